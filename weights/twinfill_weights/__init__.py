@@ -1,0 +1,1 @@
+"""The trained networks. See MODEL_CARD.md."""
