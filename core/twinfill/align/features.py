@@ -1,0 +1,58 @@
+"""SIFT features of a photo, found on a small copy and placed in full-size pixels."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from twinfill.frames import Homography, Positions, grown, project
+from twinfill.regions import Mask
+
+MOST_FEATURES = 3000
+FAINTEST_CONTRAST = 0.012
+"""Far below OpenCV's default, so that plain walls and dim rooms still give features."""
+CLEARANCE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    points: Positions
+    descriptors: np.ndarray
+    """(features, 128) RootSIFT, of unit length."""
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(np.concatenate([p.points for p in parts]), np.concatenate([p.descriptors for p in parts]))
+
+
+def find_features(picture: np.ndarray, usable: Mask, to_photo: Homography) -> Features:
+    """Describe a grey uint8 `picture` where it is `usable`."""
+    detector = cv2.SIFT_create(MOST_FEATURES, contrastThreshold=FAINTEST_CONTRAST, enable_precise_upscale=True)
+    keypoints, descriptors = detector.detectAndCompute(picture, (~grown(~usable, CLEARANCE)).view(np.uint8))
+    if not keypoints:
+        return Features(np.empty((0, 2), np.float32), np.empty((0, 128), np.float32))
+    descriptors = np.sqrt(descriptors / np.maximum(descriptors.sum(1, keepdims=True), 1))
+    return Features(project(to_photo, cv2.KeyPoint_convert(keypoints)), descriptors)
+
+
+def find_tilted_features(picture: np.ndarray, usable: Mask, to_photo: Homography) -> Features:
+    """Features of the picture as seen from four slanting directions, for wide changes of viewpoint (ASIFT)."""
+    height, width = picture.shape
+    corners = np.array([[0, 0], [width, 0], [0, height], [width, height]], np.float32)
+    parts = []
+    for degrees in (0, 45, 90, 135):
+        tilt = np.vstack([np.diag([0.5, 1]) @ cv2.getRotationMatrix2D((0, 0), degrees, 1), [0, 0, 1]])
+        moved = project(tilt, corners)
+        tilt[:2, 2] -= moved.min(0)
+        size = np.ceil(np.ptp(moved, axis=0)).astype(int).tolist()
+        parts.append(find_warped_features(cv2.blur(picture, (2, 2)), usable, to_photo, tilt, size))
+    return Features.joined(parts)
+
+
+def find_warped_features(
+    picture: np.ndarray, usable: Mask, to_photo: Homography, warp: Homography, size: tuple[int, int]
+) -> Features:
+    warped = cv2.warpPerspective(picture, warp, size, borderMode=cv2.BORDER_REPLICATE)
+    inside = cv2.warpPerspective(usable.view(np.uint8), warp, size, flags=cv2.INTER_NEAREST) > 0
+    return find_features(warped, inside, to_photo @ np.linalg.inv(warp))
