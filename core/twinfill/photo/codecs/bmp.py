@@ -1,0 +1,42 @@
+"""BMP. Pillow reads it; OpenCV writes it, since Pillow's header would not declare alpha."""
+
+import io
+import struct
+from pathlib import Path
+from typing import BinaryIO
+
+import cv2
+import numpy as np
+from PIL.BmpImagePlugin import BmpImageFile
+
+from twinfill.photo.codecs.png import INCHES_PER_METRE
+from twinfill.photo.formats import BMP, Model
+from twinfill.photo.metadata import Metadata
+from twinfill.photo.picture import Picture, split_alpha, with_alpha
+from twinfill.regions import Size
+
+RESOLUTION_OFFSET = 38
+
+
+def size_of(file: Path | bytes) -> Size:
+    with BmpImageFile(file if isinstance(file, Path) else io.BytesIO(file)) as image:
+        return image.size
+
+
+def decode(data: bytes) -> Picture:
+    image = BmpImageFile(io.BytesIO(data))
+    is_grey = image.mode in ("1", "L")
+    channels = np.array(image.convert("L" if is_grey else "RGBA" if image.has_transparency_data else "RGB"))
+    samples, alpha = split_alpha(channels, 1 if is_grey else 3)
+    dpi = image.info.get("dpi", (0, 0))
+    return Picture(
+        BMP, samples, Model.GREY if is_grey else Model.RGB, alpha, metadata=Metadata(dpi=dpi if all(dpi) else None)
+    )
+
+
+def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
+    _, coded = cv2.imencode(".bmp", with_alpha(picture.samples[..., ::-1], picture.alpha))
+    per_metre = (min(round(dots * INCHES_PER_METRE), 2**31 - 1) for dots in picture.metadata.dpi or (0, 0))
+    struct.pack_into("<ii", coded, RESOLUTION_OFFSET, *per_metre)
+    file.write(coded)
+    return []

@@ -1,0 +1,96 @@
+"""HEIC and AVIF, which share a container. pillow-heif reads that and codes HEVC; libvips codes AV1."""
+
+import struct
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pillow_heif
+import pyvips
+
+from twinfill.photo import vips
+from twinfill.photo.formats import AVIF, HEIC, Model
+from twinfill.photo.metadata import Metadata, exif
+from twinfill.photo.picture import FURTHER_FRAMES, HIDDEN_PICTURES, Picture, split_alpha, with_alpha
+from twinfill.photo.profiles import SRGB, cicp_profile
+from twinfill.regions import Size
+
+HEIC_QUALITY, AVIF_QUALITY = 80, 90  # Each about as close to the original as JPEG at 95.
+HEIC_PRESET, AVIF_EFFORT = "superfast", 1  # At this quality, slower settings save few bytes.
+UNSPECIFIED, BT601 = 2, 6
+
+
+def size_of(file: Path | bytes) -> Size:
+    return pillow_heif.open_heif(file).size
+
+
+def decode(data: bytes) -> Picture:
+    heif = pillow_heif.open_heif(data, convert_hdr_to_8bit=False)
+    info, header = heif.info, vips.load(data, unlimited=True)
+    is_avif = vips.field(header, "heif-compression") == "av1"
+    channels = vips.to_array(header) if is_avif else np.atleast_3d(np.array(heif))[:, : heif.size[0]]
+    bits = info["bit_depth"]
+    if bits > 8:
+        channels |= channels >> bits  # Both decoders only shift, which leaves white and opaque short of full.
+    is_grey = channels.shape[2] < 3
+    samples, alpha = split_alpha(channels, 1 if is_grey else 3)
+    nclx = info.get("nclx_profile")
+    cicp = (nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None
+    implied = cicp_profile(cicp) if cicp else None
+    has_more = info.get("aux") or info.get("depth_images") or b"tmap" in data[: int.from_bytes(data[:4])]
+    return Picture(
+        AVIF if is_avif else HEIC,
+        samples,
+        Model.GREY if is_grey else Model.RGB,
+        alpha,
+        premultiplied=heif.premultiplied_alpha,
+        bits=bits,
+        lossless=False,
+        profile=info.get("icc_profile"),
+        implied_profile=implied,
+        cicp=cicp if implied else None,
+        metadata=Metadata(exif.without_prefix(info.get("exif")), info.get("xmp") or b""),
+        left_out=(HIDDEN_PICTURES,) * bool(has_more) + (FURTHER_FRAMES,) * (len(heif) > 1),
+    )
+
+
+def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
+    if picture.format is AVIF:
+        file.write(_avif(picture, quality or AVIF_QUALITY))
+        return []
+    channels = np.ascontiguousarray(with_alpha(picture.samples, picture.alpha))
+    primaries, transfer = picture.cicp or ((UNSPECIFIED, UNSPECIFIED) if picture.profile else (1, SRGB))
+    pillow_heif.encode(
+        ("RGB" if picture.alpha is None else "RGBA") + (";16" if picture.bits > 8 else ""),
+        picture.size,
+        channels.tobytes(),
+        file,
+        quality=quality or HEIC_QUALITY,
+        enc_params={"preset": HEIC_PRESET},
+        bit_depth=picture.bits,
+        icc_profile=picture.profile,
+        color_primaries=primaries,
+        transfer_characteristics=transfer,
+        matrix_coefficients=BT601,
+        full_range_flag=1,
+        exif=exif.PREFIX + picture.metadata.exif if picture.metadata.exif else None,
+        xmp=picture.metadata.xmp or None,
+    )
+    return []
+
+
+def _avif(picture: Picture, quality: int) -> bytes:
+    """libvips rewrites EXIF and cannot name a colour space, so it writes stand-ins that are then overwritten."""
+    block = picture.metadata.exif
+    blobs = {"icc-profile-data": picture.profile, "xmp-data": picture.metadata.xmp}
+    image = vips.with_blobs(vips.from_array(picture.samples, picture.alpha), blobs)
+    image.set_type(pyvips.GValue.gstr_type, "exif-ifd0-ImageDescription", "x" * len(block))
+    keep = pyvips.ForeignKeep.ICC | pyvips.ForeignKeep.XMP | (pyvips.ForeignKeep.EXIF if block else 0)
+    coded = image.heifsave_buffer(compression="av1", Q=quality, bitdepth=picture.bits, effort=AVIF_EFFORT, keep=keep)
+    if block:
+        stand_in = exif.without_prefix(pillow_heif.open_heif(coded).info["exif"])
+        coded = coded.replace(stand_in, block.ljust(len(stand_in), b"\0"), 1)
+    if picture.cicp and not picture.profile:
+        place = coded.index(b"colrnclx") + 8
+        coded = coded[:place] + struct.pack(">HH", *picture.cicp) + coded[place + 4 :]
+    return coded

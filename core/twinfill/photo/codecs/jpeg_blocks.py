@@ -1,0 +1,97 @@
+"""Changing a JPEG only in the blocks that a hole touches. Every other block keeps its coefficients."""
+
+import errno
+import os
+import shutil
+import tempfile
+import threading
+from pathlib import Path
+
+import cv2
+import jpeglib
+import numpy as np
+
+from twinfill.photo.codecs import jpeg
+from twinfill.regions import Mask
+
+SIDE = 8
+DCT = cv2.dct(np.eye(SIDE, dtype=np.float32), flags=cv2.DCT_ROWS).T
+TO_YCC = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32)
+HUFFMAN_FRAMES = (0xC0, 0xC1, 0xC2)
+BLOCKS_AT_ONCE = 4096
+LARGEST_COEFFICIENT = 1023
+
+_jpeglib = threading.Lock()
+
+
+def can_patch(data: bytes) -> bool:
+    """All but the rare arithmetic-coded files."""
+    return any(kind in HUFFMAN_FRAMES for kind, _ in jpeg.split(data)[0])
+
+
+def patched(data: bytes, samples: np.ndarray, changed: Mask) -> bytes:
+    """`data`, with `samples` coded into the blocks that `changed` touches. Both are as stored, not upright."""
+    channels = samples.shape[2]
+    if channels < 4:
+        return _rewritten(data, samples, changed, list(range(channels)), "turbo210")
+    # jpeglib writes only the first three channels, so black takes a turn in front. Only libjpeg 6b lets it.
+    data = _rewritten(_black_swapped(data), samples, changed, [3], "6b")
+    return _rewritten(_black_swapped(data), samples, changed, [0, 1, 2], "6b")
+
+
+def _black_swapped(data: bytes) -> bytes:
+    """Exchange the first and fourth channel in the frame's header. Scans name theirs by id, so they still decode."""
+    segments, scans = jpeg.split(data)
+    for index, (kind, body) in enumerate(segments):
+        if kind in HUFFMAN_FRAMES:
+            segments[index] = kind, body[:6] + body[15:18] + body[9:15] + body[6:9]
+    return jpeg.joined(segments, scans)
+
+
+def _rewritten(data: bytes, samples: np.ndarray, changed: Mask, channels: list[int], library: str) -> bytes:
+    segments, scans = jpeg.split(data)
+    # jpeglib overruns its table on a file with many segments.
+    jfif = [segment for segment in segments if segment[0] == jpeg.JFIF][:1]
+    bare = jpeg.joined(jfif + jpeg.needed_to_decode(segments), scans)
+    with _jpeglib, jpeglib.version(library), tempfile.TemporaryDirectory(prefix="twinfill-") as folder:
+        # libjpeg ends the process if a write fails. There are two copies, and the result with new blocks in it.
+        if shutil.disk_usage(folder).free < 4 * len(bare) + 4 * np.count_nonzero(changed) + 2**20:
+            raise OSError(errno.ENOSPC, f"{os.strerror(errno.ENOSPC)} in {Path(folder).parent}")
+        path = Path(folder, "photo.jpg")
+        path.write_bytes(bare)
+        image = jpeglib.read_dct(path)
+        image.markers = None
+        space = image.jpeg_color_space.name
+        for slot, (blocks, channel) in enumerate(zip((image.Y, image.Cb, image.Cr), channels, strict=False)):
+            span = image.samp_factor.max(axis=0) // image.samp_factor[slot] * SIDE
+            rows, columns = _touched(changed, span)
+            for start in range(0, len(rows), BLOCKS_AT_ONCE):
+                some = rows[start : start + BLOCKS_AT_ONCE], columns[start : start + BLOCKS_AT_ONCE]
+                levels = _centred_levels(_pixels_of(samples, *some, span), channel, space)
+                levels = levels.reshape(-1, SIDE, span[0] // SIDE, SIDE, span[1] // SIDE).mean(axis=(2, 4))
+                steps = np.rint(DCT @ levels @ DCT.T / np.maximum(image.get_component_qt(slot), 1))
+                blocks[some] = np.clip(steps, -LARGEST_COEFFICIENT, LARGEST_COEFFICIENT)
+        image.qt = -1  # Copy the tables from the source.
+        image.write_dct(path, flags=["+OPTIMIZE_CODING"])
+        return path.read_bytes()
+
+
+def _touched(changed: Mask, span: np.ndarray) -> tuple[np.ndarray, ...]:
+    height, width = changed.shape
+    padded = np.pad(changed, ((0, -height % span[0]), (0, -width % span[1])))
+    bands = padded.reshape(-1, span[0], padded.shape[1]).any(axis=1)
+    return np.nonzero(bands.reshape(len(bands), -1, span[1]).any(axis=2))
+
+
+def _pixels_of(samples: np.ndarray, rows: np.ndarray, columns: np.ndarray, span: np.ndarray) -> np.ndarray:
+    """(blocks, span, span, channels). Past the photo's edge its last pixel repeats."""
+    ys = np.minimum(rows[:, None] * span[0] + np.arange(span[0]), samples.shape[0] - 1)
+    xs = np.minimum(columns[:, None] * span[1] + np.arange(span[1]), samples.shape[1] - 1)
+    return samples[ys[:, :, None], xs[:, None, :]].astype(np.float32)
+
+
+def _centred_levels(pixels: np.ndarray, channel: int, space: str) -> np.ndarray:
+    if space in ("JCS_YCbCr", "JCS_YCCK") and channel < 3:
+        return pixels[..., :3] @ TO_YCC[channel] - (128 if channel == 0 else 0)
+    # Inks are stored inverted.
+    return 127 - pixels[..., channel] if pixels.shape[-1] == 4 else pixels[..., channel] - 128

@@ -1,0 +1,139 @@
+"""PNG. libvips codes the pixels; it overlooks chunks that follow them and rewrites EXIF, so chunks are carried here."""
+
+import io
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from PIL import PngImagePlugin
+
+from twinfill.photo import vips
+from twinfill.photo.formats import PNG
+from twinfill.photo.metadata import Metadata, exif, photoshop
+from twinfill.photo.picture import FURTHER_FRAMES, Picture, split_alpha
+from twinfill.photo.profiles import REC_709, SRGB_CURVE, cicp_profile, rgb_profile
+from twinfill.regions import Size
+
+SIGNATURE_LENGTH, HEADER_END = 8, 33
+COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cLLI", b"mDCV")
+XMP_KEY, RAW_PROFILE = "XML:com.adobe.xmp", "Raw profile type "
+INCHES_PER_METRE = 1 / 0.0254
+COMPRESSION = 3  # Twice as fast as the usual 6, for a few percent more bytes.
+
+
+def size_of(file: Path | bytes) -> Size:
+    return vips.size_of(file, unlimited=True)
+
+
+def decode(data: bytes) -> Picture:
+    image = vips.load(data, unlimited=True)
+    samples, alpha = split_alpha(vips.to_array(image), 1 if image.bands < 3 else 3)
+    chunks = [(kind, bytes(body)) for kind, body in _chunks(data) if kind not in (b"IDAT", b"fdAT")]
+    named = dict(chunks)
+    text = _text_in(chunks)
+    # ImageMagick and older GIMPs keep metadata, thumbnails included, as text in hexadecimal.
+    raw = {key[len(RAW_PROFILE) :].lower(): _unhexed(text.pop(key)) for key in list(text) if RAW_PROFILE in key}
+    block = exif.without_prefix(named.get(b"eXIf") or raw.get("exif") or raw.get("app1"))
+    x, y, in_metres = struct.unpack(">IIB", named.get(b"pHYs", b"").ljust(9, b"\0")[:9])
+    cicp = (named[b"cICP"][0], named[b"cICP"][1]) if len(named.get(b"cICP", b"")) == 4 else None
+    metadata = Metadata(
+        exif=block,
+        xmp=text.pop(XMP_KEY, "").encode() or raw.get("xmp", b""),
+        photoshop=photoshop.parsed(raw.get("8bim") or raw.get("iptc")),
+        text=text,
+        dpi=(x / INCHES_PER_METRE, y / INCHES_PER_METRE) if in_metres and x and y else None,
+        colour_chunks=tuple(chunk for chunk in chunks if chunk[0] in COLOUR_CHUNKS),
+    )
+    return Picture(
+        PNG,
+        samples,
+        vips.model_of(image),
+        alpha,
+        bits=8 * samples.itemsize,
+        orientation=exif.orientation_of(block),
+        profile=vips.field(image, "icc-profile-data"),
+        implied_profile=cicp_profile(cicp) if cicp else _implied_profile(named),
+        cicp=cicp,
+        metadata=metadata,
+        left_out=(FURTHER_FRAMES,) if b"acTL" in named else (),
+    )
+
+
+def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
+    image = vips.from_array(picture.samples, picture.alpha)
+    coded = image.pngsave_buffer(compression=COMPRESSION, filter="up", keep="none")
+    file.write(coded[:HEADER_END])
+    for kind, body in _describing(picture):
+        PngImagePlugin.putchunk(file, kind, body)
+    for kind, pixels in _chunks(coded):
+        if kind in (b"IDAT", b"IEND"):
+            PngImagePlugin.putchunk(file, kind, bytes(pixels))
+    return []
+
+
+def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
+    place, kind = SIGNATURE_LENGTH, b""
+    while kind != b"IEND" and place + 8 <= len(data):
+        length, kind = struct.unpack_from(">I4s", data, place)
+        yield kind, memoryview(data)[place + 8 : place + 8 + length]
+        place += length + 12
+
+
+def _text_in(chunks: list[tuple[bytes, bytes]]) -> dict[str, str]:
+    stream = PngImagePlugin.PngStream(io.BytesIO())
+    for kind, body in chunks:
+        if kind in (b"tEXt", b"zTXt", b"iTXt"):
+            stream.fp = io.BytesIO(body)
+            with suppress(ValueError, SyntaxError):  # Text that is damaged, or unpacks to megabytes.
+                stream.call(kind, 0, len(body))
+    return dict(stream.im_text)
+
+
+def _unhexed(raw_profile: str) -> bytes:
+    """It has a name and a length before its digits."""
+    with suppress(ValueError):
+        return bytes.fromhex("".join(raw_profile.split()[2:]))
+    return b""
+
+
+def _implied_profile(chunks: dict[bytes, bytes]) -> bytes | None:
+    """Many programs write a gamma of 2.2 when they mean sRGB."""
+    gamma = 100_000 / (int.from_bytes(chunks.get(b"gAMA", b"")) or 45_455)
+    primaries = np.frombuffer(chunks[b"cHRM"], ">u4") / 100_000 if len(chunks.get(b"cHRM", b"")) == 32 else REC_709
+    usual_gamma = abs(gamma - 2.2) < 0.05
+    if b"sRGB" in chunks or (usual_gamma and np.allclose(primaries, REC_709, atol=0.01)) or not all(primaries[1::2]):
+        return None
+    return rgb_profile("PNG gamma and chromaticities", tuple(primaries), gamma if b"gAMA" in chunks else SRGB_CURVE)
+
+
+def _describing(picture: Picture) -> list[tuple[bytes, bytes]]:
+    metadata, info = picture.metadata, PngImagePlugin.PngInfo()
+    if picture.cicp:
+        info.add(b"cICP", bytes([*picture.cicp, 0, 1]))
+    if picture.profile:
+        info.add(b"iCCP", b"ICC profile\0\0" + zlib.compress(picture.profile))
+    for kind, body in metadata.colour_chunks:
+        if not (picture.profile and kind == b"sRGB"):
+            info.add(kind, body)
+    if metadata.dpi:
+        per_metre = (min(round(dots * INCHES_PER_METRE), 2**31 - 1) for dots in metadata.dpi)
+        info.add(b"pHYs", struct.pack(">IIB", *per_metre, 1))
+    if metadata.exif:
+        info.add(b"eXIf", metadata.exif)
+    if metadata.xmp:
+        info.add(b"iTXt", XMP_KEY.encode() + bytes(5) + metadata.xmp.rstrip(b"\0"))
+    if resources := photoshop.packed(metadata.photoshop):
+        lines = resources.hex("\n", -36)
+        info.add_text(f"{RAW_PROFILE}iptc", f"\niptc\n{len(resources):8}\n{lines}\n", zip=True)
+    for key, value in metadata.text.items():
+        # A JPEG's comment may not have been UTF-8.
+        info.add_text(key, value if _is_unicode(value) else value.encode(errors="surrogateescape"))
+    return [(kind, body) for kind, body, _ in info.chunks]
+
+
+def _is_unicode(text: str) -> bool:
+    return text.encode(errors="ignore").decode() == text

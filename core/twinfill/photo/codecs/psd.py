@@ -1,0 +1,97 @@
+"""Layered PSD. psd-tools' layer classes go through Pillow, which has 8 bits, so this fills in its records."""
+
+import errno
+import struct
+from collections.abc import Sequence
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+from psd_tools.constants import ChannelID, ColorMode, Compression, Resource, Tag
+from psd_tools.psd import PSD, FileHeader, ImageData, ImageResources
+from psd_tools.psd import layer_and_mask as records
+from psd_tools.psd.image_resources import ImageResource
+from psd_tools.psd.tagged_blocks import TaggedBlock, TaggedBlocks
+
+from twinfill.frames import as_float, white_of
+from twinfill.photo.formats import Model
+from twinfill.photo.icc import at_depth
+from twinfill.photo.picture import Picture
+from twinfill.regions import Box, Mask
+
+LARGEST_FILE = 2**31
+
+
+class Layer(NamedTuple):
+    name: str
+    box: Box
+    samples: np.ndarray
+    alpha: np.ndarray | None
+    mask: Mask | None = None
+
+
+def write(merged: Picture, layers: Sequence[Layer], file: BinaryIO) -> None:
+    """`layers` go from the bottom up. `merged` is what programs without layers show."""
+    planes = list(np.moveaxis(merged.samples, 2, 0))
+    if merged.alpha is not None:  # The merged colours are stored as seen over white.
+        opacity = as_float(merged.alpha)
+        planes = [*(at_depth(1 + (as_float(plane) - 1) * opacity, plane.dtype) for plane in planes), merged.alpha]
+    mode = ColorMode.GRAYSCALE if merged.model is Model.GREY else ColorMode.RGB
+    width, height = merged.size
+    header = FileHeader(channels=len(planes), height=height, width=width, depth=merged.bits, color_mode=mode)
+    image = ImageData(Compression.RAW)
+    image.set_data([_big_endian(plane) for plane in planes], header)
+    section = _layer_section(layers, merged.bits, transparent=merged.alpha is not None)
+    document = PSD(header, image_resources=_resources(merged), layer_and_mask_information=section, image_data=image)
+    if document.write(file) > LARGEST_FILE:
+        raise OSError(errno.EFBIG, "a PSD holds at most 2 GB")
+
+
+def _layer_section(layers: Sequence[Layer], bits: int, *, transparent: bool) -> records.LayerAndMaskInformation:
+    described, pixels = zip(*(_record(layer, bits) for layer in layers), strict=True)
+    # A negative count says that the merged picture's last channel is its transparency.
+    content = -len(layers) if transparent else len(layers), records.LayerRecords(list(described))
+    channels = records.ChannelImageData(list(pixels))
+    blocks = TaggedBlocks()
+    if bits == 8:
+        return records.LayerAndMaskInformation(
+            records.LayerInfo(*content, channels), records.GlobalLayerMaskInfo(), blocks
+        )
+    blocks[Tag.LAYER_16] = TaggedBlock(key=Tag.LAYER_16, data=records.LayerInfoBlock(*content, channels))
+    if transparent:
+        blocks.set_data(Tag.SAVING_MERGED_TRANSPARENCY16)
+    return records.LayerAndMaskInformation(records.LayerInfo(), records.GlobalLayerMaskInfo(), blocks)
+
+
+def _record(layer: Layer, bits: int) -> tuple[records.LayerRecord, records.ChannelDataList]:
+    dtype, edges = layer.samples.dtype, layer.box._asdict()
+    opaque = np.broadcast_to(dtype.type(white_of(dtype)), layer.samples.shape[:2])
+    planes = {ChannelID.TRANSPARENCY_MASK: opaque if layer.alpha is None else layer.alpha}
+    planes |= {ChannelID(index): plane for index, plane in enumerate(np.moveaxis(layer.samples, 2, 0))}
+    record, channels = records.LayerRecord(**edges, name=layer.name, channel_info=[]), records.ChannelDataList()
+    if layer.mask is not None:
+        planes[ChannelID.USER_LAYER_MASK] = opaque * layer.mask
+        record.mask_data = records.MaskData(**edges, background_color=0)
+    for channel, plane in planes.items():
+        # Run lengths shrink masks to nothing, and photos not at all.
+        data = records.ChannelData(Compression.RLE if channel < 0 else Compression.RAW)
+        data.set_data(_big_endian(plane), *layer.box.size, bits)
+        record.channel_info.append(records.ChannelInfo(channel, len(data.data) + 2))
+        channels.append(data)
+    return record, channels
+
+
+def _resources(picture: Picture) -> ImageResources:
+    metadata, resources = picture.metadata, ImageResources.new()
+    blocks = {Resource.ICC_PROFILE: picture.profile, Resource.EXIF_DATA_1: metadata.exif}
+    blocks[Resource.XMP_METADATA] = metadata.xmp
+    if metadata.dpi:
+        x, y = (min(round(dots * 65536), 2**31 - 1) for dots in metadata.dpi)
+        blocks[Resource.RESOLUTION_INFO] = struct.pack(">I2HI2H", x, 1, 1, y, 1, 1)
+    for key, (name, content) in {**metadata.photoshop, **{key: (b"", block) for key, block in blocks.items()}}.items():
+        if content:
+            resources[key] = ImageResource(key=key, name=name.decode("macroman"), data=content)
+    return resources
+
+
+def _big_endian(plane: np.ndarray) -> bytes:
+    return plane.astype(plane.dtype.newbyteorder(">")).tobytes()

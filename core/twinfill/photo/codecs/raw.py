@@ -1,0 +1,62 @@
+"""Camera RAW, developed by the optional rawpy. It is read only."""
+
+import importlib.util
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from twinfill.errors import InputError
+from twinfill.photo.formats import RAW, Model
+from twinfill.photo.picture import Picture
+from twinfill.photo.profiles import ADOBE_GAMMA, ADOBE_RGB
+from twinfill.regions import Size
+
+UNKNOWN = "is not a JPEG, PNG, TIFF, WebP, AVIF, HEIC, BMP or camera RAW photo"
+
+
+def check(file: Path | bytes, *, expected: bool) -> None:
+    """For a file that no other codec takes. `expected` says that its name or its header points to RAW."""
+    if importlib.util.find_spec("rawpy") is None:
+        raise InputError('is a camera RAW file, which needs: pip install "twinfill[raw]"' if expected else UNKNOWN)
+    try:
+        size_of(file)
+    except ValueError as error:
+        raise InputError(
+            "is a camera RAW file that is damaged, or too new for rawpy" if expected else UNKNOWN
+        ) from error
+
+
+def size_of(file: Path | bytes) -> Size:
+    with _opened(file) as raw:
+        return raw.sizes.width, raw.sizes.height
+
+
+def decode(data: bytes) -> Picture:
+    import rawpy
+
+    with _opened(data) as raw:
+        raw.unpack()
+        samples = raw.postprocess(
+            use_camera_wb=True, output_bps=16, output_color=rawpy.ColorSpace.Adobe, gamma=(ADOBE_GAMMA, 0)
+        )
+    if samples.shape[2] == 1:
+        return Picture(RAW, samples, Model.GREY, bits=16)
+    return Picture(RAW, samples, Model.RGB, bits=16, implied_profile=ADOBE_RGB)
+
+
+@contextmanager
+def _opened(file: Path | bytes) -> Iterator[Any]:
+    """With only its header read."""
+    import rawpy
+
+    try:
+        with rawpy.RawPy() as raw:
+            if isinstance(file, Path):
+                raw.open_file(str(file))
+            else:
+                raw.open_buffer(io.BytesIO(file))
+            yield raw
+    except rawpy.LibRawError as error:
+        raise ValueError(error) from error

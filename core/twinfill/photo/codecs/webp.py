@@ -1,0 +1,57 @@
+"""WebP. Pillow writes it, since it passes EXIF through untouched."""
+
+import struct
+from typing import BinaryIO
+
+import PIL.Image
+
+from twinfill.photo import vips
+from twinfill.photo.formats import WEBP, Model
+from twinfill.photo.metadata import Metadata, exif
+from twinfill.photo.picture import FURTHER_FRAMES, Picture, split_alpha, with_alpha
+
+DEFAULT_QUALITY = 95
+LOSSLESS_EFFORT = {"quality": 25, "method": 2}  # The defaults take three times as long, for a few percent.
+
+size_of = vips.size_of
+
+
+def decode(data: bytes) -> Picture:
+    image = vips.load(data)
+    samples, alpha = split_alpha(vips.to_array(image), 3)
+    block = exif.without_prefix(vips.field(image, "exif-data"))
+    return Picture(
+        WEBP,
+        samples,
+        Model.RGB,
+        alpha,
+        lossless=not _has_chunk(data, b"VP8 "),
+        orientation=exif.orientation_of(block),
+        profile=vips.field(image, "icc-profile-data"),
+        metadata=Metadata(block, vips.field(image, "xmp-data") or b""),
+        left_out=(FURTHER_FRAMES,) if _has_chunk(data, b"ANIM") else (),
+    )
+
+
+def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
+    PIL.Image.fromarray(with_alpha(picture.samples, picture.alpha)).save(
+        file,
+        "WEBP",
+        lossless=picture.lossless,
+        exact=True,
+        icc_profile=picture.profile,
+        exif=picture.metadata.exif,
+        xmp=picture.metadata.xmp,
+        **(LOSSLESS_EFFORT if picture.lossless else {"quality": quality or DEFAULT_QUALITY}),
+    )
+    return []
+
+
+def _has_chunk(data: bytes, wanted: bytes) -> bool:
+    place = 12
+    while place + 8 <= len(data):
+        kind, length = struct.unpack_from("<4sI", data, place)
+        if kind == wanted:
+            return True
+        place += 8 + length + length % 2
+    return False

@@ -1,0 +1,92 @@
+"""Fitting a filled photo into what a format can hold, and saying what that costs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from twinfill.frames import as_float, white_of
+from twinfill.photo import icc
+from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, RAW, TIFF, WEBP, Format, Model
+from twinfill.photo.patches import Patch, composite, composite_samples
+from twinfill.photo.picture import Photo, Picture
+from twinfill.photo.profiles import is_hdr
+
+ROWS_AT_ONCE = 256
+
+
+def fitted(
+    photo: Photo, patches: Sequence[Patch], kind: Format, *, quality: int | None = None
+) -> tuple[Picture, list[str]]:
+    """The photo with its patches, in its own channels and depth wherever `kind` has them."""
+    original, notes = photo.original, []
+    bits = _bits_in(kind, original.bits)
+    dtype = {8: np.uint8, 32: np.float32}.get(bits, np.uint16)
+    loses_hdr = is_hdr(original.cicp) and not kind.holds_hdr
+    foreign = original.model not in kind.models and original.model is not Model.GREY
+    # Eight bits would band in a wide or linear space, and whoever asks for them wants a file to pass around.
+    to_srgb = kind is BMP or (bits == 8 and (loses_hdr or foreign or original.format is RAW or original.bits == 32))
+    to_srgb = to_srgb and (foreign or not icc.same_colours(photo.profile, None))
+    as_rgb = (
+        to_srgb
+        or original.model not in kind.models
+        or (original.premultiplied and kind is not TIFF)
+        or (original.model is Model.GREY and (original.implied_profile or (kind is BMP and photo.alpha is not None)))
+    )
+    if as_rgb:
+        samples, alpha = composite(photo, patches)
+        if to_srgb:
+            samples = icc.converted(samples, photo.profile, None, dtype)
+        profile = None if to_srgb else photo.profile
+        picture = replace(original, model=Model.RGB, premultiplied=False, profile=profile, implied_profile=None)
+    else:
+        samples, alpha = composite_samples(photo, patches)
+        picture = original
+
+    if foreign:
+        notes.append(f"{kind.name} does not hold {original.model} here, so the colours were converted to RGB.")
+    elif loses_hdr:
+        notes.append(f"{kind.name} cannot hold HDR, so the highlights are tone-mapped.")
+    elif to_srgb:
+        notes.append("The colours were converted to sRGB.")
+    if bits < original.bits:
+        notes.append(f"Its {original.bits} bits a channel were rounded to {bits} for {kind.name}.")
+    if alpha is not None and not kind.holds_alpha:
+        if alpha.min() < white_of(alpha.dtype):
+            samples = over_paper(samples, alpha, picture.model)
+            notes.append(f"{kind.name} cannot hold transparency, so the photo was laid over white.")
+        alpha = None
+    lossless = kind not in (JPEG, AVIF, HEIC) and (kind is not WEBP or (original.lossless and quality is None))
+    return replace(
+        picture,
+        format=kind,
+        samples=icc.at_depth(samples, dtype),
+        alpha=None if alpha is None else icc.at_depth(alpha, dtype),
+        bits=bits,
+        lossless=lossless,
+        orientation=1,
+        cicp=original.cicp if kind.holds_hdr and not to_srgb and (kind is not PNG or _cicp_rules(original)) else None,
+    ), notes
+
+
+def over_paper(samples: np.ndarray, alpha: np.ndarray, model: Model) -> np.ndarray:
+    paper = 0 if model is Model.CMYK else 1
+    flat = np.empty_like(samples)
+    for top in range(0, len(samples), ROWS_AT_ONCE):
+        rows = slice(top, top + ROWS_AT_ONCE)
+        blend = paper + (as_float(samples[rows]) - paper) * as_float(alpha[rows])[..., None]
+        flat[rows] = icc.at_depth(blend, samples.dtype)
+    return flat
+
+
+def _bits_in(kind: Format, bits: int) -> int:
+    if bits == 8 or kind.bits == 8:
+        return 8
+    if kind in (AVIF, HEIC):
+        return 12 if bits == 12 else 10  # Few viewers open 12.
+    return min(max(bits, 16), kind.bits)
+
+
+def _cicp_rules(picture: Picture) -> bool:
+    """In PNG it outranks a profile, and in HEIF it does not."""
+    return picture.profile is None or picture.format is PNG

@@ -1,0 +1,49 @@
+"""The file formats, and what each can hold."""
+
+import enum
+from dataclasses import dataclass
+
+
+class Model(enum.StrEnum):
+    """What a file's colour channels mean."""
+
+    GREY = "grey"
+    RGB = "RGB"
+    CMYK = "CMYK"
+    LAB = "Lab"
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    suffixes: tuple[str, ...]
+    bits: int = 8
+    """The most to a channel; 32 is floating point."""
+    models: tuple[Model, ...] = (Model.RGB,)
+    longest_side: int = 2**31 - 1
+    holds_alpha: bool = True
+    holds_hdr: bool = False
+
+
+JPEG = Format(
+    "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), 8, (Model.GREY, Model.RGB, Model.CMYK), 65_500, holds_alpha=False
+)
+PNG = Format("PNG", (".png",), 16, (Model.GREY, Model.RGB), holds_hdr=True)
+TIFF = Format("TIFF", (".tif", ".tiff"), 32, tuple(Model))
+WEBP = Format("WebP", (".webp",), longest_side=16_383)
+AVIF = Format("AVIF", (".avif",), 12, longest_side=16_384, holds_hdr=True)
+HEIC = Format("HEIC", (".heic", ".heif", ".hif"), 12, longest_side=16_384, holds_hdr=True)
+BMP = Format("BMP", (".bmp",), 8, (Model.GREY, Model.RGB))
+PSD = Format("Layered PSD", (".psd",), 16, (Model.GREY, Model.RGB), 30_000)
+RAW = Format(
+    "camera RAW",
+    (
+        *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".iiq", ".kdc", ".mef", ".mos"),
+        *(".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"),
+    ),
+    16,
+)
+
+WRITABLE = (JPEG, PNG, TIFF, WEBP, AVIF, HEIC, BMP, PSD)
+EXPORT_FORMATS = {kind.name: kind.suffixes for kind in WRITABLE}
+OPEN_SUFFIXES = (*(suffix for kind in (*WRITABLE, RAW) if kind is not PSD for suffix in kind.suffixes), ".mpo")

@@ -1,0 +1,13 @@
+"""How much Twinfill takes on. Each limit is checked from a header, before anything is allocated."""
+
+from twinfill.errors import InputError
+from twinfill.regions import Size
+
+MOST_PIXELS = 250_000_000
+MOST_FILE_BYTES = 4_000_000_000
+
+
+def check_size(name: str, size: Size) -> None:
+    width, height = size
+    if width * height > MOST_PIXELS:
+        raise InputError(f"{name}: {width}x{height} is over the limit of {MOST_PIXELS // 10**6} megapixels")

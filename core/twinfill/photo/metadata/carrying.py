@@ -1,0 +1,66 @@
+"""Choosing the metadata that leaves with an export."""
+
+import struct
+from dataclasses import replace
+from xml.parsers.expat import ExpatError
+
+from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, RAW, TIFF, WEBP
+from twinfill.photo.metadata import Metadata, exif, photoshop, xmp
+from twinfill.photo.orientation import TRANSPOSED
+from twinfill.photo.picture import Photo, Picture
+
+
+def described(picture: Picture, photo: Photo, *, strip: bool) -> tuple[Picture, list[str]]:
+    """`picture` with as much of the photo's metadata as its format holds, and no hidden picture.
+
+    Stripped, it keeps only what decides how it looks and prints: colour space, orientation and resolution.
+    """
+    original, kind, notes = photo.original, picture.format, []
+    turned = -1 if picture.orientation in TRANSPOSED else 1
+    dpi = original.metadata.dpi and original.metadata.dpi[::turned]
+    metadata = replace(original.metadata, dpi=dpi, colour_chunks=original.metadata.colour_chunks * (kind is PNG))
+    if strip:
+        metadata = Metadata(dpi=dpi, colour_chunks=metadata.colour_chunks)
+    else:
+        metadata, notes = _cleaned(metadata, photo, picture.orientation, picture.size[::turned])
+        notes += _without_a_place(metadata, picture)
+    if not metadata.exif:
+        has_no_other_place = kind in (WEBP, AVIF, HEIC)
+        metadata = replace(metadata, exif=exif.minimal(picture.orientation, dpi if has_no_other_place else None))
+    # A colour space that was only implied stays so while what implied it is still there.
+    still_implied = (picture.cicp and kind is not PNG) or (
+        kind is original.format and (kind is PNG or exif.says_adobe_rgb(metadata.exif))
+    )
+    profile = picture.profile or picture.implied_profile
+    if still_implied and original.profile is None:
+        profile = None if original.implied_profile else picture.profile
+    return replace(picture, metadata=metadata, profile=profile), notes
+
+
+def _cleaned(metadata: Metadata, photo: Photo, orientation: int, size: tuple[int, int]) -> tuple[Metadata, list[str]]:
+    block, packet, notes = b"", b"", []
+    try:
+        found = exif.gathered_from(photo.data) if photo.original.format in (TIFF, RAW) else metadata.exif
+        block = found and exif.cleaned(found, orientation, size)
+    except (struct.error, RuntimeError, ValueError):
+        notes.append("Its EXIF could not be read, and was left out.")
+    try:
+        packet = metadata.xmp and xmp.cleaned(metadata.xmp, orientation, size)
+    except (ExpatError, ValueError, LookupError, RecursionError):
+        notes.append("Its XMP could not be read, and was left out.")
+    resources = metadata.photoshop
+    if orientation != photo.original.orientation:  # Paths are drawn on the rows as they were stored.
+        resources = {number: resource for number, resource in resources.items() if number not in photoshop.PATHS}
+    return replace(metadata, exif=block, xmp=packet, photoshop=resources), notes
+
+
+def _without_a_place(metadata: Metadata, picture: Picture) -> list[str]:
+    kind = picture.format
+    lost = {
+        "EXIF": metadata.exif and kind is BMP,
+        "XMP": metadata.xmp and kind is BMP,
+        "IPTC": photoshop.IPTC in metadata.photoshop and kind in (BMP, WEBP, AVIF, HEIC),
+        "text": metadata.text.keys() - ({"Comment"} if kind is JPEG else set()) and kind is not PNG,
+    }
+    names = [name for name, is_lost in lost.items() if is_lost]
+    return [f"{kind.name} has no place for its {' or '.join(names)}."] if names else []

@@ -1,0 +1,83 @@
+"""A finished fill, as the pixels that it changes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from twinfill.frames import Frame, grown, resized
+from twinfill.membrane import membrane
+from twinfill.photo.colour import to_samples
+from twinfill.photo.icc import at_depth
+from twinfill.photo.picture import Photo
+from twinfill.regions import Box, Image, Mask, Tile
+
+ALPHA_WORKING_PIXELS = 500_000
+RIM = 3
+# A rim with less than this share of half-transparent pixels belongs to a cut-out, whose outline must stay crisp.
+CUT_OUT_SOFTNESS = 0.2
+CRISPNESS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """`pixels`, `hole` and `alpha` all have the size of `box`. Only what `hole` marks is ever written."""
+
+    box: Box
+    pixels: Image
+    hole: Mask
+    alpha: np.ndarray | None = None
+
+
+def cut_patch(tile: Tile, hole: Mask, alpha: np.ndarray | None) -> Patch:
+    """From a full-size tile of a result, and the whole photo's hole and alpha."""
+    filled = None if alpha is None else filled_alpha(alpha, hole, tile.box)
+    return Patch(tile.box, tile.pixels, hole[tile.box.slices].copy(), filled)
+
+
+def filled_alpha(alpha: np.ndarray, hole: Mask, box: Box) -> np.ndarray:
+    """The alpha of `box`, with the opacity around the hole continued across it."""
+    around = box.grown(RIM).clipped(Box.of(alpha))
+    inside = hole[around.slices]
+    rim = alpha[around.slices][grown(inside, 1) & ~inside]
+    if not rim.size:
+        return alpha[box.slices].copy()
+    if rim.min() == rim.max():
+        return np.where(hole[box.slices], rim[0], alpha[box.slices])
+    frame = Frame.fitting(around, ALPHA_WORKING_PIXELS)
+    trust = resized((~inside).astype(np.float32), frame.size)
+    known = resized(at_depth(alpha[around.slices], np.float32) * ~inside, frame.size) / np.maximum(trust, 1e-6)
+    opacity = resized(membrane(known[..., None], trust)[..., 0], around.size)[box.within(around).slices]
+    if np.mean(np.abs(at_depth(rim, np.float32) - 0.5) < 0.45) < CUT_OUT_SOFTNESS:
+        opacity = (opacity - 0.5) * CRISPNESS + 0.5
+    return np.where(hole[box.slices], at_depth(np.clip(opacity, 0, 1), alpha.dtype), alpha[box.slices])
+
+
+def composite(photo: Photo, patches: Sequence[Patch]) -> tuple[Image, np.ndarray | None]:
+    """The whole photo's RGB and alpha, with the patches applied in order."""
+    return _pasted(photo.pixels, patches, [patch.pixels for patch in patches]), _composite_alpha(photo, patches)
+
+
+def composite_samples(photo: Photo, patches: Sequence[Patch]) -> tuple[np.ndarray, np.ndarray | None]:
+    """The same in the file's own channels, so that nothing outside the holes goes through a conversion."""
+    pieces = [to_samples(patch.pixels, patch.alpha, photo.original) for patch in patches]
+    return _pasted(photo.original.samples, patches, pieces), _composite_alpha(photo, patches)
+
+
+def patched_part(photo: Photo, patches: Sequence[Patch]) -> Mask:
+    changed = np.zeros(photo.pixels.shape[:2], bool)
+    for patch in patches:
+        changed[patch.box.slices] |= patch.hole
+    return changed
+
+
+def _composite_alpha(photo: Photo, patches: Sequence[Patch]) -> np.ndarray | None:
+    return None if photo.alpha is None else _pasted(photo.alpha, patches, [patch.alpha for patch in patches])
+
+
+def _pasted(whole: np.ndarray, patches: Sequence[Patch], pieces: Sequence[np.ndarray | None]) -> np.ndarray:
+    whole = whole.copy()
+    for patch, piece in zip(patches, pieces, strict=True):
+        if piece is not None:
+            np.copyto(np.atleast_3d(whole)[patch.box.slices], np.atleast_3d(piece), where=patch.hole[..., None])
+    return whole

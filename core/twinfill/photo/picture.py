@@ -1,0 +1,82 @@
+"""A photo as its file has it, and as the engine and the window use it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from twinfill.frames import white_of
+from twinfill.photo.formats import Format, Model
+from twinfill.photo.metadata import Metadata
+from twinfill.regions import Image, Mask, Size
+
+NEARLY_OPAQUE = 0.98  # Lossy formats wobble by a few levels.
+HIDDEN_PICTURES = "Its HDR gain map, depth map, video or other further picture was left out: it shows what was removed."
+FURTHER_FRAMES = "Only the first of its frames was kept."
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """What a decoder gives and an encoder takes: the file's own channels, and all that describes them."""
+
+    format: Format
+    samples: np.ndarray
+    """(height, width, channels) of uint8, uint16 or float32, upright, without alpha."""
+    model: Model
+    alpha: np.ndarray | None = None
+    premultiplied: bool = False
+    bits: int = 8
+    """To a channel, in the file. `samples` span their whole type even so."""
+    lossless: bool = True
+    orientation: int = 1
+    """The EXIF orientation by which the file's rows were turned upright."""
+    profile: bytes | None = None
+    """The ICC profile in the file."""
+    implied_profile: bytes | None = None
+    """One made to match what the file says of its colours in some other way."""
+    cicp: tuple[int, int] | None = None
+    """Primaries and transfer curve, as numbered by ITU-T H.273."""
+    metadata: Metadata = field(default_factory=Metadata)
+    left_out: tuple[str, ...] = ()
+    """A sentence for each thing in the file that no export carries."""
+
+    @property
+    def size(self) -> Size:
+        return self.samples.shape[1], self.samples.shape[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """An opened file. Treat its arrays as read-only."""
+
+    name: str
+    data: bytes = field(repr=False)
+    pixels: Image
+    """Upright RGB, in the colour space of `profile`."""
+    profile: bytes | None = field(repr=False)
+    """An RGB ICC profile, or None for sRGB."""
+    original: Picture = field(repr=False)
+
+    @property
+    def alpha(self) -> np.ndarray | None:
+        return self.original.alpha
+
+    @property
+    def size(self) -> Size:
+        return self.original.size
+
+
+def transparent_part(photo: Photo, *, below: float = NEARLY_OPAQUE) -> Mask:
+    """Where the photo's opacity, from 0 to 1, is under `below`."""
+    if photo.alpha is None:
+        return np.zeros(photo.pixels.shape[:2], bool)
+    return photo.alpha < photo.alpha.dtype.type(below * white_of(photo.alpha.dtype))
+
+
+def with_alpha(samples: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:
+    return samples if alpha is None else np.dstack([samples, alpha])
+
+
+def split_alpha(channels: np.ndarray, colours: int) -> tuple[np.ndarray, np.ndarray | None]:
+    channels = np.atleast_3d(channels)
+    alpha = np.ascontiguousarray(channels[..., colours]) if channels.shape[2] > colours else None
+    return np.ascontiguousarray(channels[..., :colours]), alpha
