@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from twinfill.align.features import Features
-from twinfill.frames import Positions, length
+from twinfill.frames import Homography, Positions, length, project
 
 RATIO = 0.85
 NEIGHBOURS = 8
@@ -25,11 +25,22 @@ class Matches:
     def __len__(self) -> int:
         return len(self.here)
 
-    def __getitem__(self, chosen: np.ndarray) -> Self:
+    def __getitem__(self, chosen: np.ndarray | slice) -> Self:
         return type(self)(self.here[chosen], self.there[chosen])
 
     def __add__(self, other: Self) -> Self:
         return type(self)(np.concatenate([self.here, other.here]), np.concatenate([self.there, other.there]))
+
+    def moved(self, here: Homography, there: Homography) -> Self:
+        return type(self)(project(here, self.here), project(there, self.there))
+
+    def thinned(self, most: int) -> Self:
+        return self[:: len(self) // most + 1]
+
+    def near(self, spots: Positions, reach: float, fewest: int) -> np.ndarray:
+        """Which matches lie within `reach` of one of the `spots`, or else are the `fewest` nearest."""
+        distance = cv2.batchDistance(self.here, spots, cv2.CV_32F, K=1)[0].ravel()
+        return distance <= max(reach, np.sort(distance)[:fewest][-1])
 
     def one_to_one(self, tolerance: float) -> Self:
         """Keep the first match of each point. Many points matched to one make a degenerate plane look good."""

@@ -1,0 +1,58 @@
+"""Building blocks that the networks share."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+def convolutions(*widths: int, stride: int = 1) -> nn.Sequential:
+    """3x3 convolutions from each width to the next, each with a PReLU. Only the first has the stride."""
+    layers: list[nn.Module] = []
+    for before, after in pairwise(widths):
+        convolution = nn.Conv2d(before, after, 3, stride=1 if layers else stride, padding=1)
+        nn.init.kaiming_normal_(convolution.weight, a=0.25)
+        layers += [convolution, nn.PReLU()]
+    return nn.Sequential(*layers)
+
+
+def silent(layer: nn.Module) -> nn.Module:
+    """Starts at zero, so that an untrained network leaves the solved answer as it is."""
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
+
+
+def stretched(pictures: Tensor, shape: Sequence[int]) -> Tensor:
+    return functional.interpolate(pictures, size=tuple(shape), mode="bilinear")
+
+
+class UNet(nn.Module):
+    """Takes any size, and gives `widths[0]` channels of that size.
+
+    With `pooled`, the batch is one set, such as the proposals of a fill: at each level every member also sees
+    the set's mean and maximum, so the answer follows any reordering and suits any count.
+    """
+
+    def __init__(self, inputs: int, widths: Sequence[int], *, pooled: bool = False) -> None:
+        super().__init__()
+        self.enter = nn.Sequential(nn.Conv2d(inputs, widths[0], 1), nn.PReLU(), convolutions(widths[0], widths[0]))
+        self.down = nn.ModuleList(convolutions(fine, coarse, coarse, stride=2) for fine, coarse in pairwise(widths))
+        self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths))
+        self.up = nn.ModuleList(convolutions(fine, fine) for fine in widths[:-1])
+        self.context = nn.ModuleList(nn.Conv2d(2 * width, width, 1) for width in widths if pooled)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        levels = []
+        features = pictures.contiguous(memory_format=torch.channels_last)
+        for level, stage in enumerate([self.enter, *self.down]):
+            features = stage(features)
+            if self.context:
+                shared = torch.cat([features.mean(0, keepdim=True), features.amax(0, keepdim=True)], 1)
+                features = features + self.context[level](shared)
+            levels.append(features)
+        for level, skip in reversed(list(enumerate(levels[:-1]))):
+            features = self.up[level](skip + stretched(self.narrow[level](features), skip.shape[2:]))
+        return features

@@ -1,0 +1,1 @@
+"""Training the networks. `prepare` solves and stores samples; `loop` needs only torch, numpy and safetensors."""

@@ -1,0 +1,109 @@
+"""The loop that trains any of the networks: seeded by step, so that a resumed run equals an unbroken one."""
+
+import math
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from twinfill.errors import InputError
+
+Loss = Callable[[dict[str, Tensor], np.random.Generator], tuple[Tensor, dict[str, float]] | None]
+"""From a stored sample to its loss and any figures to report, or None if that draw is of no use."""
+
+WARM_UP_STEPS = 40
+MOST_GRADIENT = 1.0
+CHECKPOINT_SECONDS = 30
+VALIDATIONS = 5
+VALIDATION_DRAWS = 200
+MOST_TRIES = 200
+
+
+@dataclass(frozen=True)
+class Lesson:
+    name: str
+    network: nn.Module
+    loss: Loss
+    samples: Path
+    """Holds `train` and `validation`."""
+    steps: int
+    rate: float = 2e-3
+    batch: int = 4
+
+
+def teach(lesson: Lesson, checkpoint: Path, seed: int) -> None:
+    """Train up to `lesson.steps`, from the checkpoint if there is one."""
+    files = sorted((lesson.samples / "train").glob("*.safetensors"))
+    if not files:
+        raise InputError(f"{lesson.samples}: no samples to train on; the photos of a scene must overlap")
+    optimiser = torch.optim.AdamW(lesson.network.parameters(), lesson.rate, betas=(0.9, 0.99), weight_decay=0.02)
+    first = _resume(checkpoint, lesson.network, optimiser) if checkpoint.exists() else 0
+    saved_at, losses = time.monotonic(), []
+    for step in range(first + 1, lesson.steps + 1):
+        fading = (1 + math.cos(math.pi * (step - 1) / lesson.steps)) / 2
+        optimiser.param_groups[0]["lr"] = lesson.rate * min(step / WARM_UP_STEPS, 1) * fading
+        random = np.random.default_rng([seed, step])
+        for _ in range(lesson.batch):
+            loss = _draw(lesson, files, random)[0]
+            loss.backward()
+            losses.append(loss.item())
+        if nn.utils.clip_grad_norm_(lesson.network.parameters(), MOST_GRADIENT).isfinite():
+            optimiser.step()
+        optimiser.zero_grad()
+        validating = step % math.ceil(lesson.steps / VALIDATIONS) == 0 or step == lesson.steps
+        if validating or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+            _save(checkpoint, lesson.network, optimiser, step)
+            figures = {"loss": float(np.mean(losses))} | (validate(lesson) if validating else {})
+            report = ", ".join(f"{name} {value:.4f}" for name, value in figures.items())
+            print(f"{lesson.name}: step {step} of {lesson.steps}, {report}", file=sys.stderr, flush=True)
+            saved_at, losses = time.monotonic(), []
+
+
+@torch.no_grad()
+def validate(lesson: Lesson) -> dict[str, float]:
+    """Mean figures on scenes that are never trained on, with the same holes each time."""
+    files, figures = sorted((lesson.samples / "validation").glob("*.safetensors")), defaultdict(list)
+    for draw in range(min(VALIDATION_DRAWS, 5 * len(files))):
+        loss, more = _draw(lesson, files, np.random.default_rng(draw))
+        for name, value in ({"loss": loss.item()} | more).items():
+            figures[f"validation {name}"].append(value)
+    return {name: float(np.mean(values)) for name, values in figures.items()}
+
+
+def _draw(lesson: Lesson, files: list[Path], random: np.random.Generator) -> tuple[Tensor, dict[str, float]]:
+    device = str(next(lesson.network.parameters()).device)
+    for _ in range(MOST_TRIES):
+        if result := lesson.loss(load_file(files[random.integers(len(files))], device), random):
+            return result
+    raise InputError(f"{files[0].parent}: the samples show too little of their scenes to train on")
+
+
+def _save(checkpoint: Path, network: nn.Module, optimiser: torch.optim.Optimizer, step: int) -> None:
+    tensors = {"step": torch.tensor(step)} | {f"network/{name}": value for name, value in network.state_dict().items()}
+    for index, moments in optimiser.state_dict()["state"].items():
+        tensors |= {f"optimiser/{index}/{name}": value for name, value in moments.items()}
+    draft = checkpoint.with_suffix(".part")
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    save_file({name: value.contiguous() for name, value in tensors.items()}, draft)
+    draft.replace(checkpoint)
+
+
+def _resume(checkpoint: Path, network: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+    tensors, weights = load_file(checkpoint), {}
+    moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
+    for key, value in tensors.items():
+        match key.split("/"):
+            case ["network", name]:
+                weights[name] = value
+            case ["optimiser", index, name]:
+                moments[int(index)][name] = value
+    network.load_state_dict(weights)
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+    return int(tensors["step"])
