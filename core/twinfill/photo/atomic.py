@@ -37,6 +37,21 @@ def check_output(path: Path, *, overwrite: bool) -> None:
             raise InputError(f"{path}: cannot be written: it or its folder is read-only")
 
 
+def check_folder(folder: Path) -> None:
+    """Fail now if files could not be written into this folder, once it is made."""
+    with naming_failures(folder, "written"):
+        nearest = next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{folder}: is a file, not a folder")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"{folder}: cannot be written: it is read-only")
+
+
+def make_folder(folder: Path) -> None:
+    with naming_failures(folder, "made"):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` once it is whole and on the disk."""

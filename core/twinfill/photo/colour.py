@@ -1,7 +1,10 @@
 """Between a file's own channels, the RGB that gets filled, a reference's colours and the screen's."""
 
+from contextlib import suppress
+
 import cv2
 import numpy as np
+import pyvips
 
 from twinfill.frames import as_float, white_of
 from twinfill.inputs import Pin, Reference
@@ -69,10 +72,12 @@ def _lab_steps(dtype: np.dtype) -> np.ndarray:
 def as_reference(photo: Photo, target: Photo, *, exclude: Mask | None = None, pins: tuple[Pin, ...] = ()) -> Reference:
     """`photo` in the target's colour space, with its transparent pixels marked as never to be copied."""
     pixels = photo.pixels
-    if not icc.same_colours(photo.profile, target.profile):
-        deep = max(pixels.itemsize, target.pixels.itemsize) > 1
-        pixels = icc.converted(pixels, photo.profile, target.profile, np.uint16 if deep else np.uint8)
-    if target.original.model is Model.GREY:
+    # A scanner's or camera's profile may work only one way. The fill matches the colours by itself then.
+    with suppress(pyvips.Error):
+        if not icc.same_colours(photo.profile, target.profile):
+            deep = max(pixels.itemsize, target.pixels.itemsize) > 1
+            pixels = icc.converted(pixels, photo.profile, target.profile, np.uint16 if deep else np.uint8)
+    if target.is_grey:
         pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     if photo.alpha is not None and (transparent := transparent_part(photo)).any():
         exclude = transparent if exclude is None else exclude | transparent

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+import pyvips
 
 from twinfill.errors import InputError
 from twinfill.frames import white_of
-from twinfill.photo import vips
 from twinfill.photo.atomic import atomic_write
 from twinfill.photo.codecs import bmp, heif, jpeg, jpeg_blocks, png, tiff, tiff_writer, webp
 from twinfill.photo.fitting import fitted
@@ -62,7 +62,7 @@ def export_photo(
                 notes += _write_layers(picture, photo, patches, file)
             else:
                 notes += ENCODERS[kind].encode(picture, file, quality)
-        except (vips.Error, RuntimeError, ValueError, MemoryError) as error:
+        except (pyvips.Error, RuntimeError, ValueError, MemoryError) as error:
             cause = " ".join(str(error).split()) or "not enough memory"
             raise InputError(f"{path}: cannot be written as {kind.name}: {cause}") from error
     return notes
@@ -123,4 +123,4 @@ def _write_layers(merged: Picture, photo: Photo, patches: Sequence[Patch], file:
 def _cropped(photo: Photo, box: Box) -> Photo:
     alpha = None if photo.alpha is None else photo.alpha[box.slices]
     original = replace(photo.original, samples=photo.original.samples[box.slices], alpha=alpha)
-    return replace(photo, pixels=photo.pixels[box.slices], original=original)
+    return replace(photo, pixels=photo.pixels[box.slices], alpha=alpha, decoded=original)

@@ -24,6 +24,10 @@ class Format:
     holds_alpha: bool = True
     holds_hdr: bool = False
 
+    def __reduce__(self) -> str:
+        """Pickled by its name in this module, so that it stays the one of its kind."""
+        return self.name.split()[-1].upper()
+
 
 JPEG = Format(
     "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), 8, (Model.GREY, Model.RGB, Model.CMYK), 65_500, holds_alpha=False

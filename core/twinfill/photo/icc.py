@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pyvips
 
 from twinfill.frames import white_of
 from twinfill.photo import vips
@@ -31,9 +32,16 @@ def at_depth(values: np.ndarray, dtype: np.dtype | type) -> np.ndarray:
     return cv2.addWeighted(rows, gain, rows, 0, 0, dtype=OPENCV_DEPTHS[dtype.name]).reshape(values.shape)
 
 
+@functools.lru_cache(maxsize=32)
 def describes(profile: bytes | None, channels: int) -> bool:
-    """Editors leave a grey profile on a colour file and the reverse, and viewers then ignore it."""
-    return profile is not None and profile[16:20] == SPACES[channels] and profile[36:40] == b"acsp"
+    """Viewers ignore a profile that is damaged, or a grey one left on a colour file."""
+    if profile is None or profile[16:20] != SPACES.get(channels) or int.from_bytes(profile[:4]) > len(profile):
+        return False
+    try:
+        converted(np.zeros((1, 1, channels), np.uint8), profile, None, np.uint8)
+    except pyvips.Error:
+        return False
+    return True
 
 
 def converted(

@@ -1,7 +1,11 @@
 """The eight EXIF orientations."""
 
+from typing import TypeVar
+
 import cv2
 import numpy as np
+
+Number = TypeVar("Number", int, float)
 
 TRANSPOSED = (5, 6, 7, 8)
 # What is mirrored after any transposition: (top to bottom, left to right).
@@ -10,11 +14,16 @@ MIRRORED = {2: (False, True), 3: (True, True), 4: (True, False), 6: (False, True
 
 def upright(stored: np.ndarray, orientation: int) -> np.ndarray:
     """OpenCV does this ten times faster than a strided copy."""
-    turned = cv2.transpose(stored) if orientation in TRANSPOSED else stored
+    result = cv2.transpose(stored) if orientation in TRANSPOSED else stored
     if orientation in MIRRORED:
         rows, columns = MIRRORED[orientation]
-        turned = cv2.flip(turned, -1 if rows and columns else int(columns))
-    return turned.reshape(*turned.shape[:2], *stored.shape[2:])
+        result = cv2.flip(result, -1 if rows and columns else int(columns))
+    return result.reshape(*result.shape[:2], *stored.shape[2:])
+
+
+def turned(pair: tuple[Number, Number], orientation: int) -> tuple[Number, Number]:
+    """A size or a resolution, from stored to upright or back."""
+    return (pair[1], pair[0]) if orientation in TRANSPOSED else pair
 
 
 def as_stored(picture: np.ndarray, orientation: int) -> np.ndarray:

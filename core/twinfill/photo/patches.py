@@ -55,13 +55,25 @@ def filled_alpha(alpha: np.ndarray, hole: Mask, box: Box) -> np.ndarray:
 
 def composite(photo: Photo, patches: Sequence[Patch]) -> tuple[Image, np.ndarray | None]:
     """The whole photo's RGB and alpha, with the patches applied in order."""
-    return _pasted(photo.pixels, patches, [patch.pixels for patch in patches]), _composite_alpha(photo, patches)
+    pixels, alpha = photo.pixels.copy(), None if photo.alpha is None else photo.alpha.copy()
+    for patch in patches:
+        np.copyto(pixels[patch.box.slices], patch.pixels, where=patch.hole[..., None])
+        if alpha is not None and patch.alpha is not None:
+            np.copyto(alpha[patch.box.slices], patch.alpha, where=patch.hole)
+    return pixels, alpha
 
 
 def composite_samples(photo: Photo, patches: Sequence[Patch]) -> tuple[np.ndarray, np.ndarray | None]:
-    """The same in the file's own channels, so that nothing outside the holes goes through a conversion."""
-    pieces = [to_samples(patch.pixels, patch.alpha, photo.original) for patch in patches]
-    return _pasted(photo.original.samples, patches, pieces), _composite_alpha(photo, patches)
+    """The same in the file's own channels. Nothing outside the holes goes through a conversion."""
+    pixels, alpha = composite(photo, patches)
+    original = photo.original
+    if original.samples is photo.pixels:
+        return pixels, alpha
+    samples, changed = original.samples.copy(), patched_part(photo, patches)
+    if (box := Box.around(changed)).area:
+        filled = to_samples(pixels[box.slices], None if alpha is None else alpha[box.slices], original)
+        np.copyto(samples[box.slices], filled, where=changed[box.slices][..., None])
+    return samples, alpha
 
 
 def patched_part(photo: Photo, patches: Sequence[Patch]) -> Mask:
@@ -69,15 +81,3 @@ def patched_part(photo: Photo, patches: Sequence[Patch]) -> Mask:
     for patch in patches:
         changed[patch.box.slices] |= patch.hole
     return changed
-
-
-def _composite_alpha(photo: Photo, patches: Sequence[Patch]) -> np.ndarray | None:
-    return None if photo.alpha is None else _pasted(photo.alpha, patches, [patch.alpha for patch in patches])
-
-
-def _pasted(whole: np.ndarray, patches: Sequence[Patch], pieces: Sequence[np.ndarray | None]) -> np.ndarray:
-    whole = whole.copy()
-    for patch, piece in zip(patches, pieces, strict=True):
-        if piece is not None:
-            np.copyto(np.atleast_3d(whole)[patch.box.slices], np.atleast_3d(piece), where=patch.hole[..., None])
-    return whole

@@ -1,11 +1,12 @@
 """A photo as its file has it, and as the engine and the window use it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from twinfill.frames import white_of
-from twinfill.photo.formats import Format, Model
+from twinfill.photo.formats import PNG, Format, Model
 from twinfill.photo.metadata import Metadata
 from twinfill.regions import Image, Mask, Size
 
@@ -52,17 +53,25 @@ class Photo:
     data: bytes = field(repr=False)
     pixels: Image
     """Upright RGB, in the colour space of `profile`."""
-    profile: bytes | None = field(repr=False)
+    alpha: np.ndarray | None = None
+    profile: bytes | None = field(default=None, repr=False)
     """An RGB ICC profile, or None for sRGB."""
-    original: Picture = field(repr=False)
-
-    @property
-    def alpha(self) -> np.ndarray | None:
-        return self.original.alpha
+    is_grey: bool = False
+    decoded: Picture | None = field(default=None, repr=False)
 
     @property
     def size(self) -> Size:
-        return self.original.size
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    @property
+    def original(self) -> Picture:
+        """What its file held. One made from arrays counts as a PNG."""
+        bits = 8 * self.pixels.itemsize
+        return self.decoded or Picture(PNG, self.pixels, Model.RGB, self.alpha, bits=bits, profile=self.profile)
+
+    def without_file(self) -> Self:
+        """Enough to fill and show, and light to send to another process."""
+        return replace(self, data=b"", decoded=None)
 
 
 def transparent_part(photo: Photo, *, below: float = NEARLY_OPAQUE) -> Mask:

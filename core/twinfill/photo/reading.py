@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import pyvips
+
 from twinfill.errors import InputError
 from twinfill.photo import icc, vips
 from twinfill.photo.atomic import naming_failures
@@ -15,12 +17,14 @@ from twinfill.photo.colour import to_pixels, working_profile
 from twinfill.photo.formats import RAW, Model
 from twinfill.photo.limits import MOST_FILE_BYTES, check_size
 from twinfill.photo.metadata import exif
-from twinfill.photo.orientation import TRANSPOSED, upright
+from twinfill.photo.orientation import turned, upright
 from twinfill.photo.picture import Photo, Picture
 from twinfill.photo.profiles import ADOBE_RGB
 from twinfill.regions import Size
 
 READING_THREADS = 4
+# Each library has its own way to say it.
+DAMAGE = (pyvips.Error, OSError, EOFError, ValueError, LookupError, SyntaxError, RuntimeError, struct.error)
 VIPS_CODECS = {"jpeg": jpeg, "png": png, "tiff": tiff, "webp": webp, "heif": heif}
 
 
@@ -61,31 +65,23 @@ def decode_picture(data: bytes, name: str) -> Picture:
     decode, _ = _identify(data, data[:2], name)
     with _naming_damage(name):
         picture = decode(data)
-    profile = picture.profile if _is_usable(picture) else None
+    usable = picture.model is Model.LAB or icc.describes(picture.profile, picture.samples.shape[2])
     adobe = picture.model is Model.RGB and picture.format is not RAW and exif.says_adobe_rgb(picture.metadata.exif)
     dpi = picture.metadata.dpi or exif.dpi_of(picture.metadata.exif)
-    if dpi and picture.orientation in TRANSPOSED:
-        dpi = dpi[::-1]
     return replace(
         picture,
         samples=upright(picture.samples, picture.orientation),
         alpha=None if picture.alpha is None else upright(picture.alpha, picture.orientation),
-        profile=profile,
+        profile=picture.profile if usable else None,
         implied_profile=picture.implied_profile or (ADOBE_RGB if adobe else None),
-        metadata=replace(picture.metadata, dpi=dpi),
+        metadata=replace(picture.metadata, dpi=dpi and turned(dpi, picture.orientation)),
     )
 
 
 def _photo_of(data: bytes, picture: Picture, name: str) -> Photo:
     with _naming_damage(name):
-        return Photo(name, data, to_pixels(picture), working_profile(picture), picture)
-
-
-def _is_usable(picture: Picture) -> bool:
-    """Viewers ignore a profile that is damaged or made for other channels."""
-    if picture.model is Model.LAB:
-        return True
-    return icc.describes(picture.profile, picture.samples.shape[2])
+        pixels, profile = to_pixels(picture), working_profile(picture)
+    return Photo(name, data, pixels, picture.alpha, profile, picture.model is Model.GREY, picture)
 
 
 def _identify(file: Path | bytes, start: bytes, name: str) -> tuple[Callable[[bytes], Picture], Size]:
@@ -112,5 +108,5 @@ def _naming_damage(name: str) -> Iterator[None]:
         raise InputError(f"{name}: {error}") from error
     except MemoryError as error:
         raise InputError(f"{name}: there is not enough memory to open it") from error
-    except (vips.Error, OSError, EOFError, ValueError, SyntaxError, RuntimeError, struct.error) as error:
+    except DAMAGE as error:
         raise InputError(f"{name}: the file is damaged or cut off") from error

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyvips
+from pyvips import Image
 
 from twinfill.photo.formats import Model
 from twinfill.regions import Size
@@ -15,18 +16,17 @@ pyvips.cache_set_max(0)
 # An Ultra HDR file is then read as the plain JPEG that it also is.
 pyvips.operation_block_set("VipsForeignLoadUhdr", True)
 
-Image = pyvips.Image
-Error = pyvips.Error
+File = Path | bytes | bytearray
 INTERPRETATIONS = {1: ("b-w", "grey16"), 3: ("srgb", "rgb16"), 4: ("cmyk", "cmyk")}
 
 
-def source_of(file: Path | bytes) -> pyvips.Source:
+def source_of(file: File) -> pyvips.Source:
     if isinstance(file, Path):
         return pyvips.Source.new_from_file(os.fsencode(file))
     return pyvips.Source.new_from_memory(file)
 
 
-def format_of(file: Path | bytes) -> str:
+def format_of(file: File) -> str:
     """What libvips takes the content for, such as "jpeg"; empty if it does not know."""
     source = source_of(file)
     loader = pyvips.vips_lib.vips_foreign_find_load_source(source.pointer)
@@ -36,7 +36,7 @@ def format_of(file: Path | bytes) -> str:
     return pyvips.ffi.string(loader).decode().removeprefix("VipsForeignLoad").removesuffix("Source").lower()
 
 
-def load(file: Path | bytes, **options: Any) -> Image:
+def load(file: File, **options: Any) -> Image:
     """Reads only the header until pixels are asked for, and fails then if they are cut off."""
     source = source_of(file)
     image = Image.new_from_source(source, "", access="sequential", fail_on="error", **options)
@@ -44,7 +44,7 @@ def load(file: Path | bytes, **options: Any) -> Image:
     return image
 
 
-def size_of(file: Path | bytes, **options: Any) -> Size:
+def size_of(file: File, **options: Any) -> Size:
     image = load(file, **options)
     return image.width, image.height
 

@@ -12,12 +12,13 @@ from twinfill.photo import vips
 from twinfill.photo.formats import AVIF, HEIC, Model
 from twinfill.photo.metadata import Metadata, exif
 from twinfill.photo.picture import FURTHER_FRAMES, HIDDEN_PICTURES, Picture, split_alpha, with_alpha
-from twinfill.photo.profiles import SRGB, cicp_profile
+from twinfill.photo.profiles import ADOBE_RGB, SRGB, cicp_profile
 from twinfill.regions import Size
 
-HEIC_QUALITY, AVIF_QUALITY = 80, 90  # Each about as close to the original as JPEG at 95.
-HEIC_PRESET, AVIF_EFFORT = "superfast", 1  # At this quality, slower settings save few bytes.
-UNSPECIFIED, BT601 = 2, 6
+HEIC_QUALITY, AVIF_QUALITY = 70, 90  # Each at least as close to the original as JPEG at 95.
+# At this quality, slower settings take four times as long and save few bytes.
+HEIC_SPEED, AVIF_EFFORT = {"preset": "ultrafast", "tu-intra-depth": 1}, 0
+UNSPECIFIED, BT601, FULL_RANGE = 2, 6, 1
 
 
 def size_of(file: Path | bytes) -> Size:
@@ -66,13 +67,13 @@ def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
         channels.tobytes(),
         file,
         quality=quality or HEIC_QUALITY,
-        enc_params={"preset": HEIC_PRESET},
+        enc_params=dict(HEIC_SPEED),
         bit_depth=picture.bits,
         icc_profile=picture.profile,
         color_primaries=primaries,
         transfer_characteristics=transfer,
         matrix_coefficients=BT601,
-        full_range_flag=1,
+        full_range_flag=FULL_RANGE,
         exif=exif.PREFIX + picture.metadata.exif if picture.metadata.exif else None,
         xmp=picture.metadata.xmp or None,
     )
@@ -82,7 +83,8 @@ def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
 def _avif(picture: Picture, quality: int) -> bytes:
     """libvips rewrites EXIF and cannot name a colour space, so it writes stand-ins that are then overwritten."""
     block = picture.metadata.exif
-    blobs = {"icc-profile-data": picture.profile, "xmp-data": picture.metadata.xmp}
+    named_space = None if picture.profile else picture.cicp
+    blobs = {"icc-profile-data": ADOBE_RGB if named_space else picture.profile, "xmp-data": picture.metadata.xmp}
     image = vips.with_blobs(vips.from_array(picture.samples, picture.alpha), blobs)
     image.set_type(pyvips.GValue.gstr_type, "exif-ifd0-ImageDescription", "x" * len(block))
     keep = pyvips.ForeignKeep.ICC | pyvips.ForeignKeep.XMP | (pyvips.ForeignKeep.EXIF if block else 0)
@@ -90,7 +92,14 @@ def _avif(picture: Picture, quality: int) -> bytes:
     if block:
         stand_in = exif.without_prefix(pillow_heif.open_heif(coded).info["exif"])
         coded = coded.replace(stand_in, block.ljust(len(stand_in), b"\0"), 1)
-    if picture.cicp and not picture.profile:
-        place = coded.index(b"colrnclx") + 8
-        coded = coded[:place] + struct.pack(">HH", *picture.cicp) + coded[place + 4 :]
-    return coded
+    return _with_named_space(coded, named_space) if named_space else coded
+
+
+def _with_named_space(coded: bytes, cicp: tuple[int, int]) -> bytes:
+    """Put it in the profile's place among the properties. A filler after the last keeps every offset right."""
+    properties, start = (coded.index(box) - 4 for box in (b"ipco", b"colr"))
+    properties_end, end = (place + int.from_bytes(coded[place : place + 4]) for place in (properties, start))
+    named = struct.pack(">I8s3HB", 19, b"colrnclx", *cicp, BT601, FULL_RANGE << 7)
+    spare = end - start - len(named)
+    filler = struct.pack(">I4s", spare, b"free").ljust(spare, b"\0")
+    return b"".join([coded[:start], named, coded[end:properties_end], filler, coded[properties_end:]])

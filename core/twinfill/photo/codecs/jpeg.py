@@ -72,7 +72,8 @@ def write(coded: bytes, picture: Picture, file: BinaryIO) -> list[str]:
 
 def split(data: bytes) -> tuple[list[Segment], memoryview]:
     """The segments before the first scan, and all from there on."""
-    segments, place = [], len(START)
+    segments: list[Segment] = []
+    place = len(START)
     while match := MARKER.search(data, place):
         start = match.start()
         if data[start + 1] == SCAN:

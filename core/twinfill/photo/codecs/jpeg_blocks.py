@@ -12,7 +12,7 @@ import jpeglib
 import numpy as np
 
 from twinfill.photo.codecs import jpeg
-from twinfill.regions import Mask
+from twinfill.regions import Box, Mask
 
 SIDE = 8
 DCT = cv2.dct(np.eye(SIDE, dtype=np.float32), flags=cv2.DCT_ROWS).T
@@ -51,8 +51,7 @@ def _black_swapped(data: bytes) -> bytes:
 def _rewritten(data: bytes, samples: np.ndarray, changed: Mask, channels: list[int], library: str) -> bytes:
     segments, scans = jpeg.split(data)
     # jpeglib overruns its table on a file with many segments.
-    jfif = [segment for segment in segments if segment[0] == jpeg.JFIF][:1]
-    bare = jpeg.joined(jfif + jpeg.needed_to_decode(segments), scans)
+    bare = jpeg.joined(jpeg.needed_to_decode(segments), scans)
     with _jpeglib, jpeglib.version(library), tempfile.TemporaryDirectory(prefix="twinfill-") as folder:
         # libjpeg ends the process if a write fails. There are two copies, and the result with new blocks in it.
         if shutil.disk_usage(folder).free < 4 * len(bare) + 4 * np.count_nonzero(changed) + 2**20:
@@ -61,6 +60,7 @@ def _rewritten(data: bytes, samples: np.ndarray, changed: Mask, channels: list[i
         path.write_bytes(bare)
         image = jpeglib.read_dct(path)
         image.markers = None
+        image.jpeg_color_space = _colour_space(segments, image)
         space = image.jpeg_color_space.name
         for slot, (blocks, channel) in enumerate(zip((image.Y, image.Cb, image.Cr), channels, strict=False)):
             span = image.samp_factor.max(axis=0) // image.samp_factor[slot] * SIDE
@@ -76,11 +76,27 @@ def _rewritten(data: bytes, samples: np.ndarray, changed: Mask, channels: list[i
         return path.read_bytes()
 
 
+def _colour_space(segments: list[jpeg.Segment], image: jpeglib.DCTJPEG) -> jpeglib.Colorspace:
+    """jpeglib overlooks the two segments that say whether the channels are luma and chroma."""
+    adobe, channels = dict(jpeg.needed_to_decode(segments)).get(jpeg.ADOBE), image.num_components
+    if channels == 3 and any(kind == jpeg.JFIF and body.startswith(b"JFIF") for kind, body in segments):
+        return jpeglib.JCS_YCbCr
+    if adobe is None or channels == 1:
+        return image.jpeg_color_space
+    if adobe[11:12] == b"\0":
+        return jpeglib.JCS_RGB if channels == 3 else jpeglib.JCS_CMYK
+    return jpeglib.JCS_YCbCr if channels == 3 else jpeglib.JCS_YCCK
+
+
 def _touched(changed: Mask, span: np.ndarray) -> tuple[np.ndarray, ...]:
-    height, width = changed.shape
-    padded = np.pad(changed, ((0, -height % span[0]), (0, -width % span[1])))
-    bands = padded.reshape(-1, span[0], padded.shape[1]).any(axis=1)
-    return np.nonzero(bands.reshape(len(bands), -1, span[1]).any(axis=2))
+    """The row and column of each block."""
+    box = Box.around(changed)
+    top, left = box.top // span[0], box.left // span[1]
+    part = changed[top * span[0] : box.bottom, left * span[1] : box.right]
+    for axis in (0, 1):
+        part = np.logical_or.reduceat(part, np.arange(0, part.shape[axis], span[axis]), axis)
+    rows, columns = np.nonzero(part)
+    return rows + top, columns + left
 
 
 def _pixels_of(samples: np.ndarray, rows: np.ndarray, columns: np.ndarray, span: np.ndarray) -> np.ndarray:

@@ -7,10 +7,12 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from psd_tools.constants import ChannelID, ColorMode, Compression, Resource, Tag
-from psd_tools.psd import PSD, FileHeader, ImageData, ImageResources
+from psd_tools.psd import PSD
 from psd_tools.psd import layer_and_mask as records
-from psd_tools.psd.image_resources import ImageResource
-from psd_tools.psd.tagged_blocks import TaggedBlock, TaggedBlocks
+from psd_tools.psd.header import FileHeader
+from psd_tools.psd.image_data import ImageData
+from psd_tools.psd.image_resources import ImageResource, ImageResources
+from psd_tools.psd.tagged_blocks import TaggedBlocks
 
 from twinfill.frames import as_float, white_of
 from twinfill.photo.formats import Model
@@ -56,7 +58,7 @@ def _layer_section(layers: Sequence[Layer], bits: int, *, transparent: bool) -> 
         return records.LayerAndMaskInformation(
             records.LayerInfo(*content, channels), records.GlobalLayerMaskInfo(), blocks
         )
-    blocks[Tag.LAYER_16] = TaggedBlock(key=Tag.LAYER_16, data=records.LayerInfoBlock(*content, channels))
+    blocks.set_data(Tag.LAYER_16, *content, channels)
     if transparent:
         blocks.set_data(Tag.SAVING_MERGED_TRANSPARENCY16)
     return records.LayerAndMaskInformation(records.LayerInfo(), records.GlobalLayerMaskInfo(), blocks)
@@ -82,7 +84,7 @@ def _record(layer: Layer, bits: int) -> tuple[records.LayerRecord, records.Chann
 
 def _resources(picture: Picture) -> ImageResources:
     metadata, resources = picture.metadata, ImageResources.new()
-    blocks = {Resource.ICC_PROFILE: picture.profile, Resource.EXIF_DATA_1: metadata.exif}
+    blocks: dict[int, bytes | None] = {Resource.ICC_PROFILE: picture.profile, Resource.EXIF_DATA_1: metadata.exif}
     blocks[Resource.XMP_METADATA] = metadata.xmp
     if metadata.dpi:
         x, y = (min(round(dots * 65536), 2**31 - 1) for dots in metadata.dpi)

@@ -24,7 +24,8 @@ UNCOMPRESSED = 1
 
 
 def size_of(file: Path | bytes) -> Size:
-    return vips.size_of(file, unlimited=True)
+    with _tags_of(file) as tags:
+        return tags.number(tags.first, Tag.WIDTH), tags.number(tags.first, Tag.HEIGHT)
 
 
 def wraps_raw(file: Path | bytes) -> bool:

@@ -101,7 +101,7 @@ def _strips(picture: Picture, file: BinaryIO, order: str, compress: bool) -> dic
         strip = with_alpha(samples[top : top + rows], None if alpha is None else alpha[top : top + rows])
         if compress and strip.dtype.kind != "f":
             strip = np.diff(strip, axis=1, prepend=strip.dtype.type(0))
-        plain = strip.astype(strip.dtype.newbyteorder(order), copy=False).tobytes()
+        plain = strip.astype(order + strip.dtype.char, copy=False).tobytes()
         if not compress:
             return plain
         # Differences of a photo hardly repeat, so looking only for runs is as small and twice as fast.

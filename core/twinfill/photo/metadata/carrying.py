@@ -6,7 +6,7 @@ from xml.parsers.expat import ExpatError
 
 from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, RAW, TIFF, WEBP
 from twinfill.photo.metadata import Metadata, exif, photoshop, xmp
-from twinfill.photo.orientation import TRANSPOSED
+from twinfill.photo.orientation import turned
 from twinfill.photo.picture import Photo, Picture
 
 
@@ -15,14 +15,14 @@ def described(picture: Picture, photo: Photo, *, strip: bool) -> tuple[Picture, 
 
     Stripped, it keeps only what decides how it looks and prints: colour space, orientation and resolution.
     """
-    original, kind, notes = photo.original, picture.format, []
-    turned = -1 if picture.orientation in TRANSPOSED else 1
-    dpi = original.metadata.dpi and original.metadata.dpi[::turned]
+    original, kind = photo.original, picture.format
+    notes: list[str] = []
+    dpi = original.metadata.dpi and turned(original.metadata.dpi, picture.orientation)
     metadata = replace(original.metadata, dpi=dpi, colour_chunks=original.metadata.colour_chunks * (kind is PNG))
     if strip:
         metadata = Metadata(dpi=dpi, colour_chunks=metadata.colour_chunks)
     else:
-        metadata, notes = _cleaned(metadata, photo, picture.orientation, picture.size[::turned])
+        metadata, notes = _cleaned(metadata, photo, picture.orientation, turned(picture.size, picture.orientation))
         notes += _without_a_place(metadata, picture)
     if not metadata.exif:
         has_no_other_place = kind in (WEBP, AVIF, HEIC)

@@ -101,7 +101,8 @@ def _jpegs_in(exif: bytes) -> list[slice]:
 def _forget_length(data: bytearray, length: int) -> None:
     """So that readers of a maker note find no preview, rather than a broken one."""
     for order in "<>":
-        data[:] = data.replace(*(struct.pack(order + "HII", LONG, 1, number) for number in (length, 0)))
+        entry = struct.pack(order + "HI", LONG, 1)
+        data[:] = data.replace(entry + struct.pack(order + "I", length), entry + bytes(4))
 
 
 def without_maker_note(exif: bytes) -> bytes:

@@ -1,0 +1,54 @@
+"""The command line. Nothing heavy is imported until a command runs, so `--help` is instant."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from twinfill.cli.console import say
+from twinfill.errors import InputError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+COMMANDS = {
+    "demo": "open the editor on a sample, with its hole ready",
+    "fill": "fill one photo, with no window",
+    "batch": "fill a folder of photos",
+    "train": "train the networks on your own photos or clips",
+}
+SUMMARY = "Paint over something unwanted, add other shots of the scene, and get back what was really there."
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Each command is a module of this package, with `add_arguments(parser)` and `run(arguments)`."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    name = words.pop(0) if words and words[0] in COMMANDS else "edit"
+    command = importlib.import_module(f"{__name__}.{name}")
+    parser = _parser_for(name)
+    command.add_arguments(parser)
+    try:
+        return command.run(parser.parse_args(words))
+    except InputError as error:
+        say(str(error))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        say("interrupted")
+        return INTERRUPTED
+
+
+def _parser_for(name: str) -> Parser:
+    if name in COMMANDS:
+        return Parser(f"twinfill {name}", description=f"{COMMANDS[name].capitalize()}.", allow_abbrev=False)
+    listing = "".join(f"  twinfill {command:<6} {purpose}\n" for command, purpose in COMMANDS.items())
+    return Parser(
+        "twinfill",
+        description=f"{SUMMARY}\nWith no command, this opens the editor.",
+        epilog=f"commands, each with its own --help:\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )

@@ -1,0 +1,53 @@
+"""`twinfill fill`: one photo, with no window."""
+
+import argparse
+import time
+from pathlib import Path
+
+from twinfill.cli.console import progress_bar, say
+from twinfill.cli.options import add_fill_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("photo", type=Path, metavar="PHOTO")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT", help="its suffix picks the format; .psd has layers"
+    )
+    add_fill_options(
+        parser,
+        mask_help="a picture, white where the hole is",
+        reference_help="another shot of the scene; may be repeated",
+    )
+    proposals = parser.add_argument_group("proposals")
+    proposals.add_argument(
+        "--off",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="switch one off, such as ref1-plane2; may be repeated",
+    )
+    proposals.add_argument("--solo", metavar="NAME", help="use only this one and the single-photo fill")
+    proposals.add_argument("--views", type=Path, metavar="DIR", help="write each one's image, confidence and weight")
+    proposals.add_argument(
+        "--report", type=Path, metavar="FILE", help="write their shares, matches and timings as JSON"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from twinfill.cli import findings
+    from twinfill.cli.filling import Filler, Job
+
+    started = time.perf_counter()
+    filler = Filler(arguments)
+    job = Job(arguments.photo, arguments.mask, arguments.shots, arguments.output, arguments.off, arguments.solo)
+    findings.check_places(job, arguments.views, arguments.report, overwrite=arguments.force)
+    with progress_bar(job.photo.name) as progress:
+        outcome = filler.run(job, progress)
+        if arguments.views:
+            progress("Drawing the views", 1)
+            findings.write_views(outcome, arguments.views)
+    if arguments.report:
+        findings.write_report(job, outcome, time.perf_counter() - started, arguments.report)
+    for note in outcome.notes:
+        say(note)
+    return 0

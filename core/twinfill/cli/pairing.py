@@ -1,0 +1,100 @@
+"""Which mask, references and output belong to each photo of a batch."""
+
+import argparse
+import unicodedata
+from collections import defaultdict
+from pathlib import Path
+
+from twinfill.cli.filling import Job
+from twinfill.cli.options import ALPHA, Shot
+from twinfill.errors import InputError
+from twinfill.photo import OPEN_SUFFIXES, check_export, check_photo
+from twinfill.photo.atomic import naming_failures
+from twinfill.photo.formats import WRITABLE
+
+MASK_ENDINGS = ("", "_mask", "-mask", ".mask")
+SUFFIX_FOR_UNWRITABLE = {".mpo": ".jpg"}
+
+
+class Pairing:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._options = options
+        self._suffix = f".{options.format.lstrip('.')}" if options.format else ".png" if options.fill_only else None
+        if self._suffix:
+            check_export(Path(f"NAME{self._suffix}"), (1, 1), fill_only=options.fill_only)
+        mask = None if options.mask in (None, ALPHA) else Path(options.mask)
+        given = [
+            path for path in (mask, options.never_copy, *(path for shot in options.shots for path in shot)) if path
+        ]
+        self._folders = {path: _by_name(path) for path in given if path.is_dir()}
+        for path in set(given) - self._folders.keys():
+            check_photo(path)
+        if options.output.resolve() in {folder.resolve() for folder in (options.folder, *self._folders)}:
+            raise InputError(f"{options.output}: the results need a folder of their own")
+        self._masks = self._folders.get(mask) if mask else None
+
+        not_photos = {path.resolve() for path in given}
+        photos = [path for path in _photos_in(options.folder) if path.resolve() not in not_photos]
+        if mask and mask.resolve() == options.folder.resolve():
+            photos = [path for path in photos if not _key(path.stem).endswith(MASK_ENDINGS[1:])]
+        if not photos:
+            raise InputError(f"{options.folder}: holds no photos")
+        for folder in self._folders.keys() & {shot.path for shot in options.shots}:
+            if not any(_key(photo.stem) in self._folders[folder] for photo in photos):
+                raise InputError(f"{folder}: nothing in it is named after a photo of the batch")
+        self.photos = photos
+        self._taken: dict[str, Path] = {}
+
+    def job_for(self, photo: Path) -> Job:
+        mask = self._options.mask if self._masks is None else self._mask_for(photo, self._masks)
+        shots = [found for shot in self._options.shots for found in self._shots_for(photo, shot)]
+        return Job(photo, mask, shots, self._output_for(photo))
+
+    def _mask_for(self, photo: Path, masks: dict[str, list[Path]]) -> Path:
+        for name in (photo.name, photo.stem):  # IMG_1.jpg.png tells IMG_1.jpg from IMG_1.heic.
+            found = [path for ending in MASK_ENDINGS for path in masks.get(_key(name + ending), [])]
+            found = [path for path in found if path.is_file() and not path.samefile(photo)]
+            if len(found) > 1:
+                raise InputError(f"{photo}: has more than one mask: {', '.join(path.name for path in found)}")
+            if found:
+                return found[0]
+        raise InputError(f"{photo}: has no mask of its name in {self._options.mask}")
+
+    def _shots_for(self, photo: Path, shot: Shot) -> list[Shot]:
+        if shot.path not in self._folders:
+            return [shot]
+        named = self._folders[shot.path].get(_key(photo.stem), [])
+        files = [file for path in named for file in (_photos_in(path) if path.is_dir() else [path])]
+        return [Shot(file, shot.never_copy) for file in files]
+
+    def _output_for(self, photo: Path) -> Path:
+        suffix = self._suffix or photo.suffix
+        if not any(suffix.lower() in kind.suffixes for kind in WRITABLE):
+            suffix = SUFFIX_FOR_UNWRITABLE.get(suffix.lower(), ".tif")
+        output = self._options.output / (photo.stem + suffix)
+        if (owner := self._taken.setdefault(_key(output.name), photo)) != photo:
+            raise InputError(f"{photo}: its result would replace that of {owner.name}")
+        return output
+
+
+def _photos_in(folder: Path) -> list[Path]:
+    return [path for path in _visible_in(folder) if path.suffix.lower() in OPEN_SUFFIXES and not path.is_dir()]
+
+
+def _by_name(folder: Path) -> dict[str, list[Path]]:
+    named = defaultdict(list)
+    for path in _visible_in(folder):
+        if path.is_dir() or path.suffix.lower() in OPEN_SUFFIXES:
+            named[_key(path.name if path.is_dir() else path.stem)].append(path)
+    return dict(named)
+
+
+def _visible_in(folder: Path) -> list[Path]:
+    """macOS leaves a hidden ._NAME.jpg beside each photo on a memory card."""
+    with naming_failures(folder, "read"):
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+
+
+def _key(name: str) -> str:
+    """Names as Windows and macOS compare them."""
+    return unicodedata.normalize("NFC", name).casefold()
