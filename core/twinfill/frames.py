@@ -1,7 +1,8 @@
 """Working copies of a photo: a box of it at some size, and the way between their coordinates."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -44,6 +45,11 @@ class Frame:
     def from_photo(self) -> Homography:
         return np.linalg.inv(self.to_photo)
 
+    @cached_property
+    def points(self) -> Positions:
+        """Where each of its pixels lies in the photo."""
+        return project(self.to_photo, pixel_grid(self.shape))
+
     def image(self, photo: Image) -> Image:
         return as_float(resized(photo[self.box.slices], self.size))
 
@@ -51,11 +57,20 @@ class Frame:
         """Every pixel that the mask touches at all, so that nothing under it leaks into a working copy."""
         if self.size == self.box.size:
             return mask[self.box.slices].copy()
-        return grown(resized(mask[self.box.slices] * np.uint16(65535), self.size) > 0, 1)
+        part = mask[self.box.slices]
+        for axis, side in enumerate(self.shape):
+            part = np.logical_or.reduceat(part, np.arange(side) * part.shape[axis] // side, axis)
+        return grown(part, 1)
 
 
 def as_float(image: np.ndarray) -> np.ndarray:
     return image.astype(np.float32) / white_of(image.dtype)
+
+
+def from_float(image: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    if dtype.kind == "f":
+        return np.clip(image, 0, 1)
+    return (np.clip(image, 0, 1) * white_of(dtype) + 0.5).astype(dtype)
 
 
 def white_of(dtype: np.dtype) -> int:
@@ -71,6 +86,8 @@ def grey(image: Image) -> np.ndarray:
 
 
 def resized(picture: np.ndarray, size: Size) -> np.ndarray:
+    if size == picture.shape[1::-1]:
+        return picture
     shrinking = size[0] * size[1] < picture.shape[0] * picture.shape[1]
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
 
@@ -97,6 +114,15 @@ def project(homography: Homography, points: Positions) -> Positions:
     if not points.size:
         return points
     return cv2.perspectiveTransform(points.reshape(1, -1, 2), homography).reshape(points.shape)
+
+
+def to_unit(points: Any, box: Box) -> Any:
+    """Positions, in an array or a tensor, with the box's edges at -1 and 1."""
+    scale = 2 / np.float32(box.size)
+    shift = (0.5 - np.float32(box[:2])) * scale - 1
+    if isinstance(points, np.ndarray):
+        return points * scale + shift
+    return points * points.new_tensor(scale) + points.new_tensor(shift)
 
 
 def sample(picture: np.ndarray, positions: Positions, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:

@@ -67,9 +67,12 @@ class Box(NamedTuple):
     def joined(self, other: "Box") -> "Box":
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))  # type: ignore[call-arg]
 
+    def shifted(self, right: int, down: int) -> "Box":
+        return Box(self.left + right, self.top + down, self.right + right, self.bottom + down)
+
     def within(self, outer: "Box") -> "Box":
         """The same pixels, counted from `outer`'s corner."""
-        return Box(self.left - outer.left, self.top - outer.top, self.right - outer.left, self.bottom - outer.top)
+        return self.shifted(-outer.left, -outer.top)
 
     def scaled_size(self, scale: float) -> Size:
         return max(round(self.width * scale), 1), max(round(self.height * scale), 1)

@@ -44,6 +44,10 @@ class Window:
     box: Box
     """The holes that this window fills are those in here."""
 
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.hole[self.box.slices]))
+
     @property
     def context(self) -> int:
         """How far around the hole to align on, in full-size pixels."""
@@ -84,7 +88,7 @@ def open_windows(target: Image, hole: Mask) -> list[Window]:
     boxes, gap = [Box(*map(round, corner)).grown(1).clipped(whole) for corner in corners], GROUPING_GAP * max(hole.shape)
     while len(boxes := _merged(boxes, int(gap) + 4)) > MOST_WINDOWS:
         gap *= 1.5
-    return [Window(target, hole, Box.around(hole[box.slices]).within(Box(-box.left, -box.top, 0, 0))) for box in boxes]
+    return [Window(target, hole, Box.around(hole[box.slices]).shifted(*box[:2])) for box in boxes]
 
 
 def _merged(boxes: list[Box], gap: int) -> list[Box]:

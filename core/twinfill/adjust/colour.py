@@ -1,0 +1,86 @@
+"""An 8x8x8 bilateral grid of affine colour transforms, from a reference to the target."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from twinfill.frames import Positions, to_unit
+from twinfill.networks.transforms import LUMA, luma, slice_grid
+from twinfill.regions import Box
+
+SIDE = 8
+FEWEST_SAMPLES = 12
+ROBUST_ROUNDS = 3
+REACH = 1.5
+"""In cells. Wide, so that the cells under the hole take after their neighbours."""
+FIRMNESS = (0.002, 0.004, 0.004)
+"""How many samples' worth, as a part of all, hold each level to the one above: overall, by lightness, by place."""
+SLOPE_FIRMNESS = 0.25
+CLIPPED = 0.98
+
+
+@dataclass(frozen=True, eq=False)
+class ColourGrid:
+    box: Box
+    """The part of the target that it spans."""
+    cells: Tensor
+    """(12, lightness, rows, columns)"""
+    lightest: float
+
+    def apply(self, colours: Tensor, here: Tensor) -> Tensor:
+        """`colours` is (batch, 3, h, w), and `here` (1, h, w, 2) full-size positions in the target."""
+        cells = self.cells.to(colours.device).expand(len(colours), -1, -1, -1, -1)
+        return slice_grid(cells, colours, to_unit(here, self.box), luma(colours) * (2 / self.lightest) - 1)
+
+    def apply_to_array(self, colours: np.ndarray, here: Positions) -> np.ndarray:
+        """(h, w, 3) at (h, w, 2)."""
+        graded = self.apply(torch.from_numpy(colours).permute(2, 0, 1)[None], torch.from_numpy(here)[None])
+        return graded[0].permute(1, 2, 0).contiguous().numpy()
+
+
+def fit_colour(box: Box, here: Positions, seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> ColourGrid:
+    """Fit to samples of the reference's colour (`seen`) and the target's (`wanted`), each level to what the last left."""
+    affine, lightest = np.broadcast_to(np.eye(4, 3), (SIDE, SIDE, SIDE, 4, 3)), 1.0
+    if len(here) >= FEWEST_SAMPLES:
+        lightness = seen @ np.float32(LUMA)
+        lightest = min(1.3 * float(lightness.max()) + 1e-4, 1.0)
+        cells = np.c_[lightness / lightest, (to_unit(here, box)[:, ::-1] + 1) / 2] * SIDE - 0.5
+        affine = _fit_levels(np.clip(cells, 0, SIDE - 1), seen.astype(np.float64), wanted.astype(np.float64), trust)
+    return ColourGrid(box, torch.from_numpy(np.float32(affine.transpose(4, 3, 0, 1, 2).reshape(12, SIDE, SIDE, SIDE))), lightest)
+
+
+def _fit_levels(cells: np.ndarray, seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    # Working about the mean, in units of the spread, treats deep 16-bit shadows like any other picture.
+    middle, spread, wanted_spread = seen.mean(0), seen.std() + 1e-5, wanted.std() + 1e-5
+    terms = np.c_[(seen - middle) / spread, np.ones(len(seen))]
+    gains = np.clip((wanted.std(0) + 0.1 * wanted_spread) / (seen.std(0) + 0.1 * spread), 1 / 20, 20)
+    overall = prior = np.vstack([np.diag(gains * spread), wanted.mean(0)])
+    holding, weights = np.diag([SLOPE_FIRMNESS * 4] * 3 + [1.0]), trust
+    unclipped = 0.05 + (np.maximum(seen.max(1), wanted.max(1)) < CLIPPED)
+    for _ in range(ROBUST_ROUNDS):
+        miss = np.square(wanted - terms @ overall).sum(1)
+        weights = trust / (1 + miss / (4 * np.median(miss) + 1e-12))
+        weights /= weights.sum()
+        weighted = terms.T * weights * unclipped
+        overall = prior + np.linalg.solve(weighted @ terms + FIRMNESS[0] * holding, weighted @ (wanted - terms @ prior))
+    shares = np.maximum(1 - np.abs(cells[:, 0] - np.arange(SIDE)[:, None]), 0) * weights
+    by_lightness = _solve(shares @ _moments(terms, wanted - terms @ overall), FIRMNESS[1] * holding)
+    left = wanted - terms @ overall - np.einsum("ln,lnc->nc", shares / weights, terms @ by_lightness)
+    near = np.exp(-0.5 * np.square((cells[:, 1:, None] - np.arange(SIDE)) / REACH)).astype(np.float32)
+    reach = (near[:, 0, :, None] * near[:, 1, None, :]).reshape(len(near), -1)
+    moments = np.float32(_moments(terms, left))
+    local = np.stack([reach[share > 0].T @ (moments[share > 0] * share[share > 0, None]) for share in np.float32(shares)])
+    affine = overall + by_lightness[:, None] + _solve(local, FIRMNESS[2] * holding)
+    to_terms = np.vstack([np.c_[np.eye(3), np.zeros(3)] / spread, [*(-middle / spread), 1]])
+    return (to_terms @ affine).reshape(SIDE, SIDE, SIDE, 4, 3)
+
+
+def _moments(terms: np.ndarray, left: np.ndarray) -> np.ndarray:
+    return (terms[:, :, None] * np.c_[terms, left][:, None, :]).reshape(len(terms), 28)
+
+
+def _solve(moments: np.ndarray, holding: np.ndarray) -> np.ndarray:
+    moments = moments.reshape(*moments.shape[:-1], 4, 7)
+    return np.linalg.solve(moments[..., :4] + holding, moments[..., 4:])

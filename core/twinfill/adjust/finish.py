@@ -1,0 +1,86 @@
+"""Matching a reference's sharpness and grain to the target's, as measured at full size beside the hole."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from twinfill.adjust.colour import ColourGrid
+from twinfill.frames import Positions, as_float, blurred, grey, pixel_grid, project
+from twinfill.regions import Box, Image
+from twinfill.render.reading import read_photo_at
+from twinfill.window import Window
+
+PROBES = 48
+FEWEST_PROBES = 6
+PROBE_SIDE = 28
+PROBE_MARGIN = 5
+FOCUSES = (-3.0, -2.0, -1.4, -1.0, -0.7, -0.55, -0.45, -0.35, 0.0, 0.3, 0.7, 1.2)
+GRAIN_SIZE = 0.55
+GRAIN_SHORTFALL = 1.2
+"""Grain is added only where the target's is this many times the fill's."""
+
+
+@dataclass(frozen=True)
+class Finish:
+    focus: float = 0.0
+    """Above zero, the amount of unsharp masking; below, the radius of a blur."""
+    grain: float = 0.0
+
+    def refocus(self, picture: np.ndarray) -> np.ndarray:
+        if self.focus < 0:
+            return blurred(picture, -self.focus)
+        return cv2.addWeighted(picture, 1 + self.focus, blurred(picture, 1.0), -self.focus, 0)
+
+
+def grain_pattern(shape: tuple[int, ...], seed: tuple[int, ...]) -> np.ndarray:
+    return blurred(np.random.default_rng(seed).standard_normal(shape[:2], np.float32), GRAIN_SIZE)
+
+
+def match_finish(window: Window, reference: Image, locate: Callable[[Positions], Positions], colour: ColourGrid) -> Finish:
+    probes = _probe(window, reference, locate, colour)
+    if len(probes) < FEWEST_PROBES:
+        return Finish()
+    wanted, seen = (np.vstack(side) for side in zip(*probes, strict=True))
+    coarse = _contrast(blurred(wanted, 1.5))
+    order = np.argsort(coarse, kind="stable")
+    flat, edged = order[: len(order) // 3], order[len(order) // 2 :]
+    # Against the coarser contrast, so that a probe which shows something else in the reference still compares.
+    wanted_fine, gain = _contrast(wanted), np.clip(coarse / (_contrast(blurred(seen, 1.5)) + 1e-7), 0.7, 1.4) ** 0.5
+    tried = [_contrast(Finish(focus).refocus(seen)) for focus in FOCUSES]
+    excess = [np.median(np.log((fine * gain + 1e-5) / (wanted_fine + 1e-5))[edged]) for fine in tried]
+    if excess[-1] - excess[0] < 0.1:
+        return Finish()
+    finish = Finish(float(np.interp(0, np.maximum.accumulate(excess), FOCUSES)))
+    has, needs = np.median(_contrast(finish.refocus(seen))[flat]), np.median(wanted_fine[flat])
+    lacking = max(needs**2 - (GRAIN_SHORTFALL * has) ** 2, 0) ** 0.5
+    return Finish(finish.focus, float(lacking / _contrast(grain_pattern(seen.shape, (0,))).mean()))
+
+
+def _probe(
+    window: Window, reference: Image, locate: Callable[[Positions], Positions], colour: ColourGrid
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Grey squares of the target near the hole, each with the reference as it would be rendered there."""
+    sight, probes = window.close, []
+    clear = np.argwhere(sight.distance * sight.frame.step > 0.75 * PROBE_SIDE)[:, ::-1].astype(np.float32)
+    chosen = np.random.default_rng(0).permutation(len(clear))[:PROBES]
+    for x, y in project(sight.frame.to_photo, clear[chosen]).astype(int).tolist():
+        box = Box(x, y, x, y).grown(PROBE_SIDE // 2)
+        if box.clipped(Box.of(window.hole)) != box or window.hole[box.slices].any():
+            continue
+        here = pixel_grid(box.size) + np.float32(box[:2])
+        there = locate(here)
+        if (there >= 0).all() and (there < Box.of(reference).size).all():
+            probes.append((as_float(window.target[box.slices]), read_photo_at(reference, there), here))
+    if not probes:
+        return []
+    wanted, seen, here = (np.vstack(part) for part in zip(*probes, strict=True))
+    pictures = grey(wanted), grey(colour.apply_to_array(seen, here))
+    return list(zip(*(np.split(picture, len(probes)) for picture in pictures), strict=True))
+
+
+def _contrast(stacked: np.ndarray) -> np.ndarray:
+    """The fine contrast of each probe in a column of them."""
+    fine = np.abs(cv2.Laplacian(stacked, -1)).reshape(-1, PROBE_SIDE, PROBE_SIDE)
+    return fine[:, PROBE_MARGIN:-PROBE_MARGIN, PROBE_MARGIN:-PROBE_MARGIN].mean((1, 2))

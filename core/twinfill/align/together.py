@@ -1,0 +1,2 @@
+def pool_depth(pairs, measured):
+    return measured

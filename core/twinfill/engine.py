@@ -1,0 +1,139 @@
+"""The fill, from photos to a result."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from twinfill import checks
+from twinfill.align.link import Pairing
+from twinfill.align.matches import fit_epipolar
+from twinfill.align.moved import find_moved
+from twinfill.align.pairing import FEWEST_MATCHES, pair_up
+from twinfill.align.survey import Survey
+from twinfill.frames import Positions, resized
+from twinfill.fusion.fusing import Fusion
+from twinfill.inputs import Guidance, Reference, Steering
+from twinfill.networks.bundle import SHIPPED, Networks, load_networks
+from twinfill.networks.device import Compute, choose_device
+from twinfill.parallel import in_parallel, side_by_side
+from twinfill.proposing import Offer, propose
+from twinfill.regions import Box, Image, Mask
+from twinfill.reporting import report_on
+from twinfill.result import Result
+from twinfill.single_photo import SinglePhoto
+from twinfill.stages import Progress, Stages
+from twinfill.window import Window, open_windows
+
+NO_GUIDANCE, NO_STEERING = Guidance(), Steering()
+
+
+class Engine:
+    """Keeps the networks, and what it found in the last photos, so that filling again is quicker."""
+
+    def __init__(self, learned: bool = True, device: str = "auto", weights: Path | str | None = None) -> None:
+        self.device = choose_device(device)
+        self._networks = load_networks(Path(weights or SHIPPED)).to(self.device) if learned else None
+        self._surveys: dict[bytes, Survey] = {}
+
+    def fill(
+        self,
+        target: Image,
+        hole: Mask,
+        references: Sequence[Image | Reference] = (),
+        *,
+        guidance: Guidance = NO_GUIDANCE,
+        steering: Steering = NO_STEERING,
+        swap: bool = False,
+        progress: Progress | None = None,
+        cancelled: Callable[[], bool] | None = None,
+    ) -> Result:
+        """Fill `hole` from the references, and from the target itself where they do not show it."""
+        checks.check_image(target, "the target")
+        checks.check_hole(hole, target)
+        checks.check_mask(guidance.exclude, target, "what the target must not give")
+        named, stages = checks.checked_references(references), Stages(progress, cancelled)
+        compute, windows = Compute(self.device, self._networks), open_windows(target, hole)
+        with stages.stage("Matching", 0):
+            pairings = self._pair(target, hole, named, np.concatenate([window.spots for window in windows]), stages)
+        fusions, offers = [], []
+        for number, window in enumerate(windows):
+            single = SinglePhoto(window, guidance, stages.check)
+            with stages.stage("Aligning", 0.3 + 0.4 * number / len(windows)):
+                offers.append(propose(window, pairings, compute, swap=swap))
+            fusions.append(Fusion(window, [recipe for offer in offers[-1] for recipe in offer.recipes], single, compute))
+        with stages.stage("Fusing" if any(fusion.recipes for fusion in fusions) else "Continuing the photo's structure", 0.7):
+            reports = [report_on(pairing, windows, each) for pairing, *each in zip(pairings, *offers, strict=True)]
+            result = Result(fusions, reports, steering, stages.timings)
+            for fused in result._fused:
+                if fused.blend.weights[-1].any():
+                    fused.single.plan(quick=fused.quick)
+        stages.finish()
+        return result
+
+    def find_moved(
+        self,
+        target: Image,
+        references: Sequence[Image | Reference],
+        *,
+        progress: Progress | None = None,
+        cancelled: Callable[[], bool] | None = None,
+    ) -> Mask:
+        """A hole over whatever is in the target but not in the references, of which two must match."""
+        checks.check_image(target, "the target")
+        named, stages = checks.checked_references(references), Stages(progress, cancelled)
+        with stages.stage("Matching", 0):
+            pairings = self._pair(target, None, named, np.float32([Box.of(target).size]) / 2, stages)
+        with stages.stage("Comparing", 0.4):
+            return find_moved(target, pairings, stages.check)
+
+    def warm_up(self) -> None:
+        """Do a small fill, so that the first real one does not wait for code to load or compile."""
+        noise = np.random.default_rng(0).random((40, 50, 3), np.float32)
+        scene = resized(noise, (200, 160))
+        hole = np.zeros((160, 190), bool)
+        hole[60:100, 80:110] = True
+        reference = np.vstack([scene[:80, 10:], scene[80:, 7:-3]])
+        kept = self._surveys
+        self.fill(scene[:, :190], hole, [reference]).without("ref1-plane1").tiles()
+        self.fill(scene[:, :190], hole).tiles()
+        self._surveys = kept
+
+    def _pair(
+        self, target: Image, hole: Mask | None, references: list[Reference], spots: Positions, stages: Stages
+    ) -> list[Pairing]:
+        if not references:
+            return []
+
+        def survey(photo: tuple[Image, Mask | None]) -> Survey:
+            stages.check()
+            fresh = Survey.of(*photo)
+            known = self._surveys.get(fresh.fingerprint, fresh)
+            _ = known.features
+            return known
+
+        def pair(index: int) -> Pairing:
+            stages.check()
+            matches, step = pair_up(own, others[index], spots), own.frame.step
+            zoom = others[index].frame.step
+            return Pairing(index, references[index], matches, fit_epipolar(matches, max(step, zoom))[1], step)
+
+        own, *others = in_parallel(survey, [(target, hole), *((each.image, each.exclude) for each in references)])
+        self._surveys = {each.fingerprint: each for each in (own, *others)}
+        return in_parallel(pair, range(len(references)))
+
+
+def fill(
+    target: Image,
+    hole: Mask,
+    references: Sequence[Image | Reference] = (),
+    *,
+    learned: bool = True,
+    device: str = "auto",
+    weights: Path | str | None = None,
+    **keywords: Any,
+) -> Result:
+    """One call on a fresh `Engine`. The other keywords are those of `Engine.fill`."""
+    return Engine(learned, device, weights).fill(target, hole, references, **keywords)

@@ -1,0 +1,51 @@
+"""The colour-spatial transformer (TransFill, Section 3.2 and Table 5). It predicts what the solved transform left."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from twinfill.networks.case import EVIDENCE, HINTS, Case
+from twinfill.networks.layers import convolutions, silent
+from twinfill.networks.transforms import slice_grid, unit_grid
+
+GRID = 8
+MOST_SHIFT = 0.03
+"""Where 2 spans the frame."""
+TINT_SCALE = 0.1
+SLOPE_SCALE = 0.2
+"""Changes of contrast are kept smaller than tints, since a loss would gladly trade contrast for safety."""
+
+
+@dataclass(frozen=True, eq=False)
+class Remainder:
+    flow: Tensor
+    """(proposals, 2, 8, 8)"""
+    tint: Tensor
+    """(proposals, 3, h, w): what the colour grid adds to each proposal."""
+
+
+class ColourSpatialTransformer(nn.Module):
+    """The paper's size is width 32 and 5 levels, which looks at 256 pixels."""
+
+    def __init__(self, width: int = 16, levels: int = 2) -> None:
+        super().__init__()
+        self.side = GRID << levels
+        widths = [min(width << level, 512) for level in range(levels + 1)]
+        stages: list[nn.Module] = [nn.Conv2d(7 + EVIDENCE + HINTS, width, 1), nn.PReLU()]
+        for before, after in zip([width, *widths], widths[:-1], strict=False):
+            stages += [convolutions(before, after, after), nn.AvgPool2d(2)]
+        self.encoder = nn.Sequential(*stages, convolutions(widths[-2], widths[-1], widths[-1]))
+        self.colour = silent(nn.Conv2d(widths[-1] + HINTS, 12 * GRID, 1))
+        self.warp = silent(nn.Conv2d(widths[-1] + HINTS, 2, 3, padding=1))
+        self.guide = nn.Sequential(nn.Conv2d(3, 16, 1), nn.PReLU(), nn.Conv2d(16, 1, 1), nn.Tanh())
+
+    def forward(self, case: Case) -> Remainder:
+        inputs = torch.cat([case.images, case.shared(case.single), case.shared(case.hole), case.evidence, case.hints], 1)
+        inputs = functional.interpolate(inputs, (self.side, self.side), mode="bilinear", antialias=True)
+        features = torch.cat([self.encoder(inputs), functional.avg_pool2d(inputs[:, -HINTS:], self.side // GRID)], 1)
+        scales = features.new_tensor([SLOPE_SCALE] * 3 + [1]).repeat(3).view(12, 1, 1, 1) * TINT_SCALE
+        grids = self.colour(features).unflatten(1, (12, GRID)) * scales
+        tint = slice_grid(grids, case.images, unit_grid(case.images), self.guide(case.images)[:, 0])
+        return Remainder(MOST_SHIFT * torch.tanh(self.warp(features) / 4), tint)

@@ -1,0 +1,22 @@
+"""Using every core. OpenCV, torch and the compiled loops all release the interpreter's lock."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+Item, Answer = TypeVar("Item"), TypeVar("Answer")
+
+MOST_THREADS = 8
+
+
+def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+    items = list(items)
+    if len(items) < 2:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+        return list(pool.map(work, items))
+
+
+def side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
+    return in_parallel(lambda job: job(), jobs)

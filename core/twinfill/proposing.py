@@ -1,0 +1,140 @@
+"""From matched references to the recipes of one window's proposals."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from twinfill.adjust.bending import bend_plane
+from twinfill.adjust.colour import ColourGrid, fit_colour
+from twinfill.align.dense import Dense, match_densely
+from twinfill.align.link import Link, Pairing, link_up
+from twinfill.align.matches import Matches
+from twinfill.align.parallax import complete_parallax, reproject
+from twinfill.align.pins import plane_through
+from twinfill.align.planes import propose_planes
+from twinfill.align.rigid import align_rigidly
+from twinfill.align.stereo import WorkingCopy
+from twinfill.align.together import pool_depth
+from twinfill.frames import Frame, Homography, Positions, blurred, gradients, grey, project, sample
+from twinfill.networks.device import Compute
+from twinfill.parallel import in_parallel, side_by_side
+from twinfill.recipe import Kind, Recipe, Source, Warp
+from twinfill.window import Window
+
+MOST_DENSE = 3
+"""References that are matched densely. The rest get one plane each."""
+FEWEST_FOR_PARALLAX = 30
+COLOUR_SAMPLES = 5000
+COLOUR_BLUR = 1.5
+MOST_PATCHES = 700
+
+Named = list[tuple[str, Kind, Warp]]
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    """What one reference gives one window."""
+
+    recipes: list[Recipe]
+    layers: np.ndarray
+    """The depth layer of each of its matches, or -1."""
+
+
+def propose(window: Window, pairings: list[Pairing], compute: Compute, *, swap: bool) -> list[Offer]:
+    """One offer for each pairing."""
+    links = [link_up(pairing, window) for pairing in pairings]
+    ranked = sorted((link for link in links if link and link.coverage > 0), key=lambda link: -link.promise)
+    chosen = _most_useful(ranked)
+    measured = in_parallel(_measure, chosen)
+    dense = dict(zip(chosen, measured if swap else pool_depth([link.pair for link in chosen], measured), strict=True))
+
+    def offer(number: int) -> Offer:
+        pairing, link = pairings[number], links[number]
+        warps: Named = []
+        layers = np.full(len(pairing.matches), -1)
+        if link in ranked and link is not None:
+            warps = _swap(link, dense.get(link)) if swap else _align(link, dense.get(link), compute, layers)
+        if pairing.reference.pins:
+            scale = (pairing.reference.image[..., 0].size / window.hole.size) ** 0.5
+            guess = link.plane if link else np.diag([scale, scale, 1.0])
+            pinned = Warp.flat(plane_through(pairing.reference.pins, guess, window.spots), window.close_frame)
+            warps.append(("pins", Kind.PINS, pinned))
+        return Offer(_recipes(window, pairing, link if link in ranked else None, warps), layers)
+
+    return in_parallel(offer, range(len(pairings)))
+
+
+def _most_useful(ranked: list[Link]) -> list[Link]:
+    return ranked[:MOST_DENSE]
+
+
+def _measure(link: Link) -> Dense:
+    sight, pairing = link.window.wide, link.pairing
+    searched = ~sight.hole & (sight.distance * sight.frame.step < link.window.context)
+    return match_densely(link.pair, link.pair.in_window(pairing.matches[pairing.static]), searched)
+
+
+def _swap(link: Link, dense: Dense | None) -> Named:
+    patches = link.pairing.matches[:0] if dense is None else link.pair.in_photos(dense.free.corners())
+    return [("swap", Kind.SWAP, Warp.flat(align_rigidly(link, patches), link.window.close_frame))]
+
+
+def _align(link: Link, dense: Dense | None, compute: Compute, layers: np.ndarray) -> Named:
+    """Also writes each near match's depth layer into `layers`."""
+    if dense is None:
+        return [("plane1", Kind.PLANE, Warp.flat(link.plane, link.window.close_frame))]
+    parallax, planes = side_by_side(lambda: _parallax(link, dense, compute), lambda: _planes(link, dense, layers))
+    return parallax + planes
+
+
+def _parallax(link: Link, dense: Dense, compute: Compute) -> Named:
+    if len(dense.held) < FEWEST_FOR_PARALLAX:
+        return []
+    wide, close = link.window.wide.frame, link.window.close_frame
+    here = project(wide.from_photo, close.points)
+    surfaces = compute.run(lambda: complete_parallax(link.pair, dense, compute.networks and compute.networks.completion))
+    warps = []
+    for kind, surface in zip((Kind.PARALLAX, Kind.SMOOTH), surfaces, strict=True):
+        there, stretch = reproject(link.pair, dense, surface, here)
+        warps.append((kind.name.lower(), kind, Warp(link.plane, close, project(wide.to_photo, there) - close.points, stretch)))
+    return warps
+
+
+def _planes(link: Link, dense: Dense, layers: np.ndarray) -> Named:
+    window, pairing = link.window, link.pairing
+    corners = link.pair.in_photos(dense.free.corners().thinned(MOST_PATCHES // 3))
+    static = np.r_[pairing.static[link.near], np.ones(len(corners), bool)]
+    planes = propose_planes(pairing.matches[link.near] + corners, static, window.spots, pairing.tolerance)
+    layers[link.near] = planes.layers[: np.count_nonzero(link.near)]
+    patches = dense.free[:: len(dense.free.table) // MOST_PATCHES + 1]
+    matches: Matches = link.pair.in_photos(patches.matches)
+
+    def bent(plane: Homography) -> Warp:
+        close = window.close_frame
+        return Warp(plane, close, bend_plane(plane, matches, patches.precision, window.wide.frame, close))
+
+    return [(f"plane{n}", Kind.PLANE, bent(plane)) for n, plane in enumerate(planes.homographies or [link.plane], 1)]
+
+
+def _recipes(window: Window, pairing: Pairing, link: Link | None, warps: Named) -> list[Recipe]:
+    if not warps:
+        return []
+    lead = warps[0][2]
+    copy = link.copy if link and not pairing.reference.pins else WorkingCopy.of(pairing.reference, window.wide.frame, [warp.plane for *_, warp in warps][-1])
+    source = Source(pairing.index, pairing.reference, window, copy, lead, _match_colour(window, copy, lead.at))
+    return [Recipe(f"ref{pairing.index + 1}-{name}", kind, source, warp) for name, kind, warp in warps]
+
+
+def _match_colour(window: Window, copy: WorkingCopy, locate: Callable[[Positions], Positions]) -> ColourGrid:
+    """Both sides are blurred, so that slight misalignment does not drain the contrast."""
+    sight = window.wide
+    frame = Frame.fitting(sight.frame.box, min(COLOUR_SAMPLES, sight.hole.size))
+    here = frame.points.reshape(-1, 2)
+    there, places = locate(here), project(sight.frame.from_photo, here)
+    distance, wanted = sample(sight.distance, places), blurred(sight.image, COLOUR_BLUR)
+    seen = sample(blurred(copy.image, COLOUR_BLUR), project(copy.frame.from_photo, there))
+    known = copy.look(there)[1] & (distance > 3 * COLOUR_BLUR)
+    steepness = sample(np.hypot(*gradients(grey(wanted))), places) / (wanted.std() + 1e-6)
+    trust = 1 / (1 + distance * sight.frame.step / window.context) ** 2 / (1 + (steepness / 0.05) ** 2)
+    return fit_colour(sight.frame.box, here[known], seen[known], sample(wanted, places)[known], trust[known])

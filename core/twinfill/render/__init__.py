@@ -1,0 +1,1 @@
+"""Drawing a fill at any size, from the original pixels."""

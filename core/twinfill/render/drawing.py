@@ -1,0 +1,100 @@
+"""Drawing one window's fill, square by square, so that cost and memory follow the hole and not the photo."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from twinfill.adjust.finish import grain_pattern
+from twinfill.frames import Frame, as_float, blurred, from_float, grown, pixel_grid, project, resized, sample
+from twinfill.fusion.weights import Blend
+from twinfill.networks.device import Compute
+from twinfill.parallel import in_parallel
+from twinfill.recipe import Recipe
+from twinfill.regions import Box, Image, Mask, Tile
+from twinfill.render.painter import Painter
+from twinfill.window import Window
+
+SQUARE = {"cpu": 384, "cuda": 2048, "mps": 2048}
+OVERLAP = 12
+RIM = 4
+"""The fill is also drawn this far outside the hole, to measure its step at the rim."""
+SEAM_RADIUS = 2.5
+SEAM_FADE = 0.1
+CHEQUER = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    window: Window
+    recipes: list[Recipe]
+    blend: Blend
+    single: Tile | None
+    """The single-photo fill, at about the scale to be drawn, if it has any weight."""
+    finished: bool = True
+    """Whether to match sharpness and grain, and hide the step at the rim."""
+
+    def draw(self, scale: float, compute: Compute) -> Tile:
+        """The window's box, in the target's type."""
+        box, target = self.window.box, self.window.target
+        outer = box.grown(OVERLAP if scale == 1 else 0).clipped(Box.of(target))
+        frame = Frame(outer, outer.scaled_size(scale))
+        pixels = resized(target[outer.slices], frame.size)
+        hole = self.window.hole[outer.slices] if scale == 1 else frame.mask(self.window.hole)
+        drawn = pixels.copy()
+
+        def draw_squares() -> None:
+            painter = Painter(self.recipes, self.blend, self.window.close_frame, frame.step, compute.device)
+            in_parallel(lambda square: draw_square(square, painter), _squares(hole, SQUARE[compute.device]))
+
+        def draw_square(square: Box, painter: Painter) -> None:
+            padded = square.grown(OVERLAP).clipped(Box.of(hole))
+            filled = self._fill(painter, frame, padded, as_float(pixels[padded.slices]), hole[padded.slices])
+            inner = from_float(filled[square.within(padded).slices], target.dtype)
+            np.copyto(drawn[square.slices], inner, where=hole[square.slices][..., None])
+
+        compute.run(draw_squares)
+        return Tile(box, drawn[box.within(outer).slices] if scale == 1 else drawn)
+
+    def _fill(self, painter: Painter, frame: Frame, square: Box, target: Image, hole: Mask) -> Image:
+        reached = grown(hole, RIM)
+        chosen = np.flatnonzero(reached)
+        here = project(frame.to_photo, pixel_grid(hole.shape).reshape(-1, 2).take(chosen, 0) + np.float32(square[:2]))
+        colours, shares, own = painter.paint(here)
+
+        def spread(values: np.ndarray) -> np.ndarray:
+            picture = np.zeros((hole.size, *values.shape[1:]), np.float32)
+            picture[chosen] = values
+            return picture.reshape(*hole.shape, -1)
+
+        filled, own, covered = spread(colours), spread(own), spread(own + sum(shares.values()))
+        if self.single is not None and own.any():
+            from_frame = Frame(self.single.box, self.single.pixels.shape[1::-1]).from_photo @ frame.to_photo
+            places = project(from_frame, pixel_grid(hole.shape) + np.float32(square[:2]))
+            filled += own * np.where(hole[..., None], sample(self.single.pixels, places), target)
+        if self.finished and shares:
+            known = cv2.copyTo(filled, reached.view(np.uint8), target * ~hole[..., None])
+            for source, share in shares.items() if frame.step == 1 else ():
+                change = source.finish.refocus(known) - known
+                if source.finish.grain:
+                    change += source.finish.grain * grain_pattern(hole.shape, square[:2])[..., None]
+                filled += spread(share) * change
+            filled += _seam(target - filled, reached & ~hole & (covered[..., 0] > 0.99))
+        if covered[hole].min() < 0.999:
+            squares = ((pixel_grid(hole.shape) + square[:2]) // CHEQUER).sum(-1, keepdims=True) % 2
+            filled = np.where(covered > 0.999, filled, 0.45 + 0.2 * squares).astype(np.float32)
+        return filled
+
+
+def _squares(hole: Mask, side: int) -> list[Box]:
+    """Tight boxes around the hole's part in each square of a grid."""
+    corners = [(left, top) for top in range(0, hole.shape[0], side) for left in range(0, hole.shape[1], side)]
+    boxes = (Box.around(hole[top : top + side, left : left + side]).shifted(left, top) for left, top in corners)
+    return [box for box in boxes if box.area]
+
+
+def _seam(step: Image, rim: Mask) -> Image:
+    """The step at the rim, carried a few pixels in and faded out."""
+    firmness = rim.astype(np.float32)
+    carried = blurred(cv2.copyTo(step, rim.view(np.uint8)), SEAM_RADIUS)
+    return carried / cv2.merge([blurred(firmness, SEAM_RADIUS) + SEAM_FADE] * 3)

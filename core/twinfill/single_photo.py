@@ -1,0 +1,36 @@
+"""The single-photo fill as one window's proposal: made when first needed, and quickly when little of it is."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from twinfill.frames import Frame, project, sample
+from twinfill.inputs import Guidance
+from twinfill.regions import Box, Image
+from twinfill.structure import StructurePlan, plan_structure
+from twinfill.window import Window
+
+MARGIN = 4
+
+
+class SinglePhoto:
+    def __init__(self, window: Window, guidance: Guidance, check: Callable[[], None]) -> None:
+        self.window, self.guidance, self.check = window, guidance, check
+        self.box = window.box.grown(MARGIN).clipped(Box.of(window.hole))
+        self._plans: dict[bool, StructurePlan] = {}
+        self._pictures: dict[bool, Image] = {}
+
+    def plan(self, *, quick: bool) -> StructurePlan:
+        if quick not in self._plans:
+            window = self.window
+            self._plans[quick] = plan_structure(window.target, window.hole, self.box, self.guidance, quick, self.check)
+        return self._plans[quick]
+
+    def picture(self, *, quick: bool) -> Image:
+        """Over the window's close frame, with the target around the hole."""
+        if quick not in self._pictures:
+            sight = self.window.close
+            frame = Frame(self.box, self.box.scaled_size(1 / sight.frame.step))
+            filled = sample(self.plan(quick=quick).render(frame.size), project(frame.from_photo, sight.frame.points))
+            self._pictures[quick] = np.where(sight.hole[..., None], filled, sight.image)
+        return self._pictures[quick]
