@@ -1,0 +1,39 @@
+"""The pixels under a brush stroke, a lasso or a rectangle."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from twinfill.document.stencil import Stencil
+from twinfill.regions import Box, Point, Size, Tile
+
+SHIFT = 4
+"""OpenCV takes positions in fixed point, with this many bits after the point."""
+ARC_POINTS = 96
+
+
+def stroke(size: Size, start: Point, end: Point, start_radius: float, end_radius: float) -> Stencil:
+    """What a round brush sweeps as it moves, and swells, from `start` to `end`."""
+    angles = np.linspace(0, math.tau, ARC_POINTS, endpoint=False)
+    circle = np.c_[np.cos(angles), np.sin(angles)]
+    # The outline is painted too, and adds half a pixel all round.
+    ends = [centre + circle * max(radius - 0.5, 0) for centre, radius in ((start, start_radius), (end, end_radius))]
+    return polygon(size, cv2.convexHull(np.concatenate(ends).astype(np.float32))[:, 0])
+
+
+def polygon(size: Size, corners: Sequence[Point] | np.ndarray) -> Stencil:
+    points = np.asarray(corners, np.float64)
+    box = Box(*map(math.floor, points.min(0)), *map(math.ceil, points.max(0) + 1)).clipped(Box(0, 0, *size))
+    if not box.area:
+        return Stencil(size)
+    painted = np.zeros((box.height, box.width), np.uint8)
+    cv2.fillPoly(painted, [np.round((points - box[:2]) * 2**SHIFT).astype(np.int32)], 1, shift=SHIFT)
+    return Stencil.of_tile(size, Tile(box, painted.view(bool)))
+
+
+def box_between(corner: Point, opposite: Point) -> Box:
+    """The pixels whose centres lie between two corners."""
+    (left, right), (top, bottom) = (sorted(map(math.ceil, pair)) for pair in zip(corner, opposite, strict=True))
+    return Box(left, top, right, bottom)

@@ -1,0 +1,61 @@
+"""Starting the editor."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, QStandardPaths, QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+import twinfill_resources as resources
+from twinfill_editor.engine.answers import Setup
+from twinfill_editor.engine.client import EngineProcess
+from twinfill_editor.window import MainWindow
+
+SWITCH_SECONDS = 0.0005
+"""How long the window's thread waits for Python while a background thread has it. One redraw waits many times."""
+
+
+def run(
+    path: Path | None,
+    references: Sequence[Path],
+    *,
+    demo: bool = False,
+    device: str = "auto",
+    weights: Path | None = None,
+) -> int:
+    application = prepare_application()
+    # Qt's loop would swallow Ctrl+C. Unsaved work is offered back at the next start.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    engine = EngineProcess()
+    data = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation))
+    window = MainWindow(QSettings(), engine, Setup(device, weights), data / "recovery")
+    window.show()
+    QTimer.singleShot(0, window, lambda: begin(window, [path, *references] if path else references, demo=demo))
+    try:
+        return application.exec()
+    finally:
+        engine.stop()
+
+
+def prepare_application() -> QApplication:
+    sys.setswitchinterval(SWITCH_SECONDS)
+    application = QApplication.instance()
+    if not isinstance(application, QApplication):
+        application = QApplication(sys.argv[:1])
+    application.setOrganizationName("Twinfill")
+    application.setApplicationName("Twinfill")
+    application.setDesktopFileName(resources.DESKTOP_ENTRY.stem)
+    application.setWindowIcon(QIcon(str(resources.ICON)))
+    return application
+
+
+def begin(window: MainWindow, paths: Sequence[Path], *, demo: bool = False) -> None:
+    if demo:
+        window.shop.opening.open_sample()
+    else:
+        window.shop.opening.open(paths)
+    window.session.start_engine(window.session.setup)
+    window.shop.recovery.offer()

@@ -1,0 +1,1 @@
+"""The photo on screen: zooming and panning, drawing, and the side-by-side view."""

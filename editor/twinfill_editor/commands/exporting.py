@@ -1,0 +1,136 @@
+"""Getting the finished photo out: to a new file, over the original, or to the clipboard."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtGui import QGuiApplication, QImage
+
+from twinfill.document.fill import as_layers
+from twinfill.document.state import State
+from twinfill.errors import InputError
+from twinfill.frames import as_bytes, as_float
+from twinfill.photo import EXPORT_FORMATS, Patch, composite, export_photo, for_display
+from twinfill.photo.formats import PSD
+from twinfill_editor.dialogs import Dialogs, show_modally
+from twinfill_editor.engine.watch import Watch
+from twinfill_editor.export_dialog import ExportDialog, ExportOptions
+from twinfill_editor.filler import Filler
+from twinfill_editor.session import Session
+from twinfill_editor.tasks import Lane
+from twinfill_editor.widgets import as_qimage
+
+WRITABLE_SUFFIXES = {suffix for suffixes in EXPORT_FORMATS.values() for suffix in suffixes}
+
+
+class Exporting:
+    def __init__(self, session: Session, filler: Filler, dialogs: Dialogs) -> None:
+        self._session, self._filler, self._dialogs = session, filler, dialogs
+
+    @property
+    def original(self) -> Path | None:
+        """The target's file, if it is known and is of a kind that can be written."""
+        path = self._session.state.job.target.path
+        return path if path and path.suffix.lower() in WRITABLE_SUFFIXES else None
+
+    def export(self) -> None:
+        self._when_ready(self._export)
+
+    def save_over_original(self) -> None:
+        self._when_ready(self._save_over_original)
+
+    def copy(self) -> None:
+        self._when_ready(self._copy)
+
+    def _when_ready(self, action: Callable[[State], None]) -> None:
+        """A hole never leaves as if it were filled."""
+        session = self._session
+
+        def settled() -> None:
+            try:
+                if session.state.filling:
+                    session.state.check_filled()
+            except InputError as error:
+                session.complain(error)
+            else:
+                action(session.state)
+
+        if session.state.job.hole and not session.state.filling:
+            question = "The painted hole is not filled yet, so what is under it would stay in the photo."
+            answer = self._dialogs.ask("Fill the Hole First?", question, "Fill It", "Leave It")
+            if answer is None:
+                return
+            if answer == "Fill It":
+                self._filler.fill()
+        self._filler.when_settled(settled)
+
+    def _export(self, state: State) -> None:
+        target = state.job.target
+        dialog = ExportDialog(self._dialogs.window, self._session.settings, target.photo, has_fills=bool(state.fills))
+        if not show_modally(dialog):
+            return
+        options = dialog.options()
+        proposed = self._dialogs.beside(target, "-fill" if options.fill_only else "-filled", options.suffixes[0])
+        path = self._dialogs.new_file("Export", options.kind, options.suffixes, proposed)
+        if path is None:
+            return
+        if any(_same_file(path, shot.path) for shot in (target, *state.job.references)):
+            self._session.complain(
+                f"{path.name} is one of your originals. Choose another name, or use Save Over Original."
+            )
+        else:
+            self._write(state, path, options, lambda: None)
+
+    def _save_over_original(self, state: State) -> None:
+        path, document = self.original, self._session.document
+
+        def written() -> None:
+            # For a photo that another program sent here, this is the end of the job.
+            if document.path is None:
+                document.saved = state
+                self._session.changed.emit()
+
+        if path is not None:
+            question = f"Replace {path.name} with the edited photo? What you removed will be gone from that file."
+            if self._dialogs.ask("Save Over Original?", question, "Replace", cautious=True):
+                self._write(state, path, ExportOptions(), written)
+
+    def _write(self, state: State, path: Path, options: ExportOptions, then: Callable[[], None]) -> None:
+        photo = state.job.target.photo
+        export = partial(
+            export_photo, strip_metadata=options.strip, quality=options.quality, fill_only=options.fill_only
+        )
+
+        def write(watch: Watch) -> list[str]:
+            layered = path.suffix.lower() in PSD.suffixes
+            return export(photo, as_layers(photo, state.fills) if layered else _patches(state), path)
+
+        def written(notes: list[str]) -> None:
+            then()
+            self._session.notify("\n".join([f"Saved {path.name}.", *notes]))
+
+        self._session.run(Lane.FILES, f"Writing {path.name}", write, written)
+
+    def _copy(self, state: State) -> None:
+        photo = state.job.target.photo
+
+        def flatten(watch: Watch) -> QImage:
+            pixels, alpha = composite(photo, _patches(state))
+            shown = for_display(pixels, photo)
+            shown = shown if alpha is None else np.dstack([shown, as_bytes(as_float(alpha))])
+            return as_qimage(shown).copy()
+
+        def flattened(image: QImage) -> None:
+            QGuiApplication.clipboard().setImage(image)
+            self._session.notify("Copied at full size, as 8-bit sRGB.")
+
+        self._session.run(Lane.FILES, "Copying", flatten, flattened)
+
+
+def _patches(state: State) -> list[Patch]:
+    return [patch for fill in state.fills for patch in fill.patches()]
+
+
+def _same_file(path: Path, other: Path | None) -> bool:
+    return other is not None and path.exists() and other.exists() and path.samefile(other)

@@ -1,0 +1,69 @@
+"""How the window looks: its theme, and the colours of the monitor."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QGuiApplication
+
+from twinfill.errors import InputError
+from twinfill.photo import icc
+from twinfill.photo.atomic import naming_failures
+from twinfill_editor.dialogs import Dialogs, name_filter
+from twinfill_editor.display import Display
+from twinfill_editor.engine.watch import Watch
+from twinfill_editor.session import Session
+from twinfill_editor.tasks import Lane
+from twinfill_editor.theme import THEMES, apply_theme
+
+THEME_SETTING = "theme"
+PROFILE_SETTING = "monitor_profile"
+MOST_PROFILE_BYTES = 64 << 20
+
+
+class Screen(QObject):
+    def __init__(self, session: Session, dialogs: Dialogs) -> None:
+        super().__init__(session)
+        self._session, self._dialogs = session, dialogs
+        self.theme = str(session.settings.value(THEME_SETTING, THEMES[0]))
+        self._apply_theme()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        if remembered := session.settings.value(PROFILE_SETTING):
+            self.set_profile(Path(remembered))
+
+    def set_theme(self, name: str) -> None:
+        self.theme = name
+        self._session.settings.setValue(THEME_SETTING, name)
+        self._apply_theme()
+
+    def choose_profile(self) -> None:
+        for path in self._dialogs.files(
+            "Monitor Profile", name_filter("ICC profiles", (".icc", ".icm")), several=False
+        ):
+            self.set_profile(path)
+
+    def set_profile(self, path: Path | None) -> None:
+        """None stands for sRGB."""
+        session = self._session
+
+        def convert(watch: Watch) -> Display:
+            display = Display(path and _read_profile(path))
+            display.prepare_state(session.state)
+            return display
+
+        def converted(display: Display) -> None:
+            session.settings.setValue(PROFILE_SETTING, str(path or ""))
+            session.display = display
+            session.changed.emit()
+
+        session.run(Lane.FILES, "Converting to the monitor's colours", convert, converted)
+
+    def _apply_theme(self) -> None:
+        apply_theme(self.theme, self._dialogs.window)
+
+
+def _read_profile(path: Path) -> bytes:
+    with naming_failures(path, "read"), path.open("rb") as file:
+        profile = file.read(MOST_PROFILE_BYTES)
+    if not icc.describes(profile, 3):
+        raise InputError(f"{path}: is not an RGB colour profile")
+    return profile

@@ -1,0 +1,95 @@
+"""Questions for the user, and the choice of files."""
+
+import itertools
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
+
+from twinfill.document.state import Shot
+
+FOLDER_SETTING = "folder"
+
+
+def name_filter(title: str, suffixes: Iterable[str]) -> str:
+    return f"{title} ({' '.join(f'*{each} *{each.upper()}' for each in suffixes)})"
+
+
+class Dialogs:
+    def __init__(self, window: QWidget, settings: QSettings) -> None:
+        self.window, self._settings = window, settings
+
+    @property
+    def last_folder(self) -> Path:
+        return Path(str(self._settings.value(FOLDER_SETTING, str(Path.home()))))
+
+    def ask(self, title: str, text: str, *answers: str, cancel: str = "Cancel", cautious: bool = False) -> str | None:
+        """The answer that was chosen, or None. The first is the default, unless the question is a `cautious` one."""
+        icon = QMessageBox.Icon.Warning if cautious else QMessageBox.Icon.NoIcon
+        box = QMessageBox(icon, title, text, parent=self.window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        roles = QMessageBox.ButtonRole
+        buttons = [
+            box.addButton(each, roles.DestructiveRole if n else roles.AcceptRole) for n, each in enumerate(answers)
+        ]
+        refusal = box.addButton(cancel, roles.RejectRole)
+        box.setDefaultButton(refusal if cautious or not buttons else buttons[0])
+        show_modally(box)
+        return next(
+            (each for each, button in zip(answers, buttons, strict=True) if button is box.clickedButton()), None
+        )
+
+    def pixels(self, title: str, text: str, value: int, least: int, most: int) -> int | None:
+        value, accepted = QInputDialog.getInt(self.window, title, f"{text} this many pixels:", value, least, most)
+        return value if accepted else None
+
+    def beside(self, shot: Shot, ending: str, suffix: str) -> Path:
+        """A name near the photo's own, which no file has yet."""
+        folder, stem = shot.path.parent if shot.path else self.last_folder, Path(shot.photo.name).stem + ending
+        names = (f"{stem}-{number}{suffix}" if number > 1 else stem + suffix for number in itertools.count(1))
+        return next(folder / name for name in names if not os.path.lexists(folder / name))
+
+    def files(self, title: str, kinds: str, *, several: bool = True) -> list[Path]:
+        dialog = self._file_dialog(title, f"{kinds};;All files (*)")
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles if several else QFileDialog.FileMode.ExistingFile)
+        return self._chosen(dialog)
+
+    def folder(self, title: str) -> Path | None:
+        dialog = self._file_dialog(title, "")
+        dialog.setFileMode(QFileDialog.FileMode.Directory)
+        return next(iter(self._chosen(dialog)), None)
+
+    def new_file(self, title: str, kind: str, suffixes: tuple[str, ...], proposed: Path) -> Path | None:
+        """A path with one of `suffixes`, which the user has agreed to overwrite if it exists."""
+        dialog = self._file_dialog(title, name_filter(kind, suffixes))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(suffixes[0])
+        dialog.setDirectory(str(proposed.parent))
+        dialog.selectFile(proposed.name)
+        path = next(iter(self._chosen(dialog)), None)
+        if path is None or path.suffix.lower() in suffixes:
+            return path
+        path = path.with_name(path.name + suffixes[0])
+        if path.exists() and not self.ask(title, f"{path.name} already exists. Replace it?", "Replace", cautious=True):
+            return None
+        return path
+
+    def _file_dialog(self, title: str, kinds: str) -> QFileDialog:
+        dialog = QFileDialog(self.window, title, str(self.last_folder), kinds)
+        dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+        return dialog
+
+    def _chosen(self, dialog: QFileDialog) -> list[Path]:
+        paths = [Path(name) for name in dialog.selectedFiles()] if show_modally(dialog) else []
+        if paths:
+            self._settings.setValue(FOLDER_SETTING, str(paths[0].parent))
+        return paths
+
+
+def show_modally(dialog: QDialog) -> bool:
+    """Whether it was accepted. It can be read until the event loop next runs."""
+    accepted = dialog.exec() == QDialog.DialogCode.Accepted
+    dialog.deleteLater()
+    return accepted

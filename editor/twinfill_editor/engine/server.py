@@ -1,0 +1,58 @@
+"""The main loop of the engine's process."""
+
+import logging
+import os
+import signal
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.connection import Connection
+
+from twinfill.errors import Cancelled, InputError
+from twinfill_editor.engine.channel import Call, Cancel, Channel, EngineError, Progress, Reply
+from twinfill_editor.engine.service import Service
+from twinfill_editor.engine.watch import Watch
+
+LANES = {"preview": "quick", "overlay": "quick", "proposal_at": "quick", "select": "objects", "download": "objects"}
+"""Calls in one lane run in order. A preview must not wait for a full-size render, nor a fill for a download."""
+
+
+def serve(connection: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    server = _Server(Channel(connection))
+    try:
+        while True:
+            server.take_message()
+    except (EOFError, ConnectionError):
+        # The window has gone, so do not wait for work that nobody wants.
+        os._exit(0)
+
+
+class _Server:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._service = Service()
+        self._watches: dict[int, Watch] = {}
+        self._lanes: dict[str | None, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(1))
+
+    def take_message(self) -> None:
+        message: Call | Cancel = self._channel.receive()
+        number = message.number
+        if isinstance(message, Call):
+            self._watches[number] = Watch(lambda stage, done: self._channel.send(Progress(number, stage, done)))
+            self._lanes[LANES.get(message.method.__name__)].submit(self._answer, message)
+        elif watch := self._watches.get(number):
+            watch.cancel()
+
+    def _answer(self, call: Call) -> None:
+        try:
+            watch = self._watches[call.number]
+            watch.check()
+            self._channel.send(Reply(call.number, call.method(self._service, watch, *call.arguments)))
+        except (Cancelled, InputError, EngineError) as error:
+            self._channel.send(Reply(call.number, error=error))
+        except Exception as error:
+            # Its own class may live in torch, which the window must not import.
+            logging.getLogger(__name__).exception("The engine failed")
+            self._channel.send(Reply(call.number, error=EngineError(f"{type(error).__name__}: {error}")))
+        finally:
+            del self._watches[call.number]

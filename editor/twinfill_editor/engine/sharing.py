@@ -1,0 +1,77 @@
+"""Arrays in shared memory, so that the window and the engine hold one copy of each photo between them."""
+
+import os
+import uuid
+import weakref
+from dataclasses import replace
+from multiprocessing.shared_memory import SharedMemory
+from typing import NamedTuple
+
+import numpy as np
+
+from twinfill.photo import Photo
+
+
+class Handle(NamedTuple):
+    name: str
+    shape: tuple[int, ...]
+    dtype: str
+
+
+_handles: dict[int, Handle] = {}
+"""By the id of each array that this process has shared."""
+_attached: weakref.WeakValueDictionary[str, np.ndarray] = weakref.WeakValueDictionary()
+
+
+def shared_copy(array: np.ndarray) -> np.ndarray:
+    """A copy that lasts as long as it is used. Where shared memory is short, an ordinary one that travels by pipe."""
+    memory = _reserve(array.nbytes)
+    if memory is None:
+        return array.copy()
+    copy: np.ndarray = np.ndarray(array.shape, array.dtype, memory.buf)
+    copy[...] = array
+    _handles[id(copy)] = Handle(memory.name, array.shape, array.dtype.str)
+    weakref.finalize(copy, _release, id(copy), memory)
+    return copy
+
+
+def shared_photo(photo: Photo) -> Photo:
+    pixels, original = shared_copy(photo.pixels), photo.original
+    samples = pixels if original.samples is photo.pixels else original.samples
+    alpha = None if photo.alpha is None else shared_copy(photo.alpha)
+    return replace(photo, pixels=pixels, original=replace(original, samples=samples, alpha=alpha))
+
+
+def handle_of(value: object) -> Handle | None:
+    return _handles.get(id(value))
+
+
+def attach(handle: Handle) -> np.ndarray:
+    """The other process's array, read-only. The same handle gives the same object."""
+    array = _attached.get(handle.name)
+    if array is None:
+        memory = SharedMemory(handle.name)
+        array = _attached[handle.name] = np.ndarray(handle.shape, handle.dtype, memory.buf)
+        array.flags.writeable = False
+        weakref.finalize(array, memory.close)
+    return array
+
+
+def _reserve(length: int) -> SharedMemory | None:
+    memory = None
+    try:
+        memory = SharedMemory(f"twinfill-{uuid.uuid4().hex[:16]}", create=True, size=length)
+        if hasattr(os, "posix_fallocate"):
+            # Linux promises pages that it may not have, and kills the process that touches them.
+            os.posix_fallocate(memory._fd, 0, length)  # type: ignore[attr-defined]
+    except OSError:
+        if memory is not None:
+            memory.unlink()
+        return None
+    return memory
+
+
+def _release(key: int, memory: SharedMemory) -> None:
+    del _handles[key]
+    memory.unlink()
+    memory.close()

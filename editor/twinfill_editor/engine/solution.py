@@ -1,0 +1,150 @@
+"""One solved job, and the pictures of it that the window asks for."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from twinfill.document.choices import Choices
+from twinfill.document.fill import Fill, cut_fill, opacity_over
+from twinfill.document.state import Job
+from twinfill.frames import as_bytes, grown, resized
+from twinfill.inputs import Family
+from twinfill.photo import for_display
+from twinfill.regions import Box, Point, Size, Tile
+from twinfill.reports import View
+from twinfill_editor.engine.answers import (
+    HEAT,
+    INVENTED,
+    PALETTE,
+    PHOTOGRAPHED,
+    Colour,
+    Lens,
+    Preview,
+    ProposalInfo,
+    Thumbnail,
+    colour_of,
+)
+
+if TYPE_CHECKING:
+    from twinfill.result import Result
+
+THUMBNAIL_SIDE = 192
+PICKING_SIDE = 768
+TINT_OPACITY = 0.6
+
+
+class Solution:
+    def __init__(self, job: Job, result: "Result") -> None:
+        self.result = result
+        self.proposals = [
+            ProposalInfo(proposal.name, proposal.reference, colour_of(proposal.name, index))
+            for index, proposal in enumerate(result.proposals)
+        ]
+        self._job = job
+        self._latest = Choices(), result
+        self._images: dict[str, tuple[object, np.ndarray]] = {}
+        self._opacity = _opacity_cache(job)
+
+    def steered(self, choices: Choices) -> "Result":
+        latest, result = self._latest
+        if choices != latest:
+            known = choices.among([proposal.name for proposal in self.proposals])
+            result = self.result.steered(known.steering()) if known else self.result
+            self._latest = choices, result
+        return result
+
+    def preview(self, choices: Choices, longest: int, screen: bytes | None) -> Preview:
+        result = self.steered(choices)
+        return Preview(
+            [self._in_hole(tile.box, self._shown(tile.pixels, screen)) for tile in result.tiles(longest)],
+            {proposal.name: float(proposal.share) for proposal in result.proposals},
+            frozenset(proposal.name for proposal in result.proposals if proposal.enabled),
+        )
+
+    def fill(self, choices: Choices) -> Fill:
+        result, job = self.steered(choices), self._job
+        return cut_fill(job.target.photo, job.hole, job.feather, result.tiles(), float(result.unfilled_share))
+
+    def thumbnails(self, choices: Choices, screen: bytes | None, check: Callable[[], None]) -> dict[str, Thumbnail]:
+        thumbnails = {}
+        for proposal in self.steered(choices).proposals:
+            check()
+            key = choices.nudges.get(proposal.name), screen
+            if proposal.name not in self._images or self._images[proposal.name][0] != key:
+                image = _largest(proposal.render(View.IMAGE, THUMBNAIL_SIDE)).pixels
+                self._images[proposal.name] = key, self._shown(image, screen)
+            weight = _largest(proposal.render(View.WEIGHT, THUMBNAIL_SIDE))
+            weight = self._in_hole(weight.box, HEAT[as_bytes(weight.pixels)])
+            thumbnails[proposal.name] = Thumbnail(self._images[proposal.name][1], weight.pixels)
+        return thumbnails
+
+    def overlay(self, choices: Choices, lens: Lens, name: str | None, longest: int, screen: bytes | None) -> list[Tile]:
+        """RGBA tiles to lay over the fill. `name` is the proposal, for a lens that shows one."""
+        result = self.steered(choices)
+        if lens is Lens.FAMILIES:
+            colours = np.array([*PALETTE[: len(Family)], (0, 0, 0)], np.uint8)
+            return [
+                self._in_hole(tile.box, colours[tile.pixels], (tile.pixels >= 0) * TINT_OPACITY)
+                for tile in result.families(longest)
+            ]
+        if lens is Lens.PROPOSALS:
+            return self._tinted(result, {each.name: each.colour for each in self.proposals}, longest)
+        if lens is Lens.ORIGIN:
+            origins = {each.name: INVENTED if each.reference is None else PHOTOGRAPHED for each in self.proposals}
+            return self._tinted(result, origins, longest)
+        if lens is Lens.USE:
+            return self._tinted(
+                result, {each.name: each.colour for each in self.proposals if each.name == name}, longest
+            )
+        tiles = next(each for each in result.proposals if each.name == name).render(View[lens.name], longest)
+        if lens in (Lens.WARP, Lens.IMAGE):
+            return [self._in_hole(tile.box, self._shown(tile.pixels, screen)) for tile in tiles]
+        return [self._in_hole(tile.box, HEAT[as_bytes(tile.pixels)]) for tile in tiles]
+
+    def proposal_at(self, choices: Choices, point: Point) -> str | None:
+        weights = {}
+        for proposal in self.steered(choices).proposals:
+            for tile in proposal.render(View.WEIGHT, PICKING_SIDE) if proposal.share else []:
+                x, y = (np.add(point, 0.5) - tile.box[:2]) / tile.box.size
+                if 0 <= x < 1 and 0 <= y < 1:
+                    weights[proposal.name] = tile.pixels[int(y * len(tile.pixels)), int(x * tile.pixels.shape[1])]
+        return max(weights, key=weights.__getitem__) if any(weights.values()) else None
+
+    def _tinted(self, result: "Result", colours: dict[str, Colour], longest: int) -> list[Tile]:
+        sums: dict[Box, np.ndarray] = {}
+        for proposal in result.proposals:
+            if proposal.share and proposal.name in colours:
+                paint = np.array([*colours[proposal.name], 1], np.float32)
+                for tile in proposal.render(View.WEIGHT, longest):
+                    sums[tile.box] = sums.get(tile.box, 0) + tile.pixels[..., None] * paint
+        return [
+            self._in_hole(box, total[..., :3] / np.maximum(total[..., 3:], 1e-6), total[..., 3] * TINT_OPACITY)
+            for box, total in sums.items()
+        ]
+
+    def _shown(self, pixels: np.ndarray, screen: bytes | None) -> np.ndarray:
+        return for_display(pixels, self._job.target.photo, screen)
+
+    def _in_hole(self, box: Box, colours: np.ndarray, opacity: np.ndarray | float = 1.0) -> Tile:
+        alpha = as_bytes(self._opacity(box, Box.of(colours).size) * opacity)
+        return Tile(box, np.dstack([colours.astype(np.uint8), alpha]))
+
+
+def _opacity_cache(job: Job) -> Callable[[Box, Size], np.ndarray]:
+    @lru_cache(maxsize=256)
+    def opacity(box: Box, size: Size) -> np.ndarray:
+        if size == box.size:
+            return opacity_over(box, job.hole, job.feather)
+        # Whole small pixels, or the rim of what was removed would show through.
+        touched = grown(resized(job.hole.crop(box) * np.uint8(255), size) > 0, 1).astype(np.float32)
+        if not job.feather:
+            return touched
+        return np.maximum(touched, resized(opacity_over(box, job.hole, job.feather), size))
+
+    return opacity
+
+
+def _largest(tiles: list[Tile]) -> Tile:
+    return max(tiles, key=lambda tile: tile.box.area)

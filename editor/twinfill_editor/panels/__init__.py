@@ -1,0 +1,1 @@
+"""The widgets around the canvas. Each one redraws itself from the session whenever that changes."""

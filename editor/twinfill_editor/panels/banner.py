@@ -1,0 +1,63 @@
+"""Messages, which float over the canvas and never stop the user's work."""
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtWidgets import QFrame, QWidget
+
+from twinfill_editor.session import Session
+from twinfill_editor.widgets import STRETCH, column, icon_button, label, row, set_flag
+
+WIDEST = 680
+MARGIN = 10
+SHORTEST_MILLISECONDS = 3000
+MILLISECONDS_PER_CHARACTER = 70
+MOST_LINES = 8
+
+
+class Banner(QFrame):
+    """A note fades when it has had time to be read. A failure stays until it is closed or the user tries anew."""
+
+    def __init__(self, over: QWidget, session: Session) -> None:
+        super().__init__(over, objectName="floating", accessibleName="Message")
+        self._over, self._session = over, session
+        self._filling = False
+        self.text = label(wrap=True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.text.setContentsMargins(6, 0, 0, 0)
+        self.setLayout(row(self.text, column(icon_button("close", "Close this message", self.hide), STRETCH), margin=6))
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.hide)
+        self.hide()
+        over.installEventFilter(self)
+        session.notified.connect(self._announce)
+        session.opened.connect(self.hide)
+        session.changed.connect(self._make_way_for_fill)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
+
+    def _announce(self, message: str, failure: bool) -> None:
+        lines = message.splitlines()
+        if len(lines) > MOST_LINES:
+            lines[MOST_LINES - 1 :] = [f"And {len(lines) - MOST_LINES + 1} more."]
+        self.text.setText("\n".join(lines))
+        self.setAccessibleDescription(message)
+        set_flag(self, "alarming", failure)
+        self._timer.stop()
+        if not failure:
+            self._timer.start(SHORTEST_MILLISECONDS + MILLISECONDS_PER_CHARACTER * len(message))
+        self.show()
+        self.raise_()
+        self._place()
+
+    def _make_way_for_fill(self) -> None:
+        if self._session.state.filling and not self._filling:
+            self.hide()
+        self._filling = self._session.state.filling
+
+    def _place(self) -> None:
+        beside_text = self.sizeHint().width() - self.text.sizeHint().width()
+        wanted = self.text.fontMetrics().size(0, self.text.text()).width() + beside_text + 2 * MARGIN
+        width = min(wanted, WIDEST, self._over.width() - 2 * MARGIN)
+        self.setGeometry((self._over.width() - width) // 2, MARGIN, width, self.heightForWidth(width))

@@ -1,0 +1,61 @@
+"""The folded-away settings: the chosen proposal's nudge, and the single-photo fill's families."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QPushButton
+
+from twinfill.inputs import Family, Nudge
+from twinfill_editor.look import ToolName
+from twinfill_editor.widgets import STRETCH, Number, Section, action_button, column, label, row
+from twinfill_editor.workshop import Workshop
+
+FARTHEST_NUDGE = 9999
+IN_PERCENT = ("scale", "colour")
+
+
+class FinishingSection(Section):
+    def __init__(self, shop: Workshop) -> None:
+        self.numbers = {
+            "right": Number("Right", -FARTHEST_NUDGE, FARTHEST_NUDGE, " px", 1, 0.5),
+            "down": Number("Down", -FARTHEST_NUDGE, FARTHEST_NUDGE, " px", 1, 0.5),
+            "degrees": Number("Turn", -180, 180, "°", 2, 0.1),
+            "scale": Number("Scale", 25, 400, "%", 1, 0.2),
+            "colour": Number("Colour", 0, 100, "%", 0, 5),
+        }
+        self.numbers["colour"].setToolTip("How strongly its colour is matched to the target's")
+        self.reset = QPushButton("Reset", accessibleName="Reset the nudge", focusPolicy=Qt.FocusPolicy.TabFocus)
+        grid = QGridLayout()
+        for index, number in enumerate(self.numbers.values()):
+            grid.addWidget(label(number.accessibleName()), index // 2, index % 2 * 2)
+            grid.addWidget(number, index // 2, index % 2 * 2 + 1)
+        grid.addWidget(self.reset, 2, 3)
+        super().__init__("Finish the chosen proposal by hand", column(grid))
+        self._mover = shop.toolbox.mover
+        for field, number in self.numbers.items():
+            number.edited.connect(partial(self._adjust, field))
+        self.reset.clicked.connect(lambda: self._mover.adjust("Reset Nudge", **vars(Nudge())))
+        shop.session.changed.connect(self._refresh)
+
+    def _adjust(self, field: str, value: float) -> None:
+        self._mover.adjust("Nudge", field, **{field: value / 100 if field in IN_PERCENT else value})
+
+    def _refresh(self) -> None:
+        nudge = self._mover.nudge
+        self.reset.setEnabled(nudge not in (None, Nudge()))
+        for field, number in self.numbers.items():
+            number.setEnabled(nudge is not None)
+            number.show_value(getattr(nudge or Nudge(), field) * (100 if field in IN_PERCENT else 1))
+
+
+class SinglePhotoSection(Section):
+    def __init__(self, shop: Workshop) -> None:
+        def buttons(*names: str) -> list:
+            return [action_button(shop.actions[name], Qt.ToolButtonStyle.ToolButtonTextOnly) for name in names]
+
+        families = row(*buttons(*map(str.title, Family)), STRETCH, spacing=3)
+        guides = row(
+            *buttons(ToolName.MIRROR_AXIS.value, ToolName.DIRECTION.value, "Structure Lines"), STRETCH, spacing=3
+        )
+        body = column(label("It may copy the photo by", "faint"), families, label("Guides", "faint"), guides, spacing=3)
+        super().__init__("Guide the single-photo fill", body)

@@ -1,0 +1,64 @@
+"""What an empty window says."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QApplication, QPushButton, QToolButton, QWidget
+
+from twinfill_editor.widgets import STRETCH, column, label, row
+from twinfill_editor.wording import plain_menu_text, plain_tip
+from twinfill_editor.workshop import Workshop
+
+STEPS = (
+    "1.  Open the photo, and any other shots of the same scene.\n"
+    "2.  Paint over what should go.\n"
+    "3.  Press Enter to get back what was really there."
+)
+MOST_RECENT = 5
+WIDEST_NAME = 360
+
+
+class Welcome(QWidget):
+    def __init__(self, shop: Workshop) -> None:
+        super().__init__(objectName="welcome")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self._shop = shop
+        icon = label()
+        icon.setPixmap(QApplication.windowIcon().pixmap(88))
+        self.open, self.sample = QPushButton("Open Photos…", objectName="primary"), QPushButton("Try the Sample")
+        self.open.clicked.connect(shop.actions["Open"].trigger)
+        self.sample.clicked.connect(shop.actions["Open the Sample"].trigger)
+        self._heading = label("Recent", "faint")
+        self.recent = [QToolButton() for _ in range(MOST_RECENT)]
+        for index, button in enumerate(self.recent):
+            button.clicked.connect(partial(self._open_recent, index))
+        parts = (
+            icon,
+            label("Drop your photos here", "title"),
+            label("The first is the one to mend. The others are its references.", "faint"),
+            label(STEPS),
+        )
+        centred = [row(STRETCH, part, STRETCH) for part in parts]
+        recent = column(*(row(STRETCH, each, STRETCH) for each in (self._heading, *self.recent)), spacing=0)
+        buttons = row(STRETCH, self.open, self.sample, STRETCH, spacing=10)
+        self.setLayout(column(STRETCH, *centred, buttons, recent, STRETCH, spacing=16))
+        shop.session.changed.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        paths = self._shop.recent.paths()
+        self._heading.setVisible(bool(paths))
+        for index, button in enumerate(self.recent):
+            button.setVisible(index < len(paths))
+        for button, path in zip(self.recent, paths, strict=False):
+            name = self.fontMetrics().elidedText(path.name, Qt.TextElideMode.ElideMiddle, WIDEST_NAME)
+            button.setText(plain_menu_text(name))
+            button.setToolTip(plain_tip(str(path)))
+
+    def _open_recent(self, index: int) -> None:
+        self._shop.opening.open(self._shop.recent.paths()[index : index + 1])

@@ -1,0 +1,98 @@
+"""The brush, which paints or erases any layer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QMargins, QPointF, QRect, QRectF
+from PySide6.QtGui import QPainterPath
+
+from twinfill.document.shapes import stroke
+from twinfill.document.stencil import Stencil
+from twinfill.regions import Point
+from twinfill_editor.canvas.drawing import Drawing
+from twinfill_editor.canvas.viewport import Viewport
+from twinfill_editor.session import Session
+from twinfill_editor.tools.layers import Layer
+from twinfill_editor.tools.tool import Pointer, Tool
+
+LIGHTEST_TOUCH = 0.15
+"""The share of the brush's size that a pen paints with no pressure at all."""
+SPILL = QMargins(5, 5, 5, 5)
+"""How far past a stroke the ring's line and the smoothing of the mask can reach."""
+
+
+@dataclass
+class Draft:
+    """A layer with a stroke in it that is not yet part of the document."""
+
+    layer: Layer
+    reference: int | None
+    stencil: Stencil
+    erasing: bool
+
+
+class Brush(Tool):
+    def __init__(
+        self,
+        session: Session,
+        label: str,
+        layer: Layer,
+        *,
+        eraser: bool = False,
+        works_on_references: bool = False,
+        intercept_click: Callable[[Point], bool] = lambda point: False,
+    ) -> None:
+        self._session, self._label, self._eraser, self._intercept_click = session, label, eraser, intercept_click
+        self.layer, self.works_on_references = layer, works_on_references
+        self.draft: Draft | None = None
+        self._tip: Pointer | None = None
+
+    def press(self, pointer: Pointer) -> QRect:
+        stencil = self.layer.read(pointer.reference)
+        self.draft = Draft(self.layer, pointer.reference, stencil, self._eraser != pointer.erase)
+        tip = self._tip
+        if not (pointer.shift and tip and (tip.reference, tip.view.photo) == (pointer.reference, pointer.view.photo)):
+            self._tip = pointer
+        self._paint_to(pointer, even=True)
+        return pointer.pane
+
+    def drag(self, pointer: Pointer) -> QRect:
+        return self._paint_to(pointer, even=False)
+
+    def release(self, first: Pointer, last: Pointer, *, click: bool) -> None:
+        draft, self.draft = self.draft, None
+        if draft and not (click and not (first.shift or draft.erasing) and self._intercept_click(first.point)):
+            self.layer.write("Erase" if draft.erasing else self._label, draft.reference, draft.stencil)
+
+    def cancel(self) -> None:
+        self.draft = None
+
+    def mark(self, view: Viewport, position: QPointF) -> QRect:
+        return _around(position, self._session.look.brush / 2 * view.scale)
+
+    def draw(self, drawing: Drawing, position: QPointF, *, erasing: bool) -> None:
+        radius = max(self._session.look.brush / 2 * drawing.view.scale, 1.5)
+        ring = QPainterPath()
+        ring.addEllipse(position, radius, radius)
+        drawing.outline(ring, dashed=self.draft.erasing if self.draft else self._eraser != erasing)
+
+    def _paint_to(self, pointer: Pointer, *, even: bool) -> QRect:
+        """An `even` stroke has one width, whatever the pressure was where the last one ended."""
+        draft, tip, self._tip = self.draft, self._tip, pointer
+        if draft is None or tip is None:
+            return QRect()
+        end = self._radius(pointer)
+        start = end if even else self._radius(tip)
+        swept = stroke(draft.stencil.size, tip.point, pointer.point, start, end)
+        draft.stencil = draft.stencil - swept if draft.erasing else draft.stencil | swept
+        view = pointer.view
+        reach = (max(start, end) + 1) * view.scale
+        return _around(view.to_pane(tip.point), reach) | _around(view.to_pane(pointer.point), reach)
+
+    def _radius(self, pointer: Pointer) -> float:
+        pressure = 1.0 if pointer.shift else pointer.pressure
+        return self._session.look.brush / 2 * (LIGHTEST_TOUCH + (1 - LIGHTEST_TOUCH) * pressure)
+
+
+def _around(centre: QPointF, radius: float) -> QRect:
+    return QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius).toAlignedRect() + SPILL

@@ -1,0 +1,90 @@
+"""Selecting an object with a click, or with a box around it."""
+
+from collections.abc import Callable
+
+from twinfill.document.stencil import Stencil
+from twinfill.regions import Box
+from twinfill_editor.dialogs import Dialogs
+from twinfill_editor.engine.objects import MODEL, MODEL_MEGABYTES, ModelMissing, Prompt
+from twinfill_editor.engine.service import Service
+from twinfill_editor.engine.watch import Watch
+from twinfill_editor.session import Session
+from twinfill_editor.tasks import Lane
+from twinfill_editor.tools.outlines import Outlining
+from twinfill_editor.tools.tool import Pointer
+
+MODEL_SETTING = "selection_model"
+CONSENT = (
+    f"Selecting objects needs the SAM 2 model, {MODEL}.\n\n"
+    f"Download it from huggingface.co now? It is about {MODEL_MEGABYTES} MB and is fetched only once. "
+    "Your photos never leave this computer."
+)
+
+
+class ObjectPicker(Outlining):
+    def __init__(self, session: Session, dialogs: Dialogs) -> None:
+        super().__init__(session)
+        self._dialogs = dialogs
+        self._asking = False
+
+    def finish(self, first: Pointer, last: Pointer, *, click: bool) -> None:
+        x, y = map(round, first.point)
+        if not click or Box(x, y, x + 1, y + 1).clipped(Box(0, 0, *first.view.photo)).area:
+            points = (first.point,) if click else (first.point, last.point)
+            self._select(
+                Prompt(points, first.view.box_under(first.pane), self._session.look.object_margin), first.erase
+            )
+
+    def choose_folder(self) -> None:
+        if folder := self._dialogs.folder("Choose a SAM 2 Model's Folder"):
+            self._session.settings.setValue(MODEL_SETTING, str(folder))
+            self._session.changed.emit()
+
+    def use_standard_model(self) -> None:
+        self._session.settings.remove(MODEL_SETTING)
+        self._session.changed.emit()
+
+    @property
+    def folder(self) -> str | None:
+        return self._session.settings.value(MODEL_SETTING) or None
+
+    def _select(self, prompt: Prompt, erase: bool) -> None:
+        session, model = self._session, self.folder or MODEL
+        target = session.state.job.target
+
+        def select(watch: Watch) -> Stencil:
+            photo = session.courier.photo(target)
+            return session.engine.call(watch, Service.select, session.setup, model, photo, prompt)
+
+        def on_target() -> bool:
+            now = session.state.job.target
+            return (now.photo, now.fills) == (target.photo, target.fills)
+
+        def selected(region: Stencil) -> None:
+            if not region:
+                session.notify("No object was found there. Drag a box around it instead.")
+            elif on_target():
+                self.change_hole("Select Object", region, erase=erase)
+
+        def failed(error: Exception) -> None:
+            if not isinstance(error, ModelMissing):
+                session.complain(error)
+            elif not self._asking:
+                self._fetch_model(lambda: self._select(prompt, erase) if on_target() else None)
+
+        session.tasks.run(Lane.ENGINE, "Selecting the object", select, selected, failed)
+
+    def _fetch_model(self, then: Callable[[], None]) -> None:
+        session = self._session
+        self._asking = True
+        answer = self._dialogs.ask("Download the Selection Model?", CONSENT, "Download", "Choose a Folder…")
+        self._asking = False
+        if answer == "Download":
+            stage = "Downloading the selection model"
+            session.run(
+                Lane.ENGINE, stage, lambda watch: session.engine.call(watch, Service.download), lambda _: then()
+            )
+        elif answer is not None:
+            self.choose_folder()
+            if self.folder:
+                then()

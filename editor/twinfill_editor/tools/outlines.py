@@ -1,0 +1,81 @@
+"""Tools that drag out an outline: the lasso, the rectangle, and the lines that guide the single-photo fill."""
+
+from PySide6.QtCore import QPointF, QRect
+from PySide6.QtGui import QPainterPath, QPolygonF
+
+from twinfill.document.shapes import box_between, polygon
+from twinfill.document.stencil import Stencil
+from twinfill.regions import Point
+from twinfill_editor.canvas.drawing import Drawing
+from twinfill_editor.session import Session
+from twinfill_editor.tools.tool import Pointer, Tool
+
+
+class Outlining(Tool):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._trail: list[Point] = []
+
+    def corners(self) -> list[Point]:
+        """The outline so far."""
+        (x0, y0), (x1, y1) = self._trail[0], self._trail[-1]
+        return [(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0)]
+
+    def finish(self, first: Pointer, last: Pointer, *, click: bool) -> None:
+        raise NotImplementedError
+
+    def press(self, pointer: Pointer) -> QRect:
+        self._trail = [pointer.point]
+        return QRect()
+
+    def drag(self, pointer: Pointer) -> QRect:
+        self._trail.append(pointer.point)
+        return pointer.pane
+
+    def release(self, first: Pointer, last: Pointer, *, click: bool) -> None:
+        self.finish(first, last, click=click)
+        self.cancel()
+
+    def cancel(self) -> None:
+        self._trail = []
+
+    def draw(self, drawing: Drawing, position: QPointF, *, erasing: bool) -> None:
+        if self._trail:
+            path = QPainterPath()
+            path.addPolygon(QPolygonF([drawing.view.to_pane(corner) for corner in self.corners()]))
+            drawing.outline(path, dashed=True)
+
+    def change_hole(self, label: str, region: Stencil, *, erase: bool) -> None:
+        state = self._session.state
+        self._session.edit(label, state.with_job(hole=state.job.hole - region if erase else state.job.hole | region))
+
+
+class Lasso(Outlining):
+    def corners(self) -> list[Point]:
+        return [*self._trail, self._trail[0]]
+
+    def finish(self, first: Pointer, last: Pointer, *, click: bool) -> None:
+        if not click:
+            self.change_hole("Lasso", polygon(first.view.photo, self._trail), erase=first.erase)
+
+
+class Rectangle(Outlining):
+    def finish(self, first: Pointer, last: Pointer, *, click: bool) -> None:
+        if not click:
+            region = Stencil.of_box(first.view.photo, box_between(first.point, last.point))
+            self.change_hole("Rectangle", region, erase=first.erase)
+
+
+class Guide(Outlining):
+    """Sets one of the job's two lines. A click takes it away."""
+
+    def __init__(self, session: Session, label: str, field: str) -> None:
+        super().__init__(session)
+        self._label, self._field = label, field
+
+    def corners(self) -> list[Point]:
+        return [self._trail[0], self._trail[-1]]
+
+    def finish(self, first: Pointer, last: Pointer, *, click: bool) -> None:
+        line = None if click or first.erase or first.point == last.point else (first.point, last.point)
+        self._session.edit(self._label, self._session.state.with_job(**{self._field: line}))

@@ -1,0 +1,62 @@
+"""What every tool has in common."""
+
+import math
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPointF, QRect, Qt
+
+from twinfill.regions import Point
+from twinfill_editor.canvas.drawing import Drawing
+from twinfill_editor.canvas.viewport import Viewport
+
+CLICK_SLACK = 3
+"""A press that strays no farther than this, in the window's pixels, is a click."""
+
+
+@dataclass(frozen=True)
+class Pointer:
+    point: Point
+    view: Viewport
+    reference: int | None
+    """Whose pane it is in; None for the target's."""
+    pressure: float
+    erase: bool
+    """Alt, the right button or a pen's other end."""
+    shift: bool
+
+    def reach(self, point: Point) -> float:
+        """How far away a point of the photo is, in the window's pixels."""
+        return math.dist(self.point, point) * self.view.scale
+
+    @property
+    def pane(self) -> QRect:
+        return QRect(0, 0, *self.view.pane)
+
+
+class Tool:
+    """A gesture is `press`, any number of `drag`, and then `release` or `cancel`.
+
+    The first two return the part of the pane that must be redrawn.
+    """
+
+    cursor = Qt.CursorShape.CrossCursor
+    works_on_references = False
+
+    def press(self, pointer: Pointer) -> QRect:
+        return QRect()
+
+    def drag(self, pointer: Pointer) -> QRect:
+        return QRect()
+
+    def release(self, first: Pointer, last: Pointer, *, click: bool) -> None:
+        pass
+
+    def cancel(self) -> None:
+        pass
+
+    def mark(self, view: Viewport, position: QPointF) -> QRect:
+        """The part of the pane in which `draw` follows the pointer."""
+        return QRect()
+
+    def draw(self, drawing: Drawing, position: QPointF, *, erasing: bool) -> None:
+        pass

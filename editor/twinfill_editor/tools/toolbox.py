@@ -1,0 +1,127 @@
+"""Every tool, and the gesture that is under way."""
+
+from PySide6.QtCore import QObject, QRect, Signal
+
+from twinfill.document.stencil import Stencil
+from twinfill.regions import Point
+from twinfill_editor.dialogs import Dialogs
+from twinfill_editor.engine.answers import Colour
+from twinfill_editor.filler import Filler
+from twinfill_editor.inspector import Inspector
+from twinfill_editor.look import ToolName
+from twinfill_editor.session import Session
+from twinfill_editor.tools.brush import Brush
+from twinfill_editor.tools.layers import HoleLayer, Layer, NeverCopyLayer, SteeringLayer
+from twinfill_editor.tools.move import Mover
+from twinfill_editor.tools.objects import ObjectPicker
+from twinfill_editor.tools.outlines import Guide, Lasso, Rectangle
+from twinfill_editor.tools.pins import Pinner
+from twinfill_editor.tools.tool import CLICK_SLACK, Pointer, Tool
+
+
+class Toolbox(QObject):
+    changed = Signal()
+
+    def __init__(self, session: Session, filler: Filler, inspector: Inspector, dialogs: Dialogs) -> None:
+        super().__init__(session)
+        self._session, self._filler, self._inspector = session, filler, inspector
+        self._hole, self._never_copy = HoleLayer(session), NeverCopyLayer(session)
+        self._steering = [SteeringLayer(session, filler, wanted=wanted) for wanted in (False, True)]
+        self.mover, self.pins = Mover(session, filler, inspector), Pinner(session)
+        self.objects = ObjectPicker(session, dialogs)
+        self._tools: dict[ToolName, Tool] = {
+            ToolName.BRUSH: Brush(session, "Brush", self._hole, intercept_click=self._pick_in_fill),
+            ToolName.ERASER: Brush(session, "Brush", self._hole, eraser=True),
+            ToolName.LASSO: Lasso(session),
+            ToolName.RECTANGLE: Rectangle(session),
+            ToolName.OBJECT: self.objects,
+            ToolName.MOVE: self.mover,
+            ToolName.NOT_HERE: Brush(session, "Paint Not Here", self._steering[0]),
+            ToolName.USE_HERE: Brush(session, "Paint Use Here", self._steering[1]),
+            ToolName.NEVER_COPY: Brush(session, "Paint Never Copy", self._never_copy, works_on_references=True),
+            ToolName.PIN: self.pins,
+            ToolName.MIRROR_AXIS: Guide(session, "Mirror Axis", "mirror_axis"),
+            ToolName.DIRECTION: Guide(session, "Direction", "direction"),
+            ToolName.HAND: Tool(),
+        }
+        self.active: Tool | None = None
+        self.space_held = False
+        self._gesture: tuple[Pointer, Pointer, bool] | None = None
+        self._job = session.state.job
+        session.changed.connect(self._drop_stale_gesture)
+
+    @property
+    def tool(self) -> Tool:
+        return self._tools[self._session.look.tool]
+
+    @property
+    def shows_hints(self) -> bool:
+        """Pins, guides and "never copy" would spoil the look of a fill, so they show only while they are worked on."""
+        hinting = ToolName.NEVER_COPY, ToolName.PIN, ToolName.MIRROR_AXIS, ToolName.DIRECTION
+        return self._session.look.tool in hinting or (
+            self._filler.picture is None and bool(self._session.state.job.hole)
+        )
+
+    def stencils(self, reference: int | None) -> list[tuple[Stencil, Colour]]:
+        """The masks to show on one photo, with the stroke that is being painted."""
+        draft = self.active.draft if isinstance(self.active, Brush) else None
+        layers: list[Layer] = [self._never_copy] if reference is not None or self.shows_hints else []
+        if reference is None and (self._filler.picture is None or self._session.look.tool is ToolName.ERASER):
+            layers.append(self._hole)
+        if reference is None and self._session.look.tool in (ToolName.NOT_HERE, ToolName.USE_HERE):
+            layers += self._steering
+        shown = {layer: layer.read(reference) for layer in layers}
+        if draft and draft.reference == reference and not self._may_be_picking:
+            shown[draft.layer] = draft.stencil
+        return [(stencil, layer.colour) for layer, stencil in shown.items()]
+
+    def hold_space(self, held: bool) -> None:
+        self.space_held = held
+        self.changed.emit()
+
+    def press(self, pointer: Pointer) -> QRect:
+        self.active, self._gesture = self.tool, (pointer, pointer, True)
+        return self.active.press(pointer)
+
+    def drag(self, pointer: Pointer) -> QRect:
+        if not (self.active and self._gesture):
+            return QRect()
+        first, _, click = self._gesture
+        hidden = self._may_be_picking
+        self._gesture = first, pointer, click and pointer.reach(first.point) <= CLICK_SLACK
+        changed = self.active.drag(pointer)
+        return pointer.pane if hidden != self._may_be_picking else changed
+
+    def release(self) -> None:
+        tool, gesture, self.active, self._gesture = self.active, self._gesture, None, None
+        if tool and gesture:
+            tool.release(*gesture[:2], click=gesture[2])
+            self.changed.emit()
+
+    def cancel(self) -> bool:
+        """Abandon the gesture. False if there was none."""
+        tool = self.active or (self.pins if self.pins.half else None)
+        self.active = self._gesture = None
+        if tool:
+            tool.cancel()
+            self.changed.emit()
+        return tool is not None
+
+    @property
+    def _may_be_picking(self) -> bool:
+        """A click on a fill picks a proposal, and should not flash the hole."""
+        return bool(
+            self._gesture and self._gesture[2] and self._session.look.tool is ToolName.BRUSH and self._filler.picture
+        )
+
+    def _pick_in_fill(self, point: Point) -> bool:
+        picking = self._filler.steered is not None and point in self._session.state.job.hole
+        if picking:
+            self._inspector.pick(point)
+        return picking
+
+    def _drop_stale_gesture(self) -> None:
+        """An undo, or an object that has just been selected, must not be overwritten by a stroke begun before it."""
+        job, self._job = self._job, self._session.state.job
+        if job != self._job or (self.pins.half and self.tool is not self.pins):
+            self.cancel()

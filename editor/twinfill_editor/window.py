@@ -1,0 +1,157 @@
+"""The window: it lays out the views, and hears the few events that belong to no one view."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget
+
+from twinfill_editor.canvas.stage import Stage
+from twinfill_editor.commands import menus
+from twinfill_editor.commands.fill_menu import fill_fill_menu
+from twinfill_editor.commands.opening import is_welcome
+from twinfill_editor.commands.view_menu import fill_view_menu
+from twinfill_editor.engine.answers import Setup
+from twinfill_editor.engine.client import EngineProcess
+from twinfill_editor.panels.banner import Banner
+from twinfill_editor.panels.proposals import ProposalsPanel
+from twinfill_editor.panels.references import ReferencesPanel
+from twinfill_editor.panels.status import StatusBar
+from twinfill_editor.panels.swap_strip import SwapStrip
+from twinfill_editor.panels.toolbars import ToolStrip, TopBar
+from twinfill_editor.panels.welcome import Welcome
+from twinfill_editor.session import Session
+from twinfill_editor.tasks import Lane
+from twinfill_editor.widgets import STRETCH, column, holding, label, row
+from twinfill_editor.workshop import Workshop
+
+FIRST_SIZE = QSize(1360, 860)
+PANEL_WIDTH = 330
+PANEL_HEIGHTS = [190, 560]
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, settings: QSettings, engine: EngineProcess, setup: Setup, recovery_folder: Path) -> None:
+        super().__init__(acceptDrops=True)
+        self.session = session = Session(self, settings, engine, setup)
+        self.shop = shop = Workshop(self, session, recovery_folder)
+        self._leaving = self._peeking = False
+        self.stage = Stage(session, shop.filler, shop.inspector, shop.toolbox)
+        self._add_menus()
+        self.welcome, self.swap_strip = Welcome(shop), SwapStrip(session, shop.filler)
+        self.references, self.proposals = ReferencesPanel(shop), ProposalsPanel(shop)
+        self.top_bar, self.status = TopBar(shop), StatusBar(shop, self.stage.target)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(holding(column(self.stage, self.swap_strip, spacing=0)))
+        self.banner = Banner(self._pages, session)
+        self.setCentralWidget(self._pages)
+        self.addToolBar(self.top_bar)
+        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, ToolStrip(shop))
+        self.setStatusBar(self.status)
+        self._docks = [self._add_dock("References", self.references), self._add_dock("Proposals", self.proposals)]
+        self._restore_layout()
+        session.changed.connect(self._refresh)
+        session.opened.connect(self.stage.target.setFocus)
+        session.changed.emit()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        self._accept_as_copy(event, is_welcome(event.mimeData()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._accept_as_copy(event, self.shop.opening.receive(event.mimeData()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self._hold(event, True)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        self._hold(event, False)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and not self.isActiveWindow():
+            # Keys that are let go in another window are never reported to this one.
+            self.shop.toolbox.hold_space(False)
+            self._peek(False)
+        super().changeEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        session = self.session
+        if session.tasks.named(Lane.FILES) and not self._leaving:
+            event.ignore()
+            session.run(Lane.FILES, "", lambda watch: None, lambda _: self.close())
+            return
+        if not self._leaving:
+            self.shop.saving.guard(self._leave)
+        event.setAccepted(self._leaving)
+        if self._leaving:
+            session.settings.setValue("geometry", self.saveGeometry())
+            session.settings.setValue("layout", self.saveState())
+            session.settings.sync()
+            session.shut_down()
+            self.shop.recovery.close()
+
+    def _leave(self) -> None:
+        self._leaving = True
+        self.close()
+
+    def _accept_as_copy(self, event: QDropEvent, accepted: bool) -> None:
+        """If the drop counted as a move, the program it came from would delete the photo."""
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.setAccepted(accepted)
+
+    def _hold(self, event: QKeyEvent, down: bool) -> None:
+        if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self.shop.toolbox.hold_space(down)
+        elif event.key() == Qt.Key.Key_Backslash and not event.isAutoRepeat():
+            self._peek(down)
+        else:
+            event.ignore()
+
+    def _peek(self, peeking: bool) -> None:
+        if peeking != self._peeking:
+            self._peeking = peeking
+            self.session.set_look(original=peeking)
+
+    def _add_menus(self) -> None:
+        add, shop = self.menuBar().addMenu, self.shop
+        menus.fill_file_menu(add("&File"), shop)
+        menus.fill_edit_menu(add("&Edit"), shop)
+        menus.fill_tools_menu(add("&Tools"), shop)
+        menus.fill_hole_menu(add("H&ole"), shop)
+        fill_fill_menu(add("F&ill"), shop)
+        fill_view_menu(add("&View"), shop, self.stage.target)
+        menus.fill_help_menu(add("&Help"), shop)
+
+    def _add_dock(self, title: str, panel: ReferencesPanel | ProposalsPanel) -> QDockWidget:
+        dock = QDockWidget(title, self, objectName=title, features=QDockWidget.DockWidgetFeature.DockWidgetMovable)
+        heading = holding(row(label(title, "heading"), STRETCH, *panel.buttons, spacing=2))
+        heading.setContentsMargins(8, 4, 8, 4)
+        panel.setContentsMargins(4, 0, 8, 4)
+        dock.setTitleBarWidget(heading)
+        dock.setWidget(panel)
+        dock.setAllowedAreas(Qt.DockWidgetArea.LeftDockWidgetArea | Qt.DockWidgetArea.RightDockWidgetArea)
+        self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
+        return dock
+
+    def _restore_layout(self) -> None:
+        settings = self.session.settings
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        if settings.contains("layout"):
+            self.restoreGeometry(settings.value("geometry"))
+            self.restoreState(settings.value("layout"))
+        else:
+            self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize() * 0.94))
+            self.resizeDocks(self._docks, [PANEL_WIDTH] * 2, Qt.Orientation.Horizontal)
+            self.resizeDocks(self._docks, PANEL_HEIGHTS, Qt.Orientation.Vertical)
+
+    def _refresh(self) -> None:
+        session = self.session
+        if self._pages.currentIndex() != session.is_open:
+            self._pages.setCurrentIndex(session.is_open)
+            self.banner.raise_()
+        for dock in self._docks:
+            dock.setEnabled(session.is_open)
+        self.setWindowTitle(
+            f"{session.title.replace('[*]', '[*][*]')}[*] - Twinfill" if session.is_open else "Twinfill[*]"
+        )
+        self.setWindowModified(session.document.modified)
