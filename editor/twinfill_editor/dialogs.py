@@ -51,10 +51,15 @@ class Dialogs:
         names = (f"{stem}-{number}{suffix}" if number > 1 else stem + suffix for number in itertools.count(1))
         return next(folder / name for name in names if not os.path.lexists(folder / name))
 
-    def files(self, title: str, kinds: str, *, several: bool = True) -> list[Path]:
+    def files(
+        self, title: str, kinds: str, mode: QFileDialog.FileMode = QFileDialog.FileMode.ExistingFiles
+    ) -> list[Path]:
         dialog = self._file_dialog(title, f"{kinds};;All files (*)")
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles if several else QFileDialog.FileMode.ExistingFile)
+        dialog.setFileMode(mode)
         return self._chosen(dialog)
+
+    def file(self, title: str, kinds: str) -> Path | None:
+        return next(iter(self.files(title, kinds, QFileDialog.FileMode.ExistingFile)), None)
 
     def folder(self, title: str) -> Path | None:
         dialog = self._file_dialog(title, "")

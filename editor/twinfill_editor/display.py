@@ -15,7 +15,7 @@ from twinfill.regions import Box
 
 LEVELS = 8
 """Each is half the size of the one before, down to cells of two pixels."""
-CHEQUER = np.uint8([[255, 214], [214, 255]])
+CHEQUER = np.array([[255, 214], [214, 255]], np.uint8)
 """What shows through transparency. Its squares are a fixed part of a cell, so fills line up with the photo."""
 CHEQUER_SIDE = CELL // 16
 
@@ -28,8 +28,9 @@ class Display:
         self._levels: weakref.WeakKeyDictionary[Photo | Fill, list[np.ndarray]] = weakref.WeakKeyDictionary()
 
     def prepare(self, photo: Photo, fills: Sequence[Fill] = ()) -> None:
-        for source in (photo, *fills):
-            self._pyramid(source, photo)
+        self._pyramid(photo, photo)
+        for fill in fills:
+            self._pyramid(fill, photo)
 
     def prepare_state(self, state: State) -> None:
         self.prepare(state.job.target.photo, state.fills)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, Q
 
 from twinfill.photo import EXPORT_FORMATS, Photo, export_suffix
 from twinfill.photo.formats import AVIF, HEIC, JPEG, PNG, PSD, WEBP
-from twinfill_editor.widgets import STRETCH, Number, column, label, row
+from twinfill_editor.widgets import STRETCH, Number, column, configured, label, row
 
 FILL_ALONE = "Fill alone, as a transparent PNG"
 LOSSY = {kind.name for kind in (JPEG, WEBP, AVIF, HEIC)}
@@ -33,12 +33,13 @@ class ExportOptions:
 
 class ExportDialog(QDialog):
     def __init__(self, parent: QWidget, settings: QSettings, photo: Photo, *, has_fills: bool) -> None:
-        super().__init__(parent, windowTitle="Export")
+        super().__init__(parent)
+        configured(self, windowTitle="Export")
         self._settings, self._own_suffix = settings, export_suffix(photo).lower()
-        self.kind = QComboBox(accessibleName="Format")
+        self.kind = configured(QComboBox(), accessibleName="Format")
         self.kind.addItems([*EXPORT_FORMATS, *[FILL_ALONE] * has_fills])
         self.kind.setCurrentText(next(name for name, known in EXPORT_FORMATS.items() if self._own_suffix in known))
-        self.automatic = QCheckBox("Automatic", checked=True)
+        self.automatic = configured(QCheckBox("Automatic"), checked=True)
         self.quality = Number("Quality", 1, 100, "")
         self.quality.setValue(USUAL_QUALITY)
         self.strip = QCheckBox("Remove location and other metadata")

@@ -82,7 +82,11 @@ class Recovery(QObject):
         if any(task.lane is Lane.RECOVERY for task in self._session.tasks.running):
             self._timer.start()
         elif self._session.document.modified:
-            self._in_turn(lambda: (self._claim(), save_project(state, self._path)), state)
+            self._in_turn(lambda: self._write(state), state)
+
+    def _write(self, state: State) -> None:
+        self._claim()
+        save_project(state, self._path)
 
     def _claim(self) -> None:
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -11,8 +11,6 @@ from twinfill.document.choices import Choices
 from twinfill.document.history import Document
 from twinfill.document.state import Shot, State
 from twinfill.photo import Photo
-from twinfill.photo.formats import PNG, Model
-from twinfill.photo.picture import Picture
 from twinfill_editor.display import Display
 from twinfill_editor.engine.answers import Devices, Lens, Setup
 from twinfill_editor.engine.client import EngineProcess
@@ -24,8 +22,7 @@ from twinfill_editor.tasks import Lane, Task, Tasks, describe
 
 T = TypeVar("T")
 
-_BLACK = np.zeros((1, 1, 3), np.uint8)
-NO_PHOTO = Photo("", b"", _BLACK, None, Picture(PNG, _BLACK, Model.RGB))
+NO_PHOTO = Photo("", b"", np.zeros((1, 1, 3), np.uint8))
 """The target of an empty window, so that there is always a document."""
 BRUSH_SHARE = 0.04
 OBJECT_MARGIN_SHARE = 0.006

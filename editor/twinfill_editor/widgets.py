@@ -1,6 +1,7 @@
 """Small widgets that the panels share. Their text is always plain, never markup."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt, Signal
@@ -23,9 +24,18 @@ from PySide6.QtWidgets import (
 from twinfill.frames import resized
 from twinfill_editor import theme
 
+W = TypeVar("W", bound=QWidget)
+
 ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 STRETCH = None
 """Among the items of a row or a column, the space that is left over."""
+
+
+def configured(widget: W, **properties: object) -> W:
+    """Qt's constructors take inherited properties too, but its type stubs do not say so."""
+    for name, value in properties.items():
+        getattr(widget, f"set{name[0].upper()}{name[1:]}")(value)
+    return widget
 
 
 def as_qimage(pixels: np.ndarray) -> QImage:
@@ -49,24 +59,26 @@ def holding(layout: QLayout) -> QWidget:
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.NoFocus)
+    area = configured(
+        QScrollArea(), widgetResizable=True, frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.NoFocus
+    )
     area.setWidget(holding(layout))
     return area
 
 
 def label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabel:
-    return QLabel(text, textFormat=Qt.TextFormat.PlainText, objectName=style, wordWrap=wrap)
+    return configured(QLabel(text), textFormat=Qt.TextFormat.PlainText, objectName=style, wordWrap=wrap)
 
 
 def icon_button(glyph: str, name: str, clicked: Callable[[], object]) -> QToolButton:
-    button = QToolButton(toolTip=name, accessibleName=name)
+    button = configured(QToolButton(), toolTip=name, accessibleName=name)
     theme.set_glyph(button, glyph)
     button.clicked.connect(lambda: clicked())
     return button
 
 
 def action_button(action: QAction, style: Qt.ToolButtonStyle = Qt.ToolButtonStyle.ToolButtonIconOnly) -> QToolButton:
-    button = QToolButton(toolButtonStyle=style, iconSize=QSize(20, 20))
+    button = configured(QToolButton(), toolButtonStyle=style, iconSize=QSize(20, 20))
     button.setDefaultAction(action)
     button.setAccessibleName(action.iconText())
     return button
@@ -84,7 +96,8 @@ class Elided(QLabel):
     """One line, cut short to fit."""
 
     def __init__(self, style: str = "", cut: Qt.TextElideMode = Qt.TextElideMode.ElideMiddle) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText, objectName=style)
+        super().__init__()
+        configured(self, textFormat=Qt.TextFormat.PlainText, objectName=style)
         self._cut = cut
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
@@ -124,7 +137,8 @@ class Card(QFrame):
     clicked = Signal()
 
     def __init__(self) -> None:
-        super().__init__(objectName="card", focusPolicy=Qt.FocusPolicy.TabFocus)
+        super().__init__()
+        configured(self, objectName="card", focusPolicy=Qt.FocusPolicy.TabFocus)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -139,7 +153,8 @@ class Card(QFrame):
 
 class Switch(QAbstractButton):
     def __init__(self) -> None:
-        super().__init__(checkable=True, focusPolicy=Qt.FocusPolicy.TabFocus)
+        super().__init__()
+        configured(self, checkable=True, focusPolicy=Qt.FocusPolicy.TabFocus)
         self.setFixedSize(36, 22)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -160,7 +175,8 @@ class Number(QDoubleSpinBox):
     edited = Signal(float)
 
     def __init__(self, name: str, least: float, most: float, suffix: str, decimals: int = 0, step: float = 1) -> None:
-        super().__init__(decimals=decimals, suffix=suffix, singleStep=step, keyboardTracking=False, accelerated=True)
+        super().__init__()
+        configured(self, decimals=decimals, suffix=suffix, singleStep=step, keyboardTracking=False, accelerated=True)
         self.setRange(least, most)
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -186,7 +202,7 @@ class Section(QWidget):
 
     def __init__(self, title: str, body: QLayout) -> None:
         super().__init__()
-        self.heading = QToolButton(text=title, checkable=True, objectName="section", accessibleName=title)
+        self.heading = configured(QToolButton(), text=title, checkable=True, objectName="section", accessibleName=title)
         self.heading.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._body = holding(body)
         self.setLayout(column(self.heading, self._body, spacing=2))

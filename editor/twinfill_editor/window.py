@@ -22,7 +22,7 @@ from twinfill_editor.panels.toolbars import ToolStrip, TopBar
 from twinfill_editor.panels.welcome import Welcome
 from twinfill_editor.session import Session
 from twinfill_editor.tasks import Lane
-from twinfill_editor.widgets import STRETCH, column, holding, label, row
+from twinfill_editor.widgets import STRETCH, column, configured, holding, label, row
 from twinfill_editor.workshop import Workshop
 
 FIRST_SIZE = QSize(1360, 860)
@@ -32,7 +32,8 @@ PANEL_HEIGHTS = [190, 560]
 
 class MainWindow(QMainWindow):
     def __init__(self, settings: QSettings, engine: EngineProcess, setup: Setup, recovery_folder: Path) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        configured(self, acceptDrops=True)
         self.session = session = Session(self, settings, engine, setup)
         self.shop = shop = Workshop(self, session, recovery_folder)
         self._leaving = self._peeking = False
@@ -123,7 +124,9 @@ class MainWindow(QMainWindow):
         menus.fill_help_menu(add("&Help"), shop)
 
     def _add_dock(self, title: str, panel: ReferencesPanel | ProposalsPanel) -> QDockWidget:
-        dock = QDockWidget(title, self, objectName=title, features=QDockWidget.DockWidgetFeature.DockWidgetMovable)
+        dock = configured(
+            QDockWidget(title, self), objectName=title, features=QDockWidget.DockWidgetFeature.DockWidgetMovable
+        )
         heading = holding(row(label(title, "heading"), STRETCH, *panel.buttons, spacing=2))
         heading.setContentsMargins(8, 4, 8, 4)
         panel.setContentsMargins(4, 0, 8, 4)

@@ -56,7 +56,7 @@ def cut_fill(photo: Photo, hole: Stencil, feather: int, tiles: Sequence[Tile], u
     fill = Fill(widened, _stacked(photo.pixels, widened), alpha, unfilled_share)
     for tile in tiles:
         layers = [(fill.pixels, tile.pixels)]
-        if alpha is not None:
+        if alpha is not None and photo.alpha is not None:
             layers.append((alpha, filled_alpha(photo.alpha, widened.mask(), tile.box)))
         opacity = opacity_over(tile.box, hole, feather) if feather else None
         for cell in set(cells_over(tile.box)) & widened.cells.keys():

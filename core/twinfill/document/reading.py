@@ -70,14 +70,16 @@ class _Reader:
         check_reference_count(len(manifest["shots"]) - 1)
         target, *references = (self.shot(f"shots/{index}", shot) for index, shot in enumerate(manifest["shots"]))
         size = target.photo.size
+        axis, direction = (manifest[key] and _segment(manifest[key]) for key in ("mirror_axis", "direction"))
         job = Job(
             target,
             tuple(references),
             self.stencil("hole", manifest["hole"], size),
             int(_number(manifest["feather"], 0, MOST_FEATHER)),
             _typed(bool, manifest["swap"]),
-            *(None if manifest[key] is None else _segment(manifest[key]) for key in ("mirror_axis", "direction")),
-            families=frozenset(map(Family, manifest["families"])),
+            axis or None,
+            direction or None,
+            frozenset(map(Family, manifest["families"])),
         )
         filling = _typed(bool, manifest["filling"]) and bool(job.hole)
         fill = self.fill("fill", manifest["fill"], target.photo) if filling and manifest["fill"] else None

@@ -29,7 +29,8 @@ class Pane(QWidget):
         self.view = Viewport((1, 1), (1, 1), 1.0, (0, 0), 1.0)
         self.fitted = True
         self._anchor = QPointF()
-        self._glide = QVariantAnimation(self, duration=GLIDE_MILLISECONDS, easingCurve=QEasingCurve.Type.OutQuad)
+        self._glide = QVariantAnimation(self, duration=GLIDE_MILLISECONDS)
+        self._glide.setEasingCurve(QEasingCurve.Type.OutQuad)
         self._glide.valueChanged.connect(self._glide_to)
 
     def set_photo_size(self, size: Size) -> None:

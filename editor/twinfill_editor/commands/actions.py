@@ -48,7 +48,8 @@ class Actions:
         if glyph:
             theme.set_glyph(action, glyph)
             action.setIconVisibleInMenu(checked is None)
-        action.triggered.connect(lambda: (run(), self.refresh()))
+        action.triggered.connect(lambda: run())
+        action.triggered.connect(self.refresh)
         self._by_name[name] = action
         self._tests.append((action, enabled or (lambda: self._session.is_open), checked))
         return action

@@ -40,8 +40,8 @@ class Holes:
 
     def load(self) -> None:
         size = self._session.state.job.hole.size
-        for path in self._dialogs.files("Load Mask", name_filter("Pictures", OPEN_SUFFIXES), several=False):
-            self._replace("Load Mask", f"Reading {path.name}", lambda path=path: Stencil.of(read_mask(path, size)))
+        if path := self._dialogs.file("Load Mask", name_filter("Pictures", OPEN_SUFFIXES)):
+            self._replace("Load Mask", f"Reading {path.name}", lambda: Stencil.of(read_mask(path, size)))
 
     def save(self) -> None:
         session, job = self._session, self._session.state.job

@@ -120,5 +120,6 @@ def _list_recent(menu: QMenu, shop: Workshop) -> None:
     for path in shop.recent.paths():
         menu.addAction(plain_menu_text(path.name), partial(shop.opening.open, [path]))
     menu.addSeparator()
-    clear = menu.addAction("Clear This List", lambda: (shop.recent.clear(), shop.session.changed.emit()))
+    clear = menu.addAction("Clear This List", shop.recent.clear)
+    clear.triggered.connect(shop.session.changed)
     clear.setEnabled(bool(shop.recent.paths()))

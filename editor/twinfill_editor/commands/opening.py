@@ -120,7 +120,12 @@ class Opening:
 
     def replace_document(self, document: Document, then: Callable[[], object]) -> None:
         """Asks about unsaved work only now, so that nothing done while the file was loading is lost."""
-        self._saving.guard(lambda: (self._session.open(document), then()))
+
+        def replace() -> None:
+            self._session.open(document)
+            then()
+
+        self._saving.guard(replace)
 
     def _take(self, loaded: Loaded) -> None:
         session, (shots, problems) = self._session, loaded

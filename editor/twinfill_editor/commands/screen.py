@@ -36,9 +36,7 @@ class Screen(QObject):
         self._apply_theme()
 
     def choose_profile(self) -> None:
-        for path in self._dialogs.files(
-            "Monitor Profile", name_filter("ICC profiles", (".icc", ".icm")), several=False
-        ):
+        if path := self._dialogs.file("Monitor Profile", name_filter("ICC profiles", (".icc", ".icm"))):
             self.set_profile(path)
 
     def set_profile(self, path: Path | None) -> None:
@@ -46,7 +44,7 @@ class Screen(QObject):
         session = self._session
 
         def convert(watch: Watch) -> Display:
-            display = Display(path and _read_profile(path))
+            display = Display(_read_profile(path) if path else None)
             display.prepare_state(session.state)
             return display
 

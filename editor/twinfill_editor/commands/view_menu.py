@@ -10,7 +10,7 @@ from twinfill_editor.engine.answers import Lens
 from twinfill_editor.theme import THEMES
 from twinfill_editor.workshop import Workshop
 
-LENSES = [lens for lens in Lens if lens is not Lens.USE]
+LENSES: list[Lens] = [lens for lens in Lens if lens is not Lens.USE]
 
 
 def fill_view_menu(menu: QMenu, shop: Workshop, pane: Pane) -> None:

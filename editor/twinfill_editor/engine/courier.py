@@ -6,7 +6,6 @@ from dataclasses import replace
 from twinfill.document.fill import Fill, lay_fills
 from twinfill.document.state import Job, Shot
 from twinfill.photo import Photo
-from twinfill.photo.metadata import Metadata
 from twinfill.regions import Box
 from twinfill_editor.engine.sharing import shared_photo
 
@@ -19,7 +18,7 @@ class Courier:
         self._latest: tuple[Photo, tuple[Fill, ...], Photo] | None = None
 
     def job(self, job: Job) -> Job:
-        references = tuple(replace(shot, photo=_bare(shot.photo), fills=()) for shot in job.references)
+        references = tuple(replace(shot, photo=shot.photo.without_file(), fills=()) for shot in job.references)
         return replace(job, target=Shot(self.photo(job.target), job.target.exclude), references=references)
 
     def photo(self, target: Shot) -> Photo:
@@ -27,14 +26,10 @@ class Courier:
         with self._lock:
             if not target.fills:
                 self._latest = None
-                return _bare(target.photo)
+                return target.photo.without_file()
             if self._latest is None or self._latest[:2] != (target.photo, target.fills):
                 self._latest = None
-                photo = shared_photo(_bare(target.photo))
+                photo = shared_photo(target.photo.without_file())
                 lay_fills(target.fills, Box.of(photo.pixels), photo.pixels, photo.alpha)
                 self._latest = target.photo, target.fills, photo
             return self._latest[2]
-
-
-def _bare(photo: Photo) -> Photo:
-    return replace(photo, data=b"", original=replace(photo.original, samples=photo.pixels, metadata=Metadata()))

@@ -21,7 +21,7 @@ from twinfill_editor.engine.watch import Watch
 MODEL = "facebook/sam2.1-hiera-tiny"
 MODEL_FILES = ("config.json", "model.safetensors")
 MODEL_MEGABYTES = 150
-MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 SCORE_SLACK = 0.25
 """A click fits a part as well as the whole. People remove whole things, so the largest likely answer wins."""
 MOST_COVER = 0.4
@@ -132,7 +132,8 @@ def _read_model(folder: Path) -> Any:
     transformers.logging.disable_progress_bar()
     if not settings["model_type"].startswith("sam2"):
         raise ValueError(f"it is a {settings['model_type']} model")
-    model, found = transformers.Sam2Model.from_pretrained(folder, use_safetensors=True, output_loading_info=True)
+    loaded: Any = transformers.Sam2Model.from_pretrained(folder, use_safetensors=True, output_loading_info=True)
+    model, found = loaded
     if found["missing_keys"]:
         raise ValueError("some of its weights are missing")
     return model

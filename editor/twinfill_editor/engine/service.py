@@ -29,7 +29,7 @@ class Service:
         self._starting = threading.Lock()
         self._started: tuple[Setup, Engine] | None = None
         self._solutions: dict[int, Solution] = {}
-        self._converted: dict[tuple[int, bytes | None, str], tuple[Photo, Reference]] = {}
+        self._converted: dict[tuple[int, bytes | None, bool], tuple[Photo, Reference]] = {}
         self._finder: ObjectFinder | None = None
 
     def start(self, watch: Watch, setup: Setup) -> Devices:
@@ -118,7 +118,7 @@ class Service:
         """Converting a reference to the target's colours is slow, so each is kept for as long as it is in use."""
         target, converted, references = job.target.photo, {}, []
         for shot in job.references:
-            key = id(shot.photo.pixels), target.profile, target.original.model
+            key = id(shot.photo.pixels), target.profile, target.is_grey
             converted[key] = self._converted.get(key) or (shot.photo, as_reference(shot.photo, target))
             reference = converted[key][1]
             references.append(replace(reference, exclude=_joined(shot.exclude, reference.exclude), pins=shot.pins))

@@ -36,10 +36,11 @@ def shared_copy(array: np.ndarray) -> np.ndarray:
 
 
 def shared_photo(photo: Photo) -> Photo:
-    pixels, original = shared_copy(photo.pixels), photo.original
-    samples = pixels if original.samples is photo.pixels else original.samples
+    pixels, decoded = shared_copy(photo.pixels), photo.decoded
     alpha = None if photo.alpha is None else shared_copy(photo.alpha)
-    return replace(photo, pixels=pixels, original=replace(original, samples=samples, alpha=alpha))
+    if decoded is not None:
+        decoded = replace(decoded, samples=pixels if decoded.samples is photo.pixels else decoded.samples, alpha=alpha)
+    return replace(photo, pixels=pixels, alpha=alpha, decoded=decoded)
 
 
 def handle_of(value: object) -> Handle | None:

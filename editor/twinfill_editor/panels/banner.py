@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from twinfill_editor.session import Session
-from twinfill_editor.widgets import STRETCH, column, icon_button, label, row, set_flag
+from twinfill_editor.widgets import STRETCH, column, configured, icon_button, label, row, set_flag
 
 WIDEST = 680
 MARGIN = 10
@@ -17,7 +17,8 @@ class Banner(QFrame):
     """A note fades when it has had time to be read. A failure stays until it is closed or the user tries anew."""
 
     def __init__(self, over: QWidget, session: Session) -> None:
-        super().__init__(over, objectName="floating", accessibleName="Message")
+        super().__init__(over)
+        configured(self, objectName="floating", accessibleName="Message")
         self._over, self._session = over, session
         self._filling = False
         self.text = label(wrap=True)

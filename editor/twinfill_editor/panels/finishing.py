@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QPushButton
 
 from twinfill.inputs import Family, Nudge
 from twinfill_editor.look import ToolName
-from twinfill_editor.widgets import STRETCH, Number, Section, action_button, column, label, row
+from twinfill_editor.widgets import STRETCH, Number, Section, action_button, column, configured, label, row
 from twinfill_editor.workshop import Workshop
 
 FARTHEST_NUDGE = 9999
@@ -24,7 +24,9 @@ class FinishingSection(Section):
             "colour": Number("Colour", 0, 100, "%", 0, 5),
         }
         self.numbers["colour"].setToolTip("How strongly its colour is matched to the target's")
-        self.reset = QPushButton("Reset", accessibleName="Reset the nudge", focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.reset = configured(
+            QPushButton("Reset"), accessibleName="Reset the nudge", focusPolicy=Qt.FocusPolicy.TabFocus
+        )
         grid = QGridLayout()
         for index, number in enumerate(self.numbers.values()):
             grid.addWidget(label(number.accessibleName()), index // 2, index % 2 * 2)

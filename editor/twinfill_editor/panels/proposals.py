@@ -8,7 +8,7 @@ from twinfill_editor.engine.answers import Outline, Preview, ProposalInfo
 from twinfill_editor.panels.card_list import CardList
 from twinfill_editor.panels.finishing import FinishingSection, SinglePhotoSection
 from twinfill_editor.panels.proposal_card import ProposalCard
-from twinfill_editor.widgets import STRETCH, action_button, column, label, row, scrolling, set_flag
+from twinfill_editor.widgets import STRETCH, action_button, column, configured, label, row, scrolling, set_flag
 from twinfill_editor.wording import percent
 from twinfill_editor.workshop import Workshop
 
@@ -25,7 +25,9 @@ class ProposalsPanel(QWidget):
             action_button(shop.actions[mode], Qt.ToolButtonStyle.ToolButtonTextOnly) for mode in ("Remove", "Swap")
         ]
         self.buttons = [*modes, action_button(shop.actions["Reset Steering"])]
-        self.lens = QComboBox(accessibleName="Show on the canvas", toolTip="What the canvas shows of the fill (1 to 8)")
+        self.lens = configured(
+            QComboBox(), accessibleName="Show on the canvas", toolTip="What the canvas shows of the fill (1 to 8)"
+        )
         self.lens.addItems([lens.value for lens in LENSES])
         self.lens.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.lens.activated.connect(lambda index: shop.session.set_look(lens=LENSES[index]))

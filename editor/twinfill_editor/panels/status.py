@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 from twinfill_editor.canvas.pane import Pane
 from twinfill_editor.commands.tool_list import OFFERS
 from twinfill_editor.tasks import Lane
-from twinfill_editor.widgets import Elided, action_button, label
+from twinfill_editor.widgets import Elided, action_button, configured, label
 from twinfill_editor.wording import DEVICES
 from twinfill_editor.workshop import Workshop
 
@@ -20,7 +20,7 @@ class StatusBar(QStatusBar):
         self._session, self._filler, self._pane = shop.session, shop.filler, pane
         self.hint = Elided("faint", Qt.TextElideMode.ElideRight)
         self.stage, self.zoom, self.device = label(), label(style="faint"), label(style="faint")
-        self.progress = QProgressBar(textVisible=False, accessibleName="Progress")
+        self.progress = configured(QProgressBar(), textVisible=False, accessibleName="Progress")
         self.progress.setFixedWidth(140)
         self.cancel = action_button(shop.actions["Cancel"])
         self.cancel.setFixedSize(22, 22)

@@ -12,7 +12,7 @@ from twinfill_editor.commands.menus import MOST_BRUSH
 from twinfill_editor.commands.tool_list import TOOL_GROUPS
 from twinfill_editor.look import ToolName
 from twinfill_editor.tools.brush import Brush
-from twinfill_editor.widgets import Number, action_button, holding, label, row
+from twinfill_editor.widgets import Number, action_button, configured, holding, label, row
 from twinfill_editor.workshop import Workshop
 
 SLIDER_STEPS_PER_DOUBLING = 12
@@ -20,7 +20,8 @@ SLIDER_STEPS_PER_DOUBLING = 12
 
 class Bar(QToolBar):
     def __init__(self, shop: Workshop, name: str) -> None:
-        super().__init__(name, objectName=name, movable=False, iconSize=QSize(22, 22))
+        super().__init__(name)
+        configured(self, objectName=name, movable=False, iconSize=QSize(22, 22))
         self._shop = shop
         self.toggleViewAction().setVisible(False)
 
@@ -47,8 +48,8 @@ class TopBar(Bar):
         session = shop.session
         self.brush = Number("Brush size", 1, MOST_BRUSH, " px")
         self.brush.setToolTip("Brush size ([ and ])")
-        self.slider = QSlider(
-            Qt.Orientation.Horizontal, accessibleName="Brush size", focusPolicy=Qt.FocusPolicy.NoFocus
+        self.slider = configured(
+            QSlider(Qt.Orientation.Horizontal), accessibleName="Brush size", focusPolicy=Qt.FocusPolicy.NoFocus
         )
         self.slider.setMaximum(_slider_step(MOST_BRUSH))
         self.slider.setFixedWidth(110)

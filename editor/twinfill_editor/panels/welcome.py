@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QPushButton, QToolButton, QWidget
 
-from twinfill_editor.widgets import STRETCH, column, label, row
+from twinfill_editor.widgets import STRETCH, column, configured, label, row
 from twinfill_editor.wording import plain_menu_text, plain_tip
 from twinfill_editor.workshop import Workshop
 
@@ -21,12 +21,16 @@ WIDEST_NAME = 360
 
 class Welcome(QWidget):
     def __init__(self, shop: Workshop) -> None:
-        super().__init__(objectName="welcome")
+        super().__init__()
+        configured(self, objectName="welcome")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._shop = shop
         icon = label()
         icon.setPixmap(QApplication.windowIcon().pixmap(88))
-        self.open, self.sample = QPushButton("Open Photos…", objectName="primary"), QPushButton("Try the Sample")
+        self.open, self.sample = (
+            configured(QPushButton("Open Photos…"), objectName="primary"),
+            QPushButton("Try the Sample"),
+        )
         self.open.clicked.connect(shop.actions["Open"].trigger)
         self.sample.clicked.connect(shop.actions["Open the Sample"].trigger)
         self._heading = label("Recent", "faint")
