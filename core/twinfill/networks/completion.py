@@ -125,4 +125,4 @@ def _edges(gap: Gap) -> Tensor:
 
 
 def _factor(raw: Tensor) -> Tensor:
-    return (MOST_CORRECTION * torch.tanh(raw / MOST_CORRECTION * 2)).exp()
+    return (MOST_CORRECTION * torch.tanh(raw / MOST_CORRECTION)).exp()

@@ -8,13 +8,20 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 
+class PixelNorm(nn.LayerNorm):
+    """Keeps features from growing without bound. It acts on each pixel alone, so the picture's size is of no account."""
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        return super().forward(pictures.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+
+
 def convolutions(*widths: int, stride: int = 1) -> nn.Sequential:
-    """3x3 convolutions from each width to the next, each with a PReLU. Only the first has the stride."""
+    """3x3 convolutions from each width to the next, each with a leaky ReLU. Only the first has the stride."""
     layers: list[nn.Module] = []
     for before, after in pairwise(widths):
         convolution = nn.Conv2d(before, after, 3, stride=1 if layers else stride, padding=1)
-        nn.init.kaiming_normal_(convolution.weight, a=0.25)
-        layers += [convolution, nn.PReLU()]
+        nn.init.kaiming_normal_(convolution.weight)
+        layers += [convolution, *([] if layers else [PixelNorm(after)]), nn.LeakyReLU(0.1, inplace=True)]
     return nn.Sequential(*layers)
 
 
@@ -38,7 +45,8 @@ class UNet(nn.Module):
 
     def __init__(self, inputs: int, widths: Sequence[int], *, pooled: bool = False) -> None:
         super().__init__()
-        self.enter = nn.Sequential(nn.Conv2d(inputs, widths[0], 1), nn.PReLU(), convolutions(widths[0], widths[0]))
+        self.enter = nn.Sequential(nn.Conv2d(inputs, widths[0], 1), nn.LeakyReLU(0.1))
+        self.first = convolutions(widths[0], widths[0])
         self.down = nn.ModuleList(convolutions(fine, coarse, coarse, stride=2) for fine, coarse in pairwise(widths))
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths))
         self.up = nn.ModuleList(convolutions(fine, fine) for fine in widths[:-1])
@@ -46,8 +54,8 @@ class UNet(nn.Module):
 
     def forward(self, pictures: Tensor) -> Tensor:
         levels = []
-        features = pictures.contiguous(memory_format=torch.channels_last)
-        for level, stage in enumerate([self.enter, *self.down]):
+        features = entered = self.enter(pictures.contiguous(memory_format=torch.channels_last))
+        for level, stage in enumerate([self.first, *self.down]):
             features = stage(features)
             if self.context:
                 shared = torch.cat([features.mean(0, keepdim=True), features.amax(0, keepdim=True)], 1)
@@ -55,4 +63,4 @@ class UNet(nn.Module):
             levels.append(features)
         for level, skip in reversed(list(enumerate(levels[:-1]))):
             features = self.up[level](skip + stretched(self.narrow[level](features), skip.shape[2:]))
-        return features
+        return features + entered

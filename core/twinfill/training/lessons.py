@@ -14,15 +14,18 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from twinfill.errors import InputError
+from twinfill.training.optimiser import Orthogonal
 
 Loss = Callable[[dict[str, Tensor], np.random.Generator], tuple[Tensor, dict[str, float]] | None]
 """From a stored sample to its loss and any figures to report, or None if that draw is of no use."""
 
 WARM_UP_STEPS = 40
+COOLING = 0.7
+"""The last part of the steps, over which the rate falls to zero."""
 MOST_GRADIENT = 1.0
 CHECKPOINT_SECONDS = 30
-VALIDATIONS = 5
-VALIDATION_DRAWS = 200
+VALIDATIONS = 4
+VALIDATION_DRAWS = 120
 MOST_TRIES = 200
 
 
@@ -43,11 +46,11 @@ def teach(lesson: Lesson, checkpoint: Path, seed: int) -> None:
     files = sorted((lesson.samples / "train").glob("*.safetensors"))
     if not files:
         raise InputError(f"{lesson.samples}: no samples to train on; the photos of a scene must overlap")
-    optimiser = torch.optim.AdamW(lesson.network.parameters(), lesson.rate, betas=(0.9, 0.99), weight_decay=0.02)
+    optimiser = Orthogonal(lesson.network.parameters())
     first = _resume(checkpoint, lesson.network, optimiser) if checkpoint.exists() else 0
     saved_at, losses = time.monotonic(), []
     for step in range(first + 1, lesson.steps + 1):
-        fading = (1 + math.cos(math.pi * (step - 1) / lesson.steps)) / 2
+        fading = min((1 - (step - 1) / lesson.steps) / COOLING, 1)
         optimiser.param_groups[0]["lr"] = lesson.rate * min(step / WARM_UP_STEPS, 1) * fading
         random = np.random.default_rng([seed, step])
         for _ in range(lesson.batch):
