@@ -1,5 +1,6 @@
-"""The single-photo fill of one box, as a recipe that renders at any size."""
+"""The single-photo fill of one box, as a recipe that renders at any size (Algorithm 3)."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,23 +9,42 @@ import numpy as np
 from twinfill.errors import InputError
 from twinfill.frames import Frame
 from twinfill.inputs import Guidance
-from twinfill.membrane import membrane
 from twinfill.regions import Box, Image, Mask, Segment, Size
+from twinfill.structure.assignment import assign
+from twinfill.structure.effort import FULL, QUICK, Effort
+from twinfill.structure.estimation import estimate
+from twinfill.structure.labels import Labels
+from twinfill.structure.level import Level, positions_of
+from twinfill.structure.original import Original
+from twinfill.structure.painting import paint
+from twinfill.structure.poisson import fused_tone
+from twinfill.structure.refinement import refined
+from twinfill.structure.transforms import heading
+
+LEAST_CONTEXT = 48
+LARGEST_RISE = 2.6
+"""From one level of the pyramid to the next."""
 
 
 @dataclass(frozen=True, eq=False)
 class StructurePlan:
-    target: Image
-    hole: Mask
     box: Box
     lines: list[Segment]
+    """The dominant structure lines, through the middle of the box."""
+    _original: Original
+    _labels: Labels
+    _tone: np.ndarray
 
     def render(self, size: Size) -> Image:
-        frame = Frame(self.box, size)
-        return membrane(frame.image(self.target), ~frame.mask(self.hole))
+        """The box with its hole filled, in float32."""
+        return paint(self._original, self._labels, self._tone, Frame(self.box, size))
 
     def families(self, size: Size) -> np.ndarray:
-        return np.where(Frame(self.box, size).mask(self.hole), 0, -1).astype(np.int8)
+        """Over the box: an index into `Family`, or -1 where nothing was copied."""
+        frame = Frame(self.box, size)
+        hole, families = frame.mask(self._original.hole), np.full(frame.shape, -1, np.int8)
+        families[hole] = np.append(self._labels.families, -1)[self._labels.at(frame, positions_of(hole))]
+        return families
 
 
 def plan_structure(
@@ -35,7 +55,52 @@ def plan_structure(
     quick: bool = False,
     check: Callable[[], None] = lambda: None,
 ) -> StructurePlan:
-    if not guidance.families:
-        raise InputError("The single-photo fill needs at least one family of transforms.")
+    """Plan the fill of the holes in `box`. `check` is called between steps, and may raise to stop the work."""
+    _check_guidance(guidance)
     check()
-    return StructurePlan(target, hole, box, [])
+    original, effort = Original(target, hole, guidance.exclude), QUICK if quick else FULL
+    finest = Level.of(original, box, _context(original, box, guidance, effort))
+    pool, angles = estimate(finest.within(effort.judging_pixels), guidance, effort, check)
+    labels = assign(finest.within(effort.judging_pixels, effort.cut_hole), pool, effort.labels, check)
+    tone = fused_tone(labels, None)
+    for level in _levels_above(labels.level, finest):
+        check()
+        labels = refined(labels.enlarged(level)) if effort.thorough else labels.enlarged(level)
+        tone = fused_tone(labels, tone)
+    return StructurePlan(box, [_line_across(box, angle) for angle in angles], original, labels, tone)
+
+
+def _check_guidance(guidance: Guidance) -> None:
+    if not guidance.families:
+        raise InputError("the single-photo fill needs at least one family of transforms")
+    for name, line in (("mirror axis", guidance.mirror_axis), ("structure direction", guidance.direction)):
+        if line is not None and not 0 < math.dist(*line) < math.inf:
+            raise InputError(f"the {name} needs two different points")
+
+
+def _context(original: Original, box: Box, guidance: Guidance, effort: Effort) -> Frame:
+    """The part of the photo to copy from, at the finest working size."""
+    whole, area = Box.of(original.hole), np.count_nonzero(original.hole[box.slices])
+    margin = max(int(effort.context * box.area**0.5), LEAST_CONTEXT)
+    context = box.grown(margin).clipped(whole)
+    while context != whole and original.exclude is not None and _free(original, context) < 2 * area:
+        margin *= 2
+        context = box.grown(margin).clipped(whole)
+    return Frame.fitting(context, min(effort.finest_pixels, effort.finest_hole * context.area / area))
+
+
+def _free(original: Original, box: Box) -> int:
+    return box.area - np.count_nonzero(original.hole[box.slices] | original.exclude[box.slices])
+
+
+def _levels_above(coarsest: Level, finest: Level) -> list[Level]:
+    rise = coarsest.frame.step / finest.frame.step
+    count = math.ceil(math.log(rise, LARGEST_RISE))
+    return [finest.shrunk(rise ** (-below / count)) for below in reversed(range(count))]
+
+
+def _line_across(box: Box, angle: float) -> Segment:
+    middle, way = np.array([box.left + box.right - 1, box.top + box.bottom - 1]) / 2, heading(angle)
+    reach = way * (np.array(box.size) / np.maximum(2 * np.abs(way), 1e-9)).min()
+    (x0, y0), (x1, y1) = (middle - reach).tolist(), (middle + reach).tolist()
+    return (x0, y0), (x1, y1)

@@ -1,0 +1,118 @@
+"""The photo around a hole, at the working sizes of the pyramid."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import cv2
+import numpy as np
+
+from twinfill.errors import InputError
+from twinfill.frames import Frame, Positions, blurred, distance_to, gradients, grey, project, resized
+from twinfill.membrane import membrane
+from twinfill.regions import Box, Image, Mask
+from twinfill.structure.original import Original
+
+GRADIENT_WEIGHT = 2.0
+"""The paper's beta."""
+EDGE_SCALE = 2.0
+"""Brings the grey gradient to the size of a difference summed over three colours."""
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    frame: Frame
+    picture: np.ndarray
+    """(h, w, 4): the colours and beta times the gradient's magnitude (eq. 22). Smooth where nothing is known."""
+    hole: Mask
+    """What is to be filled."""
+    known: Mask
+    source: Mask
+    """What may be copied."""
+
+    @classmethod
+    def of(cls, original: Original, box: Box, frame: Frame) -> Self:
+        """The level that fills the holes in `box`."""
+        missing = frame.mask(original.hole)
+        source = ~missing if original.exclude is None else ~missing & ~frame.mask(original.exclude)
+        if not source.any():
+            cause = "the hole" if missing.all() else "the mask of what must never be copied"
+            raise InputError(f"{cause} leaves nothing of the photo to copy")
+        corners = project(frame.from_photo, np.float64([box[:2], box[2:]]) - 0.5)
+        near = (
+            Box(*np.floor(corners[0]).astype(int), *np.ceil(corners[1]).astype(int) + 1)
+            .grown(1)
+            .clipped(Box.of(missing))
+        )
+        hole = np.zeros_like(missing)
+        hole[near.slices] = missing[near.slices]
+        colours = original.around(frame)
+        gaps = Box.around(missing).grown(2).clipped(Box.of(missing)).slices
+        colours[gaps] = membrane(colours[gaps], ~missing[gaps])
+        return cls(frame, with_edges(colours), hole, ~missing, source)
+
+    def shrunk(self, scale: float) -> "Level":
+        """Its last channel stays the mean of this level's, so fine texture still tells from a flat area."""
+        frame = Frame(self.frame.box, Box.of(self.hole).scaled_size(scale))
+        if scale > 0.9:
+            return self
+        shares = resized(
+            cv2.merge([m.view(np.uint8) for m in (self.hole, ~self.known, ~self.source)]) * 255, frame.size
+        )
+        hole, missing, barred = (shares[..., channel] > 0 for channel in range(3))
+        return Level(frame, resized(self.picture, frame.size), hole, ~missing, ~barred)
+
+    def within(self, pixels: float, hole_pixels: float = np.inf) -> "Level":
+        return self.shrunk(min(pixels / self.hole.size, hole_pixels / max(len(self.inside), 1)) ** 0.5)
+
+    @cached_property
+    def inside(self) -> Positions:
+        """The hole's pixels, row by row."""
+        return positions_of(self.hole)
+
+    @cached_property
+    def distance(self) -> np.ndarray:
+        """From the hole."""
+        return distance_to(self.hole)
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        """Into the hole."""
+        return np.minimum(distance_to(~self.hole), max(self.hole.shape))
+
+    @cached_property
+    def grey(self) -> np.ndarray:
+        return cv2.cvtColor(self.picture, cv2.COLOR_RGBA2GRAY)
+
+    def local(self, transforms: np.ndarray) -> np.ndarray:
+        """Transforms of the photo as transforms of this level: S H S^-1, which is what eq. 25 means."""
+        return self.frame.from_photo @ transforms @ self.frame.to_photo
+
+    def in_photo(self, transforms: np.ndarray) -> np.ndarray:
+        return self.frame.to_photo @ transforms @ self.frame.from_photo
+
+
+def with_edges(colours: Image) -> np.ndarray:
+    edges = cv2.magnitude(*gradients(grey(colours)))
+    return cv2.merge([colours, blurred(edges, 0.7) * (GRADIENT_WEIGHT * EDGE_SCALE)])
+
+
+def positions_of(mask: Mask) -> Positions:
+    rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
+    return np.stack([columns, rows], 1).astype(np.float32)
+
+
+def at(picture: np.ndarray, points: Positions) -> np.ndarray:
+    """The pixels nearest to the points."""
+    x, y = (np.clip(np.rint(points[..., axis]), 0, picture.shape[1 - axis] - 1).astype(np.intp) for axis in (0, 1))
+    return picture[y, x]
+
+
+def drawn_from(weights: np.ndarray, count: int) -> Positions:
+    """Up to `count` different pixels, spread evenly with a density that follows `weights`."""
+    chosen = np.flatnonzero(weights)
+    if len(chosen) > count:
+        running = np.cumsum(weights.ravel()[chosen], dtype=np.float64)
+        marks = (np.arange(count) + np.random.default_rng(0).random(count)) * (running[-1] / count)
+        chosen = chosen[np.unique(np.searchsorted(running, marks))]
+    return np.stack(np.divmod(chosen, weights.shape[1])[::-1], 1).astype(np.float32)
