@@ -105,8 +105,10 @@ def test_lossy_formats_keep_alpha_and_ten_bits(tmp_path, suffix):
 
 
 def test_transparency_becomes_white_in_a_jpeg(tmp_path):
-    path, hole, notes = refill(save(tmp_path / "a.png", np.zeros((40, 40, 4), np.uint8)), ".jpg")
-    assert np.asarray(opened(path))[~hole].min() > 250
+    samples = np.zeros((48, 48, 4), np.uint8)
+    samples[32:, :, 3], samples[40:, :, 3] = 128, 255
+    path, _, notes = refill(save(tmp_path / "a.png", samples), ".jpg")
+    assert np.asarray(opened(path))[[4, 36, 44], 4, 0] == pytest.approx([255, 127, 0], abs=1)
     assert "laid over white" in notes[0]
 
 

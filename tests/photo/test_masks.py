@@ -83,7 +83,8 @@ def test_a_mask_saved_by_twinfill_is_never_taken_for_inverted(tmp_path):
     [
         (WHITE[:, :100], "100x80 but the photo is 120x80$"),
         (WHITE.T, "turn it"),
-        (WHITE * 0, "one flat colour"),
+        (WHITE * 0, "hole is empty"),
+        (WHITE | 255, "covers the whole photo"),
         (texture(*SIZE), "more tones"),
         (np.maximum(WHITE, np.flipud(WHITE) // 2), "more tones"),
         (np.dstack([texture(*SIZE), ~WHITE]), "--mask alpha"),

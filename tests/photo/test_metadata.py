@@ -79,6 +79,20 @@ def test_the_resolution_is_kept(camera_jpeg, suffix):
     assert opened(refill(camera_jpeg, suffix)[0]).info["dpi"] == pytest.approx((300, 300), abs=0.01)
 
 
+def test_a_jpeg_with_two_resolutions_keeps_both(tmp_path):
+    exif = PIL.Image.Exif()
+    exif.update({282: 72, 283: 72, 296: 2})
+    result = opened(refill(save(tmp_path / "a.jpg", texture(), dpi=(300, 300), exif=exif))[0])
+    assert (result.info["jfif_density"], result.getexif()[282]) == ((300, 300), 72)
+
+
+def test_a_name_that_is_not_ascii_reaches_a_tiff_unchanged(tmp_path):
+    exif = PIL.Image.Exif()
+    exif.update({0x013B: "Zoë 港".encode(), 40091: "Quay".encode("utf-16-le"), 18246: 4})
+    result = exif_of(refill(save(tmp_path / "a.jpg", texture(), exif=exif), ".tif")[0])
+    assert (result[0x013B].encode("latin-1").decode(), result[40091], result[18246]) == ("Zoë 港", exif[40091], 4)
+
+
 @pytest.mark.parametrize("by_way_of", [".jpg", ".png", ".tif"])
 def test_an_iptc_caption_is_kept(camera_jpeg, by_way_of):
     path, _, _ = refill(refill(camera_jpeg, by_way_of)[0], ".jpg")

@@ -10,7 +10,7 @@ import tifffile
 
 from tests.photo.files import STORED, camera_exif, mean_error, save, save_heic, save_tiff, texture
 from twinfill.errors import InputError
-from twinfill.photo import check_photo, decode_photo, read_photo, read_photos
+from twinfill.photo import check_photo, decode_photo, read_photo
 from twinfill.photo.formats import JPEG
 
 SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".avif", ".heic", ".bmp"]
@@ -64,9 +64,9 @@ def test_premultiplied_colours_open_at_full_strength(tmp_path):
     assert photo.pixels[0, 0].tolist() == [199, 100, 0]
 
 
-def test_several_photos_come_back_in_order_and_survive_pickling(tmp_path):
+def test_photos_survive_pickling(tmp_path):
     paths = [save(tmp_path / f"{width}.jpg", texture(width)) for width in (50, 30, 40)]
-    photos = pickle.loads(pickle.dumps(read_photos(paths)))
+    photos = pickle.loads(pickle.dumps([read_photo(path) for path in paths]))
     assert [photo.size[0] for photo in photos] == [50, 30, 40]
     assert photos[0].original.format is JPEG
 

@@ -23,4 +23,3 @@ from .picture import transparent_part as transparent_part
 from .reading import check_photo as check_photo
 from .reading import decode_photo as decode_photo
 from .reading import read_photo as read_photo
-from .reading import read_photos as read_photos

@@ -105,7 +105,9 @@ def _write_patched_jpeg(picture: Picture, photo: Photo, patches: Sequence[Patch]
     samples, changed = (
         as_stored(each, picture.orientation) for each in (picture.samples, patched_part(photo, patches))
     )
-    return jpeg.write(jpeg_blocks.patched(photo.data, samples, changed), picture, file)
+    # JFIF and EXIF often disagree on the resolution, and so do programs on which to believe. Each keeps its own.
+    metadata = replace(picture.metadata, dpi=jpeg.jfif_dpi(photo.data) or picture.metadata.dpi)
+    return jpeg.write(jpeg_blocks.patched(photo.data, samples, changed), replace(picture, metadata=metadata), file)
 
 
 def _write_layers(merged: Picture, photo: Photo, patches: Sequence[Patch], file: BinaryIO) -> list[str]:

@@ -5,14 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from twinfill.frames import as_float, white_of
-from twinfill.photo import icc
+from twinfill.frames import white_of
+from twinfill.photo import icc, vips
 from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, RAW, TIFF, WEBP, Format, Model
 from twinfill.photo.patches import Patch, composite, composite_samples
 from twinfill.photo.picture import Photo, Picture
 from twinfill.photo.profiles import is_hdr
-
-ROWS_AT_ONCE = 256
 
 
 def fitted(
@@ -36,7 +34,7 @@ def fitted(
     if as_rgb:
         samples, alpha = composite(photo, patches)
         if to_srgb:
-            samples = icc.converted(samples, photo.profile, None, dtype)
+            samples = icc.converted(samples, photo.profile, None, dtype, exact=True)
         profile = None if to_srgb else photo.profile
         picture = replace(original, model=Model.RGB, premultiplied=False, profile=profile, implied_profile=None)
     else:
@@ -53,7 +51,7 @@ def fitted(
         notes.append(f"Its {original.bits} bits a channel were rounded to {bits} for {kind.name}.")
     if alpha is not None and not kind.holds_alpha:
         if alpha.min() < white_of(alpha.dtype):
-            samples = over_paper(samples, alpha, picture.model)
+            samples = _over_paper(samples, alpha, picture.model)
             notes.append(f"{kind.name} cannot hold transparency, so the photo was laid over white.")
         alpha = None
     lossless = kind not in (JPEG, AVIF, HEIC) and (kind is not WEBP or (original.lossless and quality is None))
@@ -69,14 +67,9 @@ def fitted(
     ), notes
 
 
-def over_paper(samples: np.ndarray, alpha: np.ndarray, model: Model) -> np.ndarray:
-    paper = 0 if model is Model.CMYK else 1
-    flat = np.empty_like(samples)
-    for top in range(0, len(samples), ROWS_AT_ONCE):
-        rows = slice(top, top + ROWS_AT_ONCE)
-        blend = paper + (as_float(samples[rows]) - paper) * as_float(alpha[rows])[..., None]
-        flat[rows] = icc.at_depth(blend, samples.dtype)
-    return flat
+def _over_paper(samples: np.ndarray, alpha: np.ndarray, model: Model) -> np.ndarray:
+    image = vips.from_array(icc.at_depth(samples, np.uint8), icc.at_depth(alpha, np.uint8))
+    return vips.to_array(image.flatten(background=0 if model is Model.CMYK else 255))
 
 
 def _bits_in(kind: Format, bits: int) -> int:

@@ -17,6 +17,7 @@ from twinfill.photo.profiles import LEVELS, REC_709, rgb_profile
 # Two profiles are one if no colour of this grid moves by more than a level in 255.
 PROBE = np.moveaxis(np.mgrid[16:256:44, 16:256:44, 16:256:44], 0, -1).reshape(36, 6, 3).astype(np.uint8)
 OPENCV_DEPTHS = {"uint8": cv2.CV_8U, "uint16": cv2.CV_16U, "float32": cv2.CV_32F}
+INTENT = {"intent": "relative", "black_point_compensation": True}
 SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
 
 _writing = threading.Lock()
@@ -45,20 +46,22 @@ def describes(profile: bytes | None, channels: int) -> bool:
 
 
 def converted(
-    samples: np.ndarray, source: bytes | None, destination: bytes | None, dtype: np.dtype | type
+    samples: np.ndarray, source: bytes | None, destination: bytes | None, dtype: np.dtype | type, *, exact: bool = False
 ) -> np.ndarray:
-    """Relative colorimetric with black point compensation, as photo editors do it."""
+    """Relative colorimetric with black point compensation, as photo editors do it.
+
+    Deep samples go through a coarse table, which dulls the purest colours. `exact` avoids it, at seven times the time.
+    """
     if samples.dtype.kind == "f":
         samples = at_depth(samples, np.uint16)
-    depth = 8 if np.dtype(dtype) == np.uint8 else 16
-    result = vips.from_array(samples).icc_transform(
-        _file_of(destination),
-        input_profile="cmyk" if source is None and samples.shape[2] == 4 else _file_of(source),
-        depth=depth,
-        intent="relative",
-        black_point_compensation=True,
-    )
-    return at_depth(vips.to_array(result), dtype)
+    image, depth = vips.from_array(samples), 8 if np.dtype(dtype) == np.uint8 else 16
+    profile = "cmyk" if source is None and samples.shape[2] == 4 else _file_of(source)
+    if exact and samples.itemsize > 1:
+        light = image.icc_import(input_profile=profile, pcs="xyz", **INTENT)
+        image = light.icc_export(output_profile=_file_of(destination), pcs="xyz", depth=depth, **INTENT)
+    else:
+        image = image.icc_transform(_file_of(destination), input_profile=profile, depth=depth, **INTENT)
+    return at_depth(vips.to_array(image), dtype)
 
 
 @functools.lru_cache(maxsize=32)

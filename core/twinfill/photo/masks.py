@@ -33,7 +33,8 @@ def read_mask(path: Path, size: Size, *, invert: bool = False) -> Mask:
     is_layer = picture.alpha is not None and picture.alpha.min() < picture.alpha.max() / 2
     levels = _paint_of_layer(picture, path) if is_layer else _brightness(picture)
     if levels.min() == levels.max():
-        raise InputError(f"{path}: the mask is one flat colour, so it marks nothing or everything")
+        marks = "covers the whole photo" if bool(levels.max()) != invert else "is empty"
+        raise InputError(f"{path}: the mask is one flat colour, so the hole {marks}")
     levels = cv2.normalize(levels, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
     if _has_third_tone(levels):
         raise InputError(f"{path}: has more tones than a mask's two: paint the hole white and all else black")

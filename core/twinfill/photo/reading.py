@@ -1,8 +1,7 @@
 """The one reader of photos. A file's content decides how it is read, not its name."""
 
 import struct
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +21,6 @@ from twinfill.photo.picture import Photo, Picture
 from twinfill.photo.profiles import ADOBE_RGB
 from twinfill.regions import Size
 
-READING_THREADS = 4
 # Each library has its own way to say it.
 DAMAGE = (pyvips.Error, OSError, EOFError, ValueError, LookupError, SyntaxError, RuntimeError, struct.error)
 VIPS_CODECS = {"jpeg": jpeg, "png": png, "tiff": tiff, "webp": webp, "heif": heif}
@@ -31,11 +29,6 @@ VIPS_CODECS = {"jpeg": jpeg, "png": png, "tiff": tiff, "webp": webp, "heif": hei
 def read_photo(path: Path) -> Photo:
     data = read_file(path)
     return _photo_of(data, decode_picture(data, str(path)), Path(path).name)
-
-
-def read_photos(paths: Sequence[Path]) -> list[Photo]:
-    with ThreadPoolExecutor(READING_THREADS) as pool:
-        return list(pool.map(read_photo, paths))
 
 
 def decode_photo(data: bytes, name: str) -> Photo:
@@ -51,8 +44,8 @@ def check_photo(path: Path) -> Size:
             raise InputError(f"{path}: is {'a folder' if path.is_dir() else 'not an ordinary file'}")
         if length > MOST_FILE_BYTES:
             raise InputError(f"{path}: is over the limit of {MOST_FILE_BYTES // 10**9} GB")
-        with path.open("rb") as file:
-            return _identify(path, file.read(2), str(path))[1]
+        with path.open("rb"):  # So that a file that may not be read is not taken for an unknown format.
+            return _identify(path, length, str(path))[1]
 
 
 def read_file(path: Path) -> bytes:
@@ -62,7 +55,7 @@ def read_file(path: Path) -> bytes:
 
 
 def decode_picture(data: bytes, name: str) -> Picture:
-    decode, _ = _identify(data, data[:2], name)
+    decode, _ = _identify(data, len(data), name)
     with _naming_damage(name):
         picture = decode(data)
     usable = picture.model is Model.LAB or icc.describes(picture.profile, picture.samples.shape[2])
@@ -84,13 +77,13 @@ def _photo_of(data: bytes, picture: Picture, name: str) -> Photo:
     return Photo(name, data, pixels, picture.alpha, profile, picture.model is Model.GREY, picture)
 
 
-def _identify(file: Path | bytes, start: bytes, name: str) -> tuple[Callable[[bytes], Picture], Size]:
-    if not start:
+def _identify(file: Path | bytes, length: int, name: str) -> tuple[Callable[[bytes], Picture], Size]:
+    if not length:
         raise InputError(f"{name}: the file is empty")
     codec = VIPS_CODECS.get(vips.format_of(file))
     named_raw = Path(name).suffix.lower() in RAW.suffixes
     with _naming_damage(name):
-        if start == b"BM":
+        if codec is None and bmp.is_bmp(file):
             codec = bmp
         elif codec is None or (codec is tiff and (named_raw or tiff.wraps_raw(file))):
             raw.check(file, expected=named_raw or codec is tiff)

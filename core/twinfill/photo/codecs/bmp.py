@@ -18,6 +18,14 @@ from twinfill.regions import Size
 RESOLUTION_OFFSET = 38
 
 
+def is_bmp(file: Path | bytes) -> bool:
+    try:
+        size_of(file)
+    except (SyntaxError, OSError):
+        return False
+    return True
+
+
 def size_of(file: Path | bytes) -> Size:
     with BmpImageFile(file if isinstance(file, Path) else io.BytesIO(file)) as image:
         return image.size

@@ -34,7 +34,7 @@ def decode(data: bytes) -> Picture:
         xmp=next(iter(find(APP1, XMP_PREFIX)), b""),
         photoshop=photoshop.parsed(b"".join(find(APP13, photoshop.PREFIX))),
         text={"Comment": "\n".join(comments)} if comments else {},
-        dpi=exif.dpi_of(block) or next(filter(None, map(_jfif_dpi, find(JFIF, b"JFIF\0"))), None),
+        dpi=exif.dpi_of(block) or jfif_dpi(data),
     )
     has_more = (
         find(APP2, b"MPF\0") or find(APP1, EXTENDED_XMP_PREFIX) or re.search(b"MotionPhoto|MicroVideo", metadata.xmp)
@@ -91,8 +91,9 @@ def needed_to_decode(segments: list[Segment]) -> list[Segment]:
     return [(kind, body) for kind, body in segments if kind < JFIF or (kind == ADOBE and body.startswith(b"Adobe"))]
 
 
-def _jfif_dpi(body: bytes) -> tuple[float, float] | None:
-    units, x, y = struct.unpack_from(">2xB2H", body.ljust(7, b"\0"))
+def jfif_dpi(data: bytes) -> tuple[float, float] | None:
+    body = next((body for kind, body in split(data)[0] if kind == JFIF and body.startswith(b"JFIF\0")), b"")
+    units, x, y = struct.unpack_from(">7xB2H", body.ljust(12, b"\0"))
     per_inch = {1: 1.0, 2: 2.54}.get(units)
     return (x * per_inch, y * per_inch) if per_inch and x and y else None
 

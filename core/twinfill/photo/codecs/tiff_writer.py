@@ -9,93 +9,97 @@ import struct
 import zlib
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from itertools import accumulate, chain
 from typing import BinaryIO
 
 import numpy as np
+from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Directory
+from PIL.TiffTags import ASCII, BYTE, IFD, LONG, SHORT, UNDEFINED
 
 from twinfill.photo.codecs.tiff import PHOTOMETRIC, PREMULTIPLIED, STRAIGHT, UNCOMPRESSED
 from twinfill.photo.metadata import exif, photoshop
-from twinfill.photo.metadata.ifd import (
-    LONG,
-    SHORT,
-    UNDEFINED,
-    Tag,
-    Tags,
-    Value,
-    packed_directory,
-    resolution_values,
-    value_of,
-)
+from twinfill.photo.metadata.ifd import Tag, Tags
 from twinfill.photo.picture import Picture, with_alpha
 
-BYTE = 1
+EMPTY = b"II*\0\x08\0\0\0"
 DEFLATE, DIFFERENCES, FLOATS = 8, 2, 3
 STRIP_BYTES = 2**20
-LARGEST_FILE = 2**32 - 2**26  # Offsets have 32 bits; this leaves room for the directory.
+LARGEST_FILE = 2**32 - 2**26  # Offsets have 32 bits; this leaves room for another page's directory.
 
 
 def write(picture: Picture, further_pages: Iterable[Picture], file: BinaryIO, *, compress: bool) -> None:
-    block = picture.metadata.exif or exif.EMPTY
+    block = picture.metadata.exif or EMPTY
     order = "<" if block.startswith(b"II") else ">"
     file.write(block)
     link = 4
     for page in chain([picture], further_pages):
-        values = _description(page, order) | _layout(page, order, compress) | _strips(page, file, order, compress)
+        directory = Directory(prefix=block[:2])
+        _describe(page, directory)
+        _lay_out(page, directory, compress)
         file.write(bytes(file.tell() % 2))
         offset = file.tell()
-        file.write(packed_directory(order, values, offset))
+        _write_page(page, directory, file, order, compress)
         end = file.tell()
         file.seek(link)
         file.write(struct.pack(order + "I", offset))
         file.seek(end)
-        link = offset + 2 + 12 * len(values)
+        link = offset + 2 + 12 * len(directory)
 
 
-def _description(picture: Picture, order: str) -> dict[int, Value]:
+def _describe(picture: Picture, directory: Directory) -> None:
     metadata = picture.metadata
-    values = resolution_values(order, metadata.dpi) if metadata.dpi else {}
+    directory.update(exif.resolution_tags(metadata.dpi))
     if metadata.exif:
         tags = Tags(metadata.exif)
         for tag in tags.first.entries.keys() & exif.DESCRIPTIVE:
-            entry = tags.first.entries[tag]
-            values[tag] = Value(entry.kind, entry.length, tags.content(tags.first, tag))
+            kind = tags.first.entries[tag].kind
+            if kind in (BYTE, ASCII, UNDEFINED):
+                directory.tagtype[tag] = kind
+                directory[tag] = tags.content(tags.first, tag).removesuffix(b"\0" * (kind == ASCII))
+            elif kind in (SHORT, LONG, IFD):
+                directory.tagtype[tag] = SHORT if kind == SHORT else LONG
+                directory[tag] = tags.number(tags.first, tag)
     resources = dict(metadata.photoshop)
     _, iptc = resources.pop(photoshop.IPTC, (b"", b""))
-    for tag, kind, content in (
-        (Tag.XMP, BYTE, metadata.xmp),
-        (Tag.IPTC, UNDEFINED, iptc),
-        (Tag.PHOTOSHOP, BYTE, photoshop.packed(resources)),
-        (Tag.PROFILE, UNDEFINED, picture.profile),
-    ):
-        if content:
-            values[tag] = Value(kind, len(content), content)
-    return values
+    blocks = {
+        Tag.XMP: metadata.xmp,
+        Tag.IPTC: iptc,
+        Tag.PHOTOSHOP: photoshop.packed(resources),
+        Tag.PROFILE: picture.profile,
+    }
+    directory.update({tag: content for tag, content in blocks.items() if content})
 
 
-def _layout(picture: Picture, order: str, compress: bool) -> dict[int, Value]:
+def _lay_out(picture: Picture, directory: Directory, compress: bool) -> None:
     channels = picture.samples.shape[2] + (picture.alpha is not None)
     is_float = picture.samples.dtype.kind == "f"
-    shorts = {
-        Tag.BITS: [8 * picture.samples.itemsize] * channels,
-        Tag.COMPRESSION: [DEFLATE if compress else UNCOMPRESSED],
-        Tag.PHOTOMETRIC: [PHOTOMETRIC[picture.model]],
-        Tag.ORIENTATION: [1],
-        Tag.CHANNELS: [channels],
-        Tag.PLANAR: [1],
-        Tag.PREDICTOR: [DIFFERENCES] if compress and not is_float else [],
-        Tag.EXTRA_CHANNELS: [] if picture.alpha is None else [PREMULTIPLIED if picture.premultiplied else STRAIGHT],
-        Tag.SAMPLE_FORMAT: [FLOATS] * channels if is_float else [],
+    layout = {
+        Tag.WIDTH: picture.size[0],
+        Tag.HEIGHT: picture.size[1],
+        Tag.BITS: (8 * picture.samples.itemsize,) * channels,
+        Tag.COMPRESSION: DEFLATE if compress else UNCOMPRESSED,
+        Tag.PHOTOMETRIC: PHOTOMETRIC[picture.model],
+        Tag.ORIENTATION: 1,
+        Tag.CHANNELS: channels,
+        Tag.ROWS_PER_STRIP: max(STRIP_BYTES // picture.samples[0].nbytes, 1),
+        Tag.PLANAR: 1,
+        Tag.PREDICTOR: compress and not is_float and DIFFERENCES,
+        Tag.EXTRA_CHANNELS: picture.alpha is not None and (PREMULTIPLIED if picture.premultiplied else STRAIGHT),
+        Tag.SAMPLE_FORMAT: is_float and (FLOATS,) * channels,
     }
-    width, height = (value_of(order, LONG, side) for side in picture.size)
-    values: dict[int, Value] = {tag: value_of(order, SHORT, *numbers) for tag, numbers in shorts.items() if numbers}
-    return values | {Tag.WIDTH: width, Tag.HEIGHT: height}
+    directory.update({tag: value for tag, value in layout.items() if value})
 
 
-def _strips(picture: Picture, file: BinaryIO, order: str, compress: bool) -> dict[int, Value]:
-    """Write the pixels, and give the tags that say where they are."""
-    samples, alpha = picture.samples, picture.alpha
-    rows = max(STRIP_BYTES // samples[0].nbytes, 1)
+def _write_page(picture: Picture, directory: Directory, file: BinaryIO, order: str, compress: bool) -> None:
+    """Its directory, and then its strips."""
+    samples, alpha, rows, offset = picture.samples, picture.alpha, directory[Tag.ROWS_PER_STRIP], file.tell()
+    tops = range(0, len(samples), rows)
+
+    def write_directory(lengths: list[int]) -> None:
+        directory[Tag.STRIP_LENGTHS] = tuple(lengths)
+        directory[Tag.STRIP_OFFSETS] = (0, *accumulate(lengths[:-1]))  # Pillow counts them from the directory's end.
+        file.seek(offset)
+        file.write(directory.tobytes(offset))
 
     def coded(top: int) -> bytes:
         strip = with_alpha(samples[top : top + rows], None if alpha is None else alpha[top : top + rows])
@@ -108,15 +112,10 @@ def _strips(picture: Picture, file: BinaryIO, order: str, compress: bool) -> dic
         deflater = zlib.compressobj(1, strategy=zlib.Z_RLE)
         return deflater.compress(plain) + deflater.flush()
 
-    offsets, lengths = [], []
+    write_directory([0] * len(tops))
     with ThreadPoolExecutor() as pool:
-        for strip in (pool.map if compress else map)(coded, range(0, len(samples), rows)):
-            offsets.append(file.tell())
-            lengths.append(file.write(strip))
-            if file.tell() > LARGEST_FILE:
-                raise OSError(errno.EFBIG, "a TIFF holds at most 4 GB")
-    return {
-        Tag.ROWS_PER_STRIP: value_of(order, LONG, rows),
-        Tag.STRIP_OFFSETS: value_of(order, LONG, *offsets),
-        Tag.STRIP_LENGTHS: value_of(order, LONG, *lengths),
-    }
+        lengths = [file.write(strip) for strip in (pool.map if compress else map)(coded, tops)]
+    if (end := file.tell()) > LARGEST_FILE:
+        raise OSError(errno.EFBIG, "a TIFF holds at most 4 GB")
+    write_directory(lengths)
+    file.seek(end)

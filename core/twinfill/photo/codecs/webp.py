@@ -11,7 +11,7 @@ from twinfill.photo.metadata import Metadata, exif
 from twinfill.photo.picture import FURTHER_FRAMES, Picture, split_alpha, with_alpha
 
 DEFAULT_QUALITY = 95
-LOSSLESS_EFFORT = {"quality": 25, "method": 2}  # The defaults take three times as long, for a few percent.
+METHOD, LOSSLESS_EFFORT = 2, 25  # The defaults take two to three times as long, for a few percent.
 
 size_of = vips.size_of
 
@@ -25,11 +25,11 @@ def decode(data: bytes) -> Picture:
         samples,
         Model.RGB,
         alpha,
-        lossless=not _has_chunk(data, b"VP8 "),
+        lossless=_is_lossless(data),
         orientation=exif.orientation_of(block),
         profile=vips.field(image, "icc-profile-data"),
         metadata=Metadata(block, vips.field(image, "xmp-data") or b""),
-        left_out=(FURTHER_FRAMES,) if _has_chunk(data, b"ANIM") else (),
+        left_out=(FURTHER_FRAMES,) if image.get_n_pages() > 1 else (),
     )
 
 
@@ -42,16 +42,18 @@ def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
         icc_profile=picture.profile,
         exif=picture.metadata.exif,
         xmp=picture.metadata.xmp,
-        **(LOSSLESS_EFFORT if picture.lossless else {"quality": quality or DEFAULT_QUALITY}),
+        method=METHOD,
+        quality=LOSSLESS_EFFORT if picture.lossless else quality or DEFAULT_QUALITY,
     )
     return []
 
 
-def _has_chunk(data: bytes, wanted: bytes) -> bool:
+def _is_lossless(data: bytes) -> bool:
+    """Neither library tells."""
     place = 12
     while place + 8 <= len(data):
         kind, length = struct.unpack_from("<4sI", data, place)
-        if kind == wanted:
-            return True
+        if kind == b"VP8 ":
+            return False
         place += 8 + length + length % 2
-    return False
+    return True

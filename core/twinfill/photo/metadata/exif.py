@@ -7,12 +7,13 @@ import threading
 from contextlib import suppress
 
 import PIL.Image
+from PIL.TiffTags import LONG
 
-from twinfill.photo.metadata.ifd import LONG, SHORT, Tag, Tags, packed_directory, resolution_values, value_of
+from twinfill.photo.metadata.ifd import Tag, Tags
 from twinfill.regions import Size
 
 PREFIX = b"Exif\0\0"
-EMPTY = b"II*\0\x08\0\0\0"
+INCH, CENTIMETRE = 2, 3
 UNCALIBRATED = 0xFFFF
 # Some makers overwrite a preview's first byte, so it is not looked for.
 JPEG_START = re.compile(rb"(?s).\xd8\xff[\xc0\xc4\xdb\xdd\xe0-\xef\xfe][\x00-\x7f]")
@@ -41,7 +42,7 @@ def dpi_of(exif: bytes) -> tuple[float, float] | None:
     with suppress(struct.error, ValueError, ZeroDivisionError, KeyError):
         tags = Tags(exif)
         (x, per_x), (y, per_y) = (tags.numbers(tags.first, tag) for tag in (Tag.X_RESOLUTION, Tag.Y_RESOLUTION))
-        per_inch = {2: 1.0, 3: 2.54}[tags.number(tags.first, Tag.RESOLUTION_UNIT, 2)]
+        per_inch = {INCH: 1.0, CENTIMETRE: 2.54}[tags.number(tags.first, Tag.RESOLUTION_UNIT, INCH)]
         return (abs(x / per_x) * per_inch, abs(y / per_y) * per_inch) if x and y else None
     return None
 
@@ -56,11 +57,14 @@ def says_adobe_rgb(exif: bytes) -> bool:
     return False
 
 
+def resolution_tags(dpi: tuple[float, float] | None) -> dict[int, float]:
+    return {Tag.X_RESOLUTION: dpi[0], Tag.Y_RESOLUTION: dpi[1], Tag.RESOLUTION_UNIT: INCH} if dpi else {}
+
+
 def minimal(orientation: int, dpi: tuple[float, float] | None) -> bytes:
-    values = resolution_values("<", dpi) if dpi else {}
-    if orientation != 1:
-        values[Tag.ORIENTATION] = value_of("<", SHORT, orientation)
-    return EMPTY + packed_directory("<", values, len(EMPTY)) if values else b""
+    block = PIL.Image.Exif()
+    block.update(resolution_tags(dpi) | ({} if orientation == 1 else {Tag.ORIENTATION: orientation}))
+    return without_prefix(block.tobytes()) if block else b""
 
 
 def cleaned(exif: bytes, orientation: int, size: Size) -> bytes:

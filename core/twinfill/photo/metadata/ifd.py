@@ -5,11 +5,12 @@ Libraries that rewrite them move the maker note, whose inner offsets then point 
 
 import enum
 import struct
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from mmap import mmap
 from typing import NamedTuple
 
-ASCII, SHORT, LONG, RATIONAL, UNDEFINED = 2, 3, 4, 5, 7
+from PIL.TiffTags import LONG, SHORT
+
 CODES = dict(zip((*range(1, 14), 16, 17, 18), "B B H I II b B h i ii f d I Q q Q".split(), strict=True))  # noqa: SIM905
 
 
@@ -60,14 +61,6 @@ class Directory(NamedTuple):
     entries: dict[int, Entry]
     link: slice
     """Where the offset of the next directory is."""
-
-
-class Value(NamedTuple):
-    """A tag to be written."""
-
-    kind: int
-    length: int
-    content: bytes
 
 
 class Tags:
@@ -142,26 +135,3 @@ class Tags:
 
     def _unpack(self, code: str, offset: int) -> tuple[int, ...]:
         return struct.unpack_from(self.order + code, self.data, min(offset, len(self.data)))
-
-
-def value_of(order: str, kind: int, *numbers: int) -> Value:
-    code = CODES[kind]
-    return Value(kind, len(numbers) // len(code), struct.pack(f"{order}{len(numbers)}{code[0]}", *numbers))
-
-
-def resolution_values(order: str, dpi: tuple[float, float]) -> dict[int, Value]:
-    x, y = (value_of(order, RATIONAL, min(round(dots * 1000), 2**32 - 1), 1000) for dots in dpi)
-    return {Tag.X_RESOLUTION: x, Tag.Y_RESOLUTION: y, Tag.RESOLUTION_UNIT: value_of(order, SHORT, 2)}
-
-
-def packed_directory(order: str, values: Mapping[int, Value], offset: int, following: int = 0) -> bytes:
-    """A directory and then its longer values, to be put at the even `offset`."""
-    records, overflow = struct.pack(order + "H", len(values)), b""
-    end = offset + 6 + 12 * len(values)
-    for tag, (kind, length, content) in sorted(values.items()):
-        if len(content) > 4:
-            pointer = struct.pack(order + "I", end + len(overflow))
-            overflow += content + bytes(len(content) % 2)
-            content = pointer
-        records += struct.pack(order + "HHI4s", tag, kind, length, content)
-    return records + struct.pack(order + "I", following) + overflow
