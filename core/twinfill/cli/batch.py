@@ -1,13 +1,15 @@
 """`twinfill batch`: a folder of photos, on one engine."""
 
 import argparse
+from collections import deque
 from pathlib import Path
 
-from twinfill.cli.console import progress_bar, say
+from twinfill.cli.console import say
 from twinfill.cli.options import add_fill_options
-from twinfill.errors import InputError
+from twinfill.errors import Cancelled, InputError
 
 SOME_FAILED = 1
+PHOTOS_AT_ONCE = 2  # One is read or written while the other is filled.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,26 +26,48 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from concurrent.futures import ThreadPoolExecutor
+    from threading import Event
+
     from twinfill.cli.filling import Filler
     from twinfill.cli.pairing import Pairing
+    from twinfill.photo import read_photo
     from twinfill.photo.atomic import check_folder, make_folder
 
-    filler, pairing = Filler(arguments), Pairing(arguments)
+    filler, pairing, stopping = Filler(arguments), Pairing(arguments), Event()
     check_folder(arguments.output)
-    filler.engine  # noqa: B018  Damaged weights are one error, not one for each photo.
+    # A damaged file that every photo needs is one error, not one for each.
+    filler.known = {shot.path: read_photo(shot.path) for shot in arguments.shots if shot.path.is_file()}
+    filler.engine  # noqa: B018
     make_folder(arguments.output)
-    failures = []
-    for number, photo in enumerate(pairing.photos, 1):
+
+    def go_on(stage: str, done: float) -> None:
+        if stopping.is_set():
+            raise Cancelled
+
+    def fill(photo: Path) -> list[str]:
+        job = pairing.job_for(photo)
+        alone = ["no reference has its name, so it was filled from itself"] if arguments.shots and not job.shots else []
+        return alone + filler.run(job, go_on).notes
+
+    failures, count = [], len(pairing.photos)
+    with ThreadPoolExecutor(PHOTOS_AT_ONCE) as pool:
         try:
-            with progress_bar(f"{number}/{len(pairing.photos)} {photo.name}") as progress:
-                notes = filler.run(pairing.job_for(photo), progress).notes
-        except Exception as error:  # Even a bug in one photo must not cost the rest of the night's work.
-            cause = str(error) if isinstance(error, InputError) else f"unexpected {error!r}"
-            failures.append(cause if cause.startswith(f"{photo}: ") else f"{photo}: {cause}")
-            notes = []
-        for note in notes:
-            say(f"{photo.name}: {note}")
-    say(f"filled {len(pairing.photos) - len(failures)} of {len(pairing.photos)} photos into {arguments.output}")
+            tasks = deque(pool.submit(fill, photo) for photo in pairing.photos)
+            for number, photo in enumerate(pairing.photos, 1):
+                # Even a bug in one photo must not cost the rest of the night's work.
+                task = tasks.popleft()  # A failed one holds its photos for as long as it is kept.
+                error = task.exception()
+                say(f"{number}/{count} {photo.name}: {'failed' if error else 'filled'}")
+                if error:
+                    cause = str(error) if isinstance(error, InputError) else f"unexpected {error!r}"
+                    failures.append(cause if cause.startswith(f"{photo}: ") else f"{photo}: {cause}")
+                for note in [] if error else task.result():
+                    say(f"  {note}")
+        finally:
+            stopping.set()
+            pool.shutdown(cancel_futures=True)
+    say(f"filled {count - len(failures)} of {count} photos into {arguments.output}")
     for failure in failures:
         say(f"failed: {failure}")
     return SOME_FAILED if failures else 0

@@ -1,11 +1,10 @@
 """What the command line tells the user. It all goes to standard error."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-Progress = Callable[[str, float], None]
-"""Takes the name of a stage, and the part of the work that is done."""
+from twinfill.stages import Progress
 
 
 def say(message: str) -> None:
@@ -22,14 +21,10 @@ def printable(text: str) -> str:
 @contextmanager
 def progress_bar(title: str) -> Iterator[Progress]:
     """Shown only on a terminal, and cleared at the end."""
-    if not sys.stderr.isatty():
-        yield lambda stage, done: None
-        return
-
     from tqdm import tqdm
 
     layout = "{desc} {percentage:3.0f}%|{bar:24}| {elapsed}{postfix}"
-    with tqdm(total=1, desc=printable(title), bar_format=layout, leave=False, dynamic_ncols=True) as bar:
+    with tqdm(total=1, desc=printable(title), bar_format=layout, leave=False, dynamic_ncols=True, disable=None) as bar:
 
         def show(stage: str, done: float) -> None:
             bar.n = done

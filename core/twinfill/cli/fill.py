@@ -35,11 +35,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from twinfill.cli import findings
-    from twinfill.cli.filling import Filler, Job
+    from twinfill.cli.filling import Filler
+    from twinfill.cli.job import Job
+    from twinfill.inputs import Steering
 
     started = time.perf_counter()
     filler = Filler(arguments)
-    job = Job(arguments.photo, arguments.mask, arguments.shots, arguments.output, arguments.off, arguments.solo)
+    steering = Steering(frozenset(arguments.off), arguments.solo)
+    job = Job(arguments.photo, arguments.mask, arguments.shots, arguments.output, steering)
     findings.check_places(job, arguments.views, arguments.report, overwrite=arguments.force)
     with progress_bar(job.photo.name) as progress:
         outcome = filler.run(job, progress)

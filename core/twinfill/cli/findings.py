@@ -5,45 +5,55 @@ from pathlib import Path
 
 import numpy as np
 
-from twinfill.cli.filling import Job, Outcome
+from twinfill.cli.filling import Outcome
+from twinfill.cli.job import Job
 from twinfill.errors import InputError
 from twinfill.frames import as_bytes
+from twinfill.inputs import SINGLE_PHOTO
 from twinfill.photo import atomic_write, check_output, for_display, write_mask, write_picture
 from twinfill.photo.atomic import check_folder, make_folder
 from twinfill.regions import Box, Tile
 from twinfill.reports import View
 
+HOLE = "hole.png"
+FAMILY_COLOURS = np.float32([[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]])
+"""In the order of `Family`; the last is for none."""
+
 
 def check_places(job: Job, views: Path | None, report: Path | None, *, overwrite: bool) -> None:
     if report:
         check_output(report, overwrite=overwrite)
-        if report.resolve() in {path.resolve() for path in (*job.inputs, job.output)}:
-            raise InputError(f"{report}: the report would replace a photo")
     if views:
         check_folder(views)
-        if not overwrite and (views / "hole.png").exists():
-            raise InputError(f"{views}: already holds views (--force replaces them)")
+        if not overwrite and (views / HOLE).exists():
+            raise InputError(f"{views / HOLE}: already exists (--force replaces the views)")
+    for option, path in (("--report", report), ("--views", views and views / HOLE)):
+        if path and path.resolve() in {other.resolve() for other in (*job.inputs, job.output)}:
+            raise InputError(f"{path}: {option} would replace a photo or mask of this fill")
 
 
 def write_views(outcome: Outcome, folder: Path) -> None:
     """The hole at the photo's size, and each view of each proposal at full size over the box of the hole."""
     make_folder(folder)
-    write_mask(outcome.hole, folder / "hole.png")
+    write_mask(outcome.hole, folder / HOLE)
     for proposal in outcome.result.proposals:
         for view in View:
             if tiles := proposal.render(view):
-                write_picture(_assembled(tiles, outcome), folder / f"{proposal.name}-{view}.png")
+                write_picture(_assembled(tiles, outcome, view), folder / f"{proposal.name}-{view}.png")
+    families = [Tile(tile.box, FAMILY_COLOURS[tile.pixels]) for tile in outcome.result.families()]
+    write_picture(_assembled(families, outcome, None), folder / f"{SINGLE_PHOTO}-families.png")
 
 
-def _assembled(tiles: list[Tile], outcome: Outcome) -> np.ndarray:
+def _assembled(tiles: list[Tile], outcome: Outcome, view: View | None) -> np.ndarray:
     """Between the tiles, a picture shows the photo and a map shows zero."""
     photo, box = outcome.photo, Box.around(outcome.hole)
+    is_map = view not in (View.WARP, View.IMAGE)
+    blank = np.zeros((box.height, box.width, *tiles[0].pixels.shape[2:]), np.uint8)
+    whole = blank if is_map else for_display(photo.pixels[box.slices], photo).copy()
     for tile in tiles:
-        box = box.joined(tile.box)
-    is_map = tiles[0].pixels.ndim == 2
-    whole = np.zeros(box.size[::-1], np.uint8) if is_map else for_display(photo.pixels[box.slices], photo).copy()
-    for tile in tiles:
-        whole[tile.box.within(box).slices] = as_bytes(tile.pixels) if is_map else for_display(tile.pixels, photo)
+        part = tile.box.clipped(box)
+        pixels = tile.pixels[part.within(tile.box).slices]
+        whole[part.within(box).slices] = as_bytes(pixels) if is_map else for_display(pixels, photo)
     return whole
 
 

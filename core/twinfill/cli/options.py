@@ -44,7 +44,7 @@ def add_fill_options(parser: argparse.ArgumentParser, *, mask_help: str, referen
     """All that `fill` and `batch` have in common."""
     hole = parser.add_argument_group("the hole")
     either = hole.add_mutually_exclusive_group(required=True)
-    either.add_argument("--mask", help=f'{mask_help}; or "{ALPHA}", for the photo\'s own transparency')
+    either.add_argument("--mask", type=mask, help=f'{mask_help}; or "{ALPHA}", for the photo\'s own transparency')
     either.add_argument(
         "--auto", action="store_true", help="whatever is in the photo but not in two or more references"
     )
@@ -95,6 +95,10 @@ def add_fill_options(parser: argparse.ArgumentParser, *, mask_help: str, referen
     )
     output.add_argument("--strip-metadata", action="store_true", help="leave out location, camera, dates and captions")
     output.add_argument("--fill-only", action="store_true", help="write the fill alone, as a transparent PNG")
+
+
+def mask(text: str) -> Path | str:
+    return text if text == ALPHA else Path(text)
 
 
 def whole_number(lowest: int, highest: int) -> Callable[[str], int]:

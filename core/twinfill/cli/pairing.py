@@ -5,8 +5,8 @@ import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
-from twinfill.cli.filling import Job
-from twinfill.cli.options import ALPHA, Shot
+from twinfill.cli.job import Job
+from twinfill.cli.options import Shot
 from twinfill.errors import InputError
 from twinfill.photo import OPEN_SUFFIXES, check_export, check_photo
 from twinfill.photo.atomic import naming_failures
@@ -22,13 +22,15 @@ class Pairing:
         self._suffix = f".{options.format.lstrip('.')}" if options.format else ".png" if options.fill_only else None
         if self._suffix:
             check_export(Path(f"NAME{self._suffix}"), (1, 1), fill_only=options.fill_only)
-        mask = None if options.mask in (None, ALPHA) else Path(options.mask)
+        mask = options.mask if isinstance(options.mask, Path) else None
         given = [
             path for path in (mask, options.never_copy, *(path for shot in options.shots for path in shot)) if path
         ]
-        self._folders = {path: _by_name(path) for path in given if path.is_dir()}
-        for path in set(given) - self._folders.keys():
-            check_photo(path)
+        named = [*filter(None, [mask]), *(shot.path for shot in options.shots)]
+        self._folders = {path: _by_name(path) for path in named if path.is_dir()}
+        for path in given:
+            if path not in self._folders:
+                check_photo(path)
         if options.output.resolve() in {folder.resolve() for folder in (options.folder, *self._folders)}:
             raise InputError(f"{options.output}: the results need a folder of their own")
         self._masks = self._folders.get(mask) if mask else None
@@ -43,12 +45,15 @@ class Pairing:
             if not any(_key(photo.stem) in self._folders[folder] for photo in photos):
                 raise InputError(f"{folder}: nothing in it is named after a photo of the batch")
         self.photos = photos
-        self._taken: dict[str, Path] = {}
+        self._first_with = {_key(self._output_for(photo).name): photo for photo in reversed(photos)}
 
     def job_for(self, photo: Path) -> Job:
+        output = self._output_for(photo)
+        if (owner := self._first_with[_key(output.name)]) != photo:
+            raise InputError(f"{photo}: its result would replace that of {owner.name}")
         mask = self._options.mask if self._masks is None else self._mask_for(photo, self._masks)
         shots = [found for shot in self._options.shots for found in self._shots_for(photo, shot)]
-        return Job(photo, mask, shots, self._output_for(photo))
+        return Job(photo, mask, shots, output)
 
     def _mask_for(self, photo: Path, masks: dict[str, list[Path]]) -> Path:
         for name in (photo.name, photo.stem):  # IMG_1.jpg.png tells IMG_1.jpg from IMG_1.heic.
@@ -71,10 +76,7 @@ class Pairing:
         suffix = self._suffix or photo.suffix
         if not any(suffix.lower() in kind.suffixes for kind in WRITABLE):
             suffix = SUFFIX_FOR_UNWRITABLE.get(suffix.lower(), ".tif")
-        output = self._options.output / (photo.stem + suffix)
-        if (owner := self._taken.setdefault(_key(output.name), photo)) != photo:
-            raise InputError(f"{photo}: its result would replace that of {owner.name}")
-        return output
+        return self._options.output / (photo.stem + suffix)
 
 
 def _photos_in(folder: Path) -> list[Path]:

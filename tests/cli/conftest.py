@@ -1,0 +1,51 @@
+from typing import NamedTuple
+
+import pytest
+
+from tests.cli.street import HOLE, SCENE, TRUTH
+from tests.photo.files import save
+from tests.scenes import covered
+from twinfill.cli import main
+
+
+class Run(NamedTuple):
+    status: int
+    lines: list[str]
+
+
+@pytest.fixture(autouse=True)
+def street(tmp_path, monkeypatch):
+    """The working folder, with a photo, its mask and a reference in it."""
+    monkeypatch.chdir(tmp_path)
+    save("street.png", covered(TRUTH, HOLE))
+    save("mask.png", HOLE)
+    save("other.png", SCENE.shot(1))
+    return tmp_path
+
+
+@pytest.fixture
+def twinfill(capfd):
+    """Runs the words of a command line, and then any arguments that have spaces in them."""
+
+    def run(words, *more):
+        status, output = main([*words.split(), *more]), capfd.readouterr()
+        assert not output.out
+        return Run(status, output.err.splitlines())
+
+    return run
+
+
+@pytest.fixture
+def refused(twinfill, street):
+    """Checks that a command gets status 2 and one line, and that no file changes. Gives the line."""
+
+    def files():
+        return {path: path.is_file() and path.read_bytes() for path in street.rglob("*")}
+
+    def run(words, *more):
+        before = files()
+        status, [line] = twinfill(words, *more)
+        assert (status, files()) == (2, before)
+        return line.removeprefix("twinfill: ")
+
+    return run

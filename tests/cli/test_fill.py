@@ -1,0 +1,169 @@
+import json
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from psd_tools import PSDImage
+
+from tests.cli.street import FILL, HOLE, RESTORED, SCENE, TRUTH, WITH_REFERENCE, pixels
+from tests.photo.files import STORED, camera_exif, opened, samples_of, save, save_tiff
+from tests.scenes import covered, make_hole, painting, psnr
+from twinfill.engine import Engine
+from twinfill.frames import grown
+from twinfill.inputs import Family
+from twinfill.photo import icc
+from twinfill.photo.profiles import PROPHOTO_RGB
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """What the real engine is asked to fill."""
+    seen, fill = {}, Engine.fill
+
+    def watched(engine, target, hole, references, **keywords):
+        seen.update(hole=hole, references=references, **keywords)
+        return fill(engine, target, hole, references, **keywords)
+
+    monkeypatch.setattr(Engine, "fill", watched)
+    return seen
+
+
+def report(street):
+    return json.loads((street / "report.json").read_text())
+
+
+@pytest.mark.parametrize("options", ["", "--no-networks --device cpu"])
+def test_a_reference_restores_the_hole_and_nothing_else_changes(twinfill, options):
+    assert twinfill(f"{WITH_REFERENCE} -o out.png {options}") == (0, [])
+    assert psnr(pixels("out.png"), TRUTH, HOLE) > RESTORED
+    assert np.array_equal(pixels("out.png")[~HOLE], TRUTH[~HOLE])
+
+
+def test_without_a_reference_the_photo_fills_itself(twinfill):
+    assert twinfill(f"{FILL} -o out.png") == (0, [])
+    assert psnr(covered(TRUTH, HOLE), TRUTH, HOLE) + 3 < psnr(pixels("out.png"), TRUTH, HOLE) < RESTORED
+
+
+def test_target_and_reference_may_differ_in_format_depth_profile_and_orientation(twinfill, street):
+    truth = icc.converted(TRUTH, None, PROPHOTO_RGB, np.uint16)
+    save_tiff("Straße 写真.TIF", truth * ~HOLE[..., None], 6, iccprofile=PROPHOTO_RGB)
+    save("turned.png", STORED[8](SCENE.shot(1)), format="JPEG", quality=95, exif=camera_exif(8))
+    assert twinfill("fill --mask mask.png --ref turned.png -o out.tif", "Straße 写真.TIF") == (0, [])
+    result = samples_of(street / "out.tif")
+    assert np.array_equal(result[~HOLE], truth[~HOLE])
+    assert psnr(result / 257, truth / 257, HOLE) > RESTORED
+    assert len(np.unique(result[HOLE])) > 1000
+
+
+@pytest.mark.parametrize("given", ["--ref layer.png", "--masked-ref spoilt.png spoil.png"])
+def test_what_is_transparent_or_masked_in_a_reference_is_never_copied(twinfill, given):
+    spoil = make_hole("small", 320, 240)
+    save("spoilt.png", spoilt := covered(SCENE.shot(1), spoil))
+    save("spoil.png", spoil)
+    save("layer.png", np.dstack([spoilt, ~spoil * np.uint8(255)]))
+    assert twinfill(f"{FILL} {given} -o out.png").status == 0
+    assert np.abs(pixels("out.png") - np.array([255, 0, 255])).max(2).min() > 60
+
+
+def test_the_photos_own_transparency_is_filled_and_becomes_opaque(twinfill):
+    save("cut.png", np.dstack([covered(TRUTH, HOLE), ~HOLE * np.uint8(255)]))
+    assert twinfill("fill cut.png --mask alpha --ref other.png -o out.png") == (0, [])
+    assert pixels("out.png")[..., 3].min() == 255
+    assert psnr(pixels("out.png")[..., :3], TRUTH, HOLE) > RESTORED
+
+
+def test_an_inverted_mask_that_is_grown_covers_the_halo(twinfill, asked):
+    save("tight.png", grown(~HOLE, 2))
+    assert twinfill("fill street.png --mask tight.png --invert-mask --grow 4 --ref other.png -o out.png") == (0, [])
+    assert asked["hole"][HOLE].all()
+    assert not asked["hole"][~grown(HOLE, 2)].any()
+
+
+def test_guidance_reaches_the_engine(twinfill, asked):
+    save("keep.png", keep := np.roll(HOLE, 90, axis=1))
+    guidance = "--mirror-axis 100,0,100.5,239 --direction 0,10,319,10 --never-copy keep.png --leave-out perspective"
+    assert twinfill(f"{FILL} {guidance} -o out.png") == (0, [])
+    given = asked["guidance"]
+    assert (given.mirror_axis, given.direction) == (((100, 0), (100.5, 239)), ((0, 10), (319, 10)))
+    assert given.families == {Family.TRANSLATION, Family.SYMMETRY}
+    assert np.array_equal(given.exclude, keep)
+
+
+def test_the_report_and_the_views_show_every_proposal(twinfill, street):
+    assert twinfill(f"{WITH_REFERENCE} -o out.png --report report.json --views new/views") == (0, [])
+    found = report(street)
+    assert found["hole"]["pixels"] == HOLE.sum()
+    assert found["references"][0]["matches"] > 50
+    assert sum(proposal["share"] for proposal in found["proposals"]) == pytest.approx(1, abs=0.01)
+    assert found["timings"]["total"] >= found["timings"]["fill"] > 0
+    assert np.array_equal(pixels("new/views/hole.png") > 0, HOLE)
+    left, top, right, bottom = found["hole"]["box"]
+    hole, truth = (whole[top:bottom, left:right] for whole in (HOLE, TRUTH))
+    for proposal in found["proposals"]:
+        weight, confidence = (pixels(f"new/views/{proposal['name']}-{view}.png") for view in ("weight", "confidence"))
+        assert weight[hole].mean() / 255 == pytest.approx(proposal["share"], abs=0.03)
+        assert confidence.shape == hole.shape
+    best = max(found["proposals"], key=lambda proposal: proposal["share"])["name"]
+    assert psnr(pixels(f"new/views/{best}-image.png"), truth, hole) > 18
+    assert np.array_equal(pixels("new/views/single-photo-families.png").any(2)[hole], hole[hole])
+
+
+def test_a_proposal_that_is_off_has_no_share(twinfill, street):
+    twinfill(f"{WITH_REFERENCE} -o first.png --report report.json")
+    best = max(report(street)["proposals"], key=lambda proposal: proposal["share"])
+    assert twinfill(f"{WITH_REFERENCE} -o second.png --report report.json --force --off {best['name']}") == (0, [])
+    assert best | {"enabled": False, "share": 0} in report(street)["proposals"]
+    assert not np.array_equal(pixels("first.png"), pixels("second.png"))
+
+
+def test_a_swap_takes_the_chosen_reference_whole(twinfill):
+    face = make_hole("small", 320, 240)
+    for name, colour in (("frown.png", (200, 40, 40)), ("smile.png", (40, 200, 40))):
+        save(name, np.where(face[..., None], np.uint8(colour), TRUTH))
+    assert twinfill(f"{FILL} --swap --ref frown.png --ref smile.png --solo ref2-swap -o out.png") == (0, [])
+    assert np.median(pixels("out.png")[face], axis=0) == pytest.approx((40, 200, 40), abs=25)
+
+
+def test_auto_finds_and_removes_what_only_the_photo_has(twinfill):
+    save("third.png", SCENE.shot(-1))
+    assert twinfill("fill street.png --auto --ref other.png --ref third.png -o out.png") == (0, [])
+    assert psnr(pixels("out.png"), TRUTH, HOLE) > RESTORED
+    assert np.array_equal(pixels("out.png")[~grown(HOLE, 25)], TRUTH[~grown(HOLE, 25)])
+
+
+def test_references_that_cannot_help_are_named_and_the_rest_fill(twinfill, street):
+    save("elsewhere.png", painting(320, 240, seed=5))
+    (street / "copy.png").write_bytes((street / "street.png").read_bytes())
+    status, lines = twinfill(f"{FILL} --ref copy.png --ref elsewhere.png --ref other.png -o out.png")
+    assert status == 0
+    assert "copy.png is the photo itself" in lines[0]
+    assert "elsewhere.png does not match" in lines[1]
+    assert psnr(pixels("out.png"), TRUTH, HOLE) > RESTORED
+
+
+def test_the_output_options_reach_the_file_and_losses_are_told(twinfill, street):
+    save("a.jpg", TRUTH, quality=98, exif=camera_exif())
+    save("dot.png", dot := cv2.circle(np.zeros(HOLE.shape, np.uint8), (99, 99), 4, 255, -1))
+    fill = "fill a.jpg --mask dot.png"
+    assert twinfill(f"{fill} -o b.jpg --quality 30 --strip-metadata") == (
+        0,
+        ["twinfill: b.jpg: JPEG is lossy, so the whole photo was compressed anew."],
+    )
+    assert not opened(street / "b.jpg").getexif()
+    assert (street / "b.jpg").stat().st_size < (street / "a.jpg").stat().st_size / 3
+    twinfill(f"{fill} -o alone.png --fill-only")
+    assert np.array_equal(pixels("alone.png")[..., 3], dot)
+    twinfill(f"{fill} -o layers.psd")
+    assert [layer.name for layer in PSDImage.open("layers.psd")] == ["Original", "Fill 1"]
+
+
+def test_force_lets_the_photo_be_filled_in_place(twinfill):
+    assert twinfill(f"{WITH_REFERENCE} -o street.png --force") == (0, [])
+    assert psnr(pixels("street.png"), TRUTH, HOLE) > RESTORED
+
+
+def test_progress_shows_on_a_terminal(twinfill, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    shown = "".join(twinfill(f"{WITH_REFERENCE} -o out.png").lines)
+    assert 0 < shown.index("Reading") < shown.index("Matching") < shown.index("Writing")
