@@ -58,6 +58,18 @@ def test_a_saved_selection_is_not_transparency(tmp_path):
     assert np.array_equal(photo.pixels, texture(channels=4)[..., :3])
 
 
+def test_a_tiff_that_is_white_at_zero_opens_the_right_way_round(tmp_path):
+    grey = texture(channels=1, dtype=np.uint16)
+    assert np.array_equal(
+        read_photo(save_tiff(tmp_path / "a.tif", ~grey, photometric="miniswhite")).pixels[..., :1], grey
+    )
+
+
+def test_a_tiff_in_luma_and_chroma_never_opens_in_false_colours(tmp_path):
+    with pytest.raises(InputError, match="YCbCr"):
+        read_photo(save(tmp_path / "a.tif", texture(), "YCbCr"))
+
+
 def test_premultiplied_colours_open_at_full_strength(tmp_path):
     samples = np.full((8, 8, 4), (100, 50, 0, 128), np.uint8)
     photo = read_photo(save_tiff(tmp_path / "a.tif", samples, extrasamples=["assocalpha"]))

@@ -102,4 +102,7 @@ def _naming_damage(name: str) -> Iterator[None]:
     except MemoryError as error:
         raise InputError(f"{name}: there is not enough memory to open it") from error
     except DAMAGE as error:
-        raise InputError(f"{name}: the file is damaged or cut off") from error
+        detail = error.detail if isinstance(error, pyvips.Error) else ""
+        reason = detail.partition("\n")[0].rpartition(": ")[2].strip()
+        cause = "the file is damaged, cut off or coded in a rare way"
+        raise InputError(f"{name}: {cause}" + (f" ({reason})" if reason else "")) from error

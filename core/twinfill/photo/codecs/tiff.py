@@ -17,10 +17,10 @@ from twinfill.photo.picture import Picture, split_alpha
 from twinfill.regions import Size
 
 PHOTOMETRIC = {Model.GREY: 1, Model.RGB: 2, Model.CMYK: 5, Model.LAB: 8}
-SENSOR_PHOTOMETRICS = (32803, 34892)
+YCBCR, OTHER_LABS, SENSOR_PHOTOMETRICS = 6, (9, 10), (32803, 34892)
 SELECTION, PREMULTIPLIED, STRAIGHT = 0, 1, 2
 REDUCED, MASK = 1, 4
-UNCOMPRESSED = 1
+UNCOMPRESSED, JPEGS = 1, (6, 7)
 
 
 def size_of(file: Path | bytes) -> Size:
@@ -64,7 +64,11 @@ def decode_page(data: bytes, page: int) -> Picture:
 def decode(data: bytes, page: int = 0) -> Picture:
     tags = Tags(data)
     directory = tags.chain()[page]
-    is_lab = tags.number(directory, Tag.PHOTOMETRIC) == PHOTOMETRIC[Model.LAB]
+    photometric = tags.number(directory, Tag.PHOTOMETRIC)
+    # libvips would take these for RGB.
+    if photometric in OTHER_LABS or (photometric == YCBCR and tags.number(directory, Tag.COMPRESSION) not in JPEGS):
+        raise InputError("its colours are YCbCr or a rare kind of Lab: save it as an RGB TIFF")
+    is_lab = photometric == PHOTOMETRIC[Model.LAB]
     extra = tags.numbers(directory, Tag.EXTRA_CHANNELS)
     premultiplied = extra[:1] == (PREMULTIPLIED,)
     image = vips.load(_disguised(data, directory) if is_lab or premultiplied else data, page=page, unlimited=True)

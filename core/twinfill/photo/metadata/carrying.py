@@ -40,7 +40,9 @@ def described(picture: Picture, photo: Photo, *, strip: bool) -> tuple[Picture, 
 def _cleaned(metadata: Metadata, photo: Photo, orientation: int, size: tuple[int, int]) -> tuple[Metadata, list[str]]:
     block, packet, notes = b"", b"", []
     try:
-        found = exif.gathered_from(photo.data) if photo.original.format in (TIFF, RAW) else metadata.exif
+        kind = photo.original.format
+        is_spread = kind is RAW or (kind is TIFF and exif.describes_photo(photo.data))
+        found = exif.gathered_from(photo.data) if is_spread else metadata.exif
         block = found and exif.cleaned(found, orientation, size)
     except (struct.error, RuntimeError, ValueError):
         notes.append("Its EXIF could not be read, and was left out.")

@@ -117,6 +117,10 @@ def without_maker_note(exif: bytes) -> bytes:
     return without_prefix(parsed.tobytes())
 
 
+def describes_photo(tiff: bytes) -> bool:
+    return not DESCRIPTIVE.isdisjoint(Tags(tiff).first.entries)
+
+
 def gathered_from(file: bytes) -> bytes:
     """The EXIF that a TIFF or RAW file has spread through it, as one block. Exiv2 can move maker notes."""
     import pyexiv2
@@ -133,4 +137,4 @@ def gathered_from(file: bytes) -> bytes:
     tags = Tags(data := bytearray(block))
     kept = DESCRIPTIVE | {Tag.ORIENTATION, Tag.X_RESOLUTION, Tag.Y_RESOLUTION, Tag.RESOLUTION_UNIT}
     tags.cut(tags.first, tags.first.entries.keys() - kept)
-    return bytes(data) if tags.first.entries.keys() & DESCRIPTIVE else b""
+    return bytes(data) if describes_photo(block) else b""
