@@ -25,6 +25,10 @@ class Dialogs:
     def last_folder(self) -> Path:
         return Path(str(self._settings.value(FOLDER_SETTING, str(Path.home()))))
 
+    def remember_folder(self, path: Path) -> None:
+        """Of this file, as the place where the next choice starts."""
+        self._settings.setValue(FOLDER_SETTING, str(path.absolute().parent))
+
     def ask(self, title: str, text: str, *answers: str, cancel: str = "Cancel", cautious: bool = False) -> str | None:
         """The answer that was chosen, or None. The first is the default, unless the question is a `cautious` one."""
         icon = QMessageBox.Icon.Warning if cautious else QMessageBox.Icon.NoIcon
@@ -89,7 +93,7 @@ class Dialogs:
     def _chosen(self, dialog: QFileDialog) -> list[Path]:
         paths = [Path(name) for name in dialog.selectedFiles()] if show_modally(dialog) else []
         if paths:
-            self._settings.setValue(FOLDER_SETTING, str(paths[0].parent))
+            self.remember_folder(paths[0])
         return paths
 
 

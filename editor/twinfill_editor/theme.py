@@ -31,6 +31,7 @@ QToolBar {{ background: {window}; border: none; padding: 3px; spacing: 2px; }}
 QToolBar:top {{ border-bottom: 1px solid {line}; }}
 QToolBar::separator {{ background: {line}; width: 1px; height: 1px; margin: 4px 6px; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 4px; }}
+QToolButton[framed="true"]:!checked:!focus {{ border-color: {line}; }}
 QToolButton:hover, QToolButton:pressed {{ background: {line}; }}
 QToolButton:checked {{ background: {line}; border-color: {accent}; }}
 QToolButton:focus {{ border-color: {text}; }}
@@ -54,8 +55,21 @@ QLabel#faint {{ color: {faint}; }}
 QLabel[alarming="true"], QLabel#faint[alarming="true"] {{ color: {warning}; }}
 QWidget#welcome {{ background: {base}; }}
 QStatusBar {{ border-top: 1px solid {line}; }}
+QMainWindow::separator {{ background: {window}; width: 4px; height: 4px; }}
+QMainWindow::separator:horizontal {{ border-bottom: 1px solid {line}; }}
+QMainWindow::separator:hover {{ background: {line}; }}
 QStatusBar::item {{ border: none; }}
-QSplitter::handle {{ background: {line}; }}
+QScrollBar {{ background: none; border: none; }}
+QScrollBar:vertical {{ width: 11px; padding-left: 3px; }}
+QScrollBar:horizontal {{ height: 11px; padding-top: 3px; }}
+QScrollBar::handle {{ background: {line}; border-radius: 4px; min-width: 8px; min-height: 8px; }}
+QScrollBar::handle:vertical {{ min-height: 28px; }}
+QScrollBar::handle:horizontal {{ min-width: 28px; }}
+QScrollBar::handle:hover {{ background: {faint}; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QCheckBox::indicator:unchecked {{ background: {base}; border: 1px solid {faint}; border-radius: 2px; }}
+QCheckBox::indicator:unchecked:focus {{ border-color: {accent}; }}
 QProgressBar {{ background: {line}; border: none; border-radius: 3px; max-height: 6px; }}
 QProgressBar::chunk {{ background: {accent}; border-radius: 3px; }}
 """

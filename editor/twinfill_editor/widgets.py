@@ -84,6 +84,12 @@ def action_button(action: QAction, style: Qt.ToolButtonStyle = Qt.ToolButtonStyl
     return button
 
 
+def text_button(action: QAction) -> QToolButton:
+    button = action_button(action, Qt.ToolButtonStyle.ToolButtonTextOnly)
+    button.setProperty("framed", True)
+    return button
+
+
 def set_flag(widget: QWidget, name: str, value: bool) -> None:
     """Set a property that the style sheet looks at."""
     if bool(widget.property(name)) != value:
@@ -208,6 +214,11 @@ class Section(QWidget):
         self.setLayout(column(self.heading, self._body, spacing=2))
         self.heading.toggled.connect(self._fold)
         self._fold(False)
+
+    def take_turns_with(self, other: "Section") -> None:
+        """Opening either closes the other, to leave room on a small screen."""
+        self.heading.clicked.connect(lambda: other.heading.setChecked(False))
+        other.heading.clicked.connect(lambda: self.heading.setChecked(False))
 
     def _fold(self, unfolded: bool) -> None:
         theme.set_glyph(self.heading, "chevron-down" if unfolded else "chevron-right")

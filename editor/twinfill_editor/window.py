@@ -27,7 +27,7 @@ from twinfill_editor.workshop import Workshop
 
 FIRST_SIZE = QSize(1360, 860)
 PANEL_WIDTH = 330
-PANEL_HEIGHTS = [190, 560]
+PANEL_HEIGHTS = [130, 620]
 
 
 class MainWindow(QMainWindow):
@@ -139,11 +139,9 @@ class MainWindow(QMainWindow):
     def _restore_layout(self) -> None:
         settings = self.session.settings
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        if settings.contains("layout"):
-            self.restoreGeometry(settings.value("geometry"))
-            self.restoreState(settings.value("layout"))
-        else:
+        if not (settings.contains("geometry") and self.restoreGeometry(settings.value("geometry"))):
             self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize() * 0.94))
+        if not (settings.contains("layout") and self.restoreState(settings.value("layout"))):
             self.resizeDocks(self._docks, [PANEL_WIDTH] * 2, Qt.Orientation.Horizontal)
             self.resizeDocks(self._docks, PANEL_HEIGHTS, Qt.Orientation.Vertical)
 
@@ -153,7 +151,7 @@ class MainWindow(QMainWindow):
             self._pages.setCurrentIndex(session.is_open)
             self.banner.raise_()
         for dock in self._docks:
-            dock.setEnabled(session.is_open)
+            dock.setVisible(session.is_open)
         self.setWindowTitle(
             f"{session.title.replace('[*]', '[*][*]')}[*] - Twinfill" if session.is_open else "Twinfill[*]"
         )

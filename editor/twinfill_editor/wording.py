@@ -6,24 +6,39 @@ import re
 from twinfill.inputs import SINGLE_PHOTO
 from twinfill.reports import ReferenceReport
 
-KINDS = {"plane": "Plane", "parallax": "Parallax", "pins": "Your pins", "swap": "Swap"}
+KINDS = {
+    "parallax": ("Parallax", "follows the scene's depth, with its sharp steps"),
+    "smooth": ("Smooth", "follows the scene's depth as one gently curved surface"),
+    "plane": ("Plane", "lines up one flat surface of the scene"),
+    "pins": ("Your pins", "is placed by your pins"),
+    "swap": ("Swap", "is taken in one piece, unbent"),
+}
+PROPOSAL_NAME = re.compile(r"ref(\d+)-([a-z]+)(\d*)")
+INVENTED_TIP = "Invented from the rest of the target, by continuing its structure."
 MATCH_GRADES = ((150, "Matches well"), (40, "Matches fairly well"), (0, "Matches weakly"))
+ROUNDING = 1e-6
 DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "GPU (Apple)"}
 
 
 def proposal_title(name: str) -> str:
     """For example "Ref 1 · Plane 2" for "ref1-plane2"."""
-    if found := re.fullmatch(r"ref(\d+)-([a-z]+)(\d*)", name):
+    if found := PROPOSAL_NAME.fullmatch(name):
         reference, kind, number = found.groups()
-        return f"Ref {reference} · {KINDS.get(kind, kind.title())} {number}".strip()
+        return f"Ref {reference} · {KINDS[kind][0] if kind in KINDS else kind.title()} {number}".strip()
     return "Single photo" if name == SINGLE_PHOTO else name
+
+
+def proposal_tip(name: str, file_name: str) -> str:
+    """Of a proposal from the reference with that name."""
+    found = PROPOSAL_NAME.fullmatch(name)
+    return f"From {file_name}. It {KINDS[found[2]][1]}." if found and found[2] in KINDS else f"From {file_name}."
 
 
 def percent(share: float) -> str:
     """Never 0% of something, nor 100% of less than all."""
-    if 0 < share < 0.005:
+    if ROUNDING < share < 0.0051:
         return "<1%"
-    return f"{min(share, 0.99) if share < 0.9999 else share:.0%}"
+    return f"{min(share, 0.99) if share < 1 - ROUNDING else share:.0%}"
 
 
 def verdict(report: ReferenceReport) -> str:

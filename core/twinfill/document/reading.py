@@ -81,6 +81,7 @@ class _Reader:
             direction or None,
             frozenset(map(Family, manifest["families"])),
         )
+        _require(bool(job.families))
         filling = _typed(bool, manifest["filling"]) and bool(job.hole)
         fill = self.fill("fill", manifest["fill"], target.photo) if filling and manifest["fill"] else None
         return State(job, self.choices(manifest["steering"], size), filling, job, fill)

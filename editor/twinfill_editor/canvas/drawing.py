@@ -20,7 +20,9 @@ from twinfill_editor.widgets import as_qimage
 
 CRISP_FROM = 2.0
 """From this zoom on, and at exactly 100%, pixels are drawn as squares."""
-MASK_OPACITY = 0.55
+MASK_OPACITY = 0.5
+EDGE_OPACITY = 0.8
+CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 WHITE: Colour = (255, 255, 255)
 SHADE = QColor(0, 0, 0, 170)
 
@@ -46,11 +48,15 @@ class Drawing:
             return
         columns, rows = zip(*cells, strict=True)
         box = box_of((min(columns), min(rows)), side).joined(box_of((max(columns), max(rows)), side))
-        box = box.grown(1).clipped(self._box)
+        box = box.grown(2).clipped(self._box)
         cover = np.zeros((box.height, box.width), np.uint8)
         for cell in cells:
             paste(_cover(stencil.cells[cell], self._level), box_of(cell, side), cover, box)
         pixels = cv2.LUT(cv2.merge([cover] * 4), _tints(colour))
+        if self.view.zoom < CRISP_FROM:
+            # A pale edge, since the tint alone is lost on a photo of its own colour.
+            edge = cv2.convertScaleAbs(cv2.dilate(cover, CROSS) - cover, alpha=EDGE_OPACITY)
+            pixels = cv2.max(pixels, cv2.merge([edge] * 4))
         self._draw_level(pixels, box, QImage.Format.Format_RGBA8888_Premultiplied)
 
     def tiles(self, tiles: Iterable[Tile]) -> None:
@@ -108,10 +114,10 @@ class Drawing:
         self.painter.restore()
 
     def _at_level(self, box: Box) -> Box:
-        """With a pixel to spare, so that the edge of a partial redraw is smoothed like the rest."""
+        """With pixels to spare, so that the edge of a partial redraw is smoothed like the rest."""
         step = 1 << self._level
         bounds = Box(0, 0, *(-(-side // step) for side in self.view.photo))
-        return Box(*(at // step for at in box)).grown(2).clipped(bounds) if box.area else Box(0, 0, 0, 0)
+        return Box(*(at // step for at in box)).grown(3).clipped(bounds) if box.area else Box(0, 0, 0, 0)
 
     def _draw_level(self, pixels: np.ndarray, box: Box, kind: QImage.Format) -> None:
         rect = self.view.rect_of(Box(*(at << self._level for at in box)))

@@ -87,8 +87,9 @@ class Legend(QWidget):
         shares = {proposal: preview.shares.get(proposal.name, 0) for proposal in outline.proposals}
         if lens is Lens.ORIGIN:
             invented = sum(share for proposal, share in shares.items() if proposal.reference is None)
+            photographed = sum(share for proposal, share in shares.items() if proposal.reference is not None)
             return [
-                (PHOTOGRAPHED, f"Photographed: {percent(sum(shares.values()) - invented)}"),
+                (PHOTOGRAPHED, f"Photographed: {percent(photographed)}"),
                 (INVENTED, f"Invented, so check it: {percent(invented)}"),
             ]
         used = sorted(filter(shares.get, shares), key=shares.__getitem__, reverse=True)[:MOST_ENTRIES]

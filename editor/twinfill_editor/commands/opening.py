@@ -59,6 +59,7 @@ class Opening:
 
         def loaded(outcome: tuple[Document, Loaded]) -> None:
             self._recent.add(first)
+            self._dialogs.remember_folder(first)
             self.replace_document(outcome[0], partial(self._take, outcome[1]))
 
         self._session.run(Lane.FILES, f"Opening {first.name}", load, loaded)

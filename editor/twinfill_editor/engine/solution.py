@@ -113,16 +113,19 @@ class Solution:
         return max(weights, key=weights.__getitem__) if any(weights.values()) else None
 
     def _tinted(self, result: "Result", colours: dict[str, Colour], longest: int) -> list[Tile]:
-        sums: dict[Box, np.ndarray] = {}
+        """Each pixel takes the colour with the most weight there, since a mixture would be in no legend."""
+        weights: dict[Box, dict[Colour, np.ndarray]] = {}
         for proposal in result.proposals:
             if proposal.share and proposal.name in colours:
-                paint = np.array([*colours[proposal.name], 1], np.float32)
                 for tile in proposal.render(View.WEIGHT, longest):
-                    sums[tile.box] = sums.get(tile.box, 0) + tile.pixels[..., None] * paint
-        return [
-            self._in_hole(box, total[..., :3] / np.maximum(total[..., 3:], 1e-6), total[..., 3] * TINT_OPACITY)
-            for box, total in sums.items()
-        ]
+                    by_colour = weights.setdefault(tile.box, {})
+                    by_colour[colours[proposal.name]] = by_colour.get(colours[proposal.name], 0) + tile.pixels
+        tiles = []
+        for box, by_colour in weights.items():
+            stack = np.stack(list(by_colour.values()))
+            leading = np.array(list(by_colour), np.uint8)[stack.argmax(0)]
+            tiles.append(self._in_hole(box, leading, np.sqrt(stack.sum(0).clip(0, 1)) * TINT_OPACITY))
+        return tiles
 
     def _shown(self, pixels: np.ndarray, screen: bytes | None) -> np.ndarray:
         return for_display(pixels, self._job.target.photo, screen)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QPushButton
 
 from twinfill.inputs import Family, Nudge
 from twinfill_editor.look import ToolName
-from twinfill_editor.widgets import STRETCH, Number, Section, action_button, column, configured, label, row
+from twinfill_editor.widgets import STRETCH, Number, Section, column, configured, label, row, text_button
 from twinfill_editor.workshop import Workshop
 
 FARTHEST_NUDGE = 9999
@@ -53,7 +53,7 @@ class FinishingSection(Section):
 class SinglePhotoSection(Section):
     def __init__(self, shop: Workshop) -> None:
         def buttons(*names: str) -> list:
-            return [action_button(shop.actions[name], Qt.ToolButtonStyle.ToolButtonTextOnly) for name in names]
+            return [text_button(shop.actions[name]) for name in names]
 
         families = row(*buttons(*map(str.title, Family)), STRETCH, spacing=3)
         guides = row(

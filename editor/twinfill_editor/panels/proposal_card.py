@@ -1,14 +1,25 @@
 """One proposal: its picture, its weight map, its share of the hole, and its switches."""
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QColor, QEnterEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from twinfill_editor.engine.answers import Colour, Preview, ProposalInfo
 from twinfill_editor.filler import Filler
 from twinfill_editor.session import Session
-from twinfill_editor.widgets import STRETCH, Card, Elided, Picture, Switch, column, icon_button, row, set_flag
-from twinfill_editor.wording import percent, plain_tip, proposal_title
+from twinfill_editor.widgets import (
+    STRETCH,
+    Card,
+    Elided,
+    Picture,
+    Switch,
+    column,
+    configured,
+    icon_button,
+    row,
+    set_flag,
+)
+from twinfill_editor.wording import INVENTED_TIP, percent, plain_tip, proposal_tip, proposal_title
 
 THUMBNAIL = 44
 
@@ -33,7 +44,7 @@ class ProposalCard(Card):
         self.image, self.weight = (Picture(THUMBNAIL, THUMBNAIL, name) for name in ("Its picture", "Its weight map"))
         self.title, self.share = Elided("heading", Qt.TextElideMode.ElideRight), Elided("faint")
         self.solo = icon_button("alpha-s-circle-outline", "Solo: only this, with the single-photo fill", self._solo)
-        self.solo.setCheckable(True)
+        configured(self.solo, checkable=True, iconSize=QSize(20, 20))
         self.switch = Switch()
         self.switch.setToolTip("Use this proposal")
         words = column(STRETCH, self.title, self.share, STRETCH, spacing=1)
@@ -52,10 +63,8 @@ class ProposalCard(Card):
             self.setAccessibleName(title)
             self.switch.setAccessibleName(f"Use {title}")
             self.solo.setAccessibleName(f"Solo {title}")
-        source = (
-            "invented" if proposal.reference is None else f"from {session.state.shot(proposal.reference).photo.name}"
-        )
-        self.setToolTip(plain_tip(f"{name}, {source}"))
+        file_name = session.state.shot(proposal.reference).photo.name
+        self.setToolTip(plain_tip(INVENTED_TIP if proposal.reference is None else proposal_tip(name, file_name)))
         self.image.set_pixels(thumbnail.image if thumbnail else None)
         self.weight.set_pixels(thumbnail.weight if thumbnail else None)
         steered = any(name in each for each in (choices.not_here, choices.use_here, choices.nudges))

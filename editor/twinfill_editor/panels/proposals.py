@@ -8,7 +8,17 @@ from twinfill_editor.engine.answers import Outline, Preview, ProposalInfo
 from twinfill_editor.panels.card_list import CardList
 from twinfill_editor.panels.finishing import FinishingSection, SinglePhotoSection
 from twinfill_editor.panels.proposal_card import ProposalCard
-from twinfill_editor.widgets import STRETCH, action_button, column, configured, label, row, scrolling, set_flag
+from twinfill_editor.widgets import (
+    STRETCH,
+    action_button,
+    column,
+    configured,
+    label,
+    row,
+    scrolling,
+    set_flag,
+    text_button,
+)
 from twinfill_editor.wording import percent
 from twinfill_editor.workshop import Workshop
 
@@ -21,9 +31,7 @@ class ProposalsPanel(QWidget):
         self._session, self._filler = shop.session, shop.filler
         self._order: tuple[int, list[ProposalInfo]] = -1, []
         self._chosen: str | None = None
-        modes = [
-            action_button(shop.actions[mode], Qt.ToolButtonStyle.ToolButtonTextOnly) for mode in ("Remove", "Swap")
-        ]
+        modes = [text_button(shop.actions[mode]) for mode in ("Remove", "Swap")]
         self.buttons = [*modes, action_button(shop.actions["Reset Steering"])]
         self.lens = configured(
             QComboBox(), accessibleName="Show on the canvas", toolTip="What the canvas shows of the fill (1 to 8)"
@@ -36,6 +44,7 @@ class ProposalsPanel(QWidget):
         self.cards = CardList(self, cards, lambda: ProposalCard(shop.session, shop.filler), self._refresh)
         self._scroller = scrolling(cards)
         self.finishing, self.single_photo = FinishingSection(shop), SinglePhotoSection(shop)
+        self.finishing.take_turns_with(self.single_photo)
         lens = row(label("Show"), self.lens)
         lens.setStretch(1, 1)
         self.setLayout(column(lens, self.message, self._scroller, column(self.finishing, self.single_photo, spacing=0)))

@@ -21,6 +21,8 @@ from twinfill_editor.wording import plain_tip, verdict
 from twinfill_editor.workshop import Workshop
 
 THUMBNAIL = 64, 48
+MOST_CLAIMED_HEIGHT = 200
+"""The panel grows this far by itself, to show its cards whole."""
 NONE_YET = "Drop other shots of the scene here to get back what was really there. Without any, the fill is invented."
 
 
@@ -73,7 +75,9 @@ class ReferencesPanel(QWidget):
             action_button(shop.actions["Find What Moved"]),
             action_button(shop.actions["Add References"]),
         ]
-        self.setLayout(column(scrolling(cards)))
+        self._scroller = scrolling(cards)
+        self.setLayout(column(self._scroller))
+        self._list = cards
         shop.session.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -86,3 +90,5 @@ class ReferencesPanel(QWidget):
         for card, index in self.cards.pair_with(range(len(job.references))):
             report = outline.references[index] if outline else None
             card.show_reference(index, verdict(report) if report else waiting, unusable=bool(report and report.problem))
+        needed = self._list.totalHeightForWidth(self._scroller.viewport().width())
+        self._scroller.setMinimumHeight(min(max(needed, 0), MOST_CLAIMED_HEIGHT))

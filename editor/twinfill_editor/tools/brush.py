@@ -17,7 +17,7 @@ from twinfill_editor.tools.tool import Pointer, Tool
 
 LIGHTEST_TOUCH = 0.15
 """The share of the brush's size that a pen paints with no pressure at all."""
-SPILL = QMargins(5, 5, 5, 5)
+SPILL = QMargins(7, 7, 7, 7)
 """How far past a stroke the ring's line and the smoothing of the mask can reach."""
 
 

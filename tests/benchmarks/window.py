@@ -1,0 +1,191 @@
+"""Times the real window in seconds, offscreen unless QT_QPA_PLATFORM names another platform."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import psutil
+from huggingface_hub import try_to_load_from_cache
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from tests.benchmarks.common import make_photos, parse_arguments, print_table, seconds
+from tests.editor.shots import write
+from tests.editor.user import User
+from tests.scenes import make_hole
+from twinfill_editor.app import begin, prepare_application
+from twinfill_editor.engine.answers import Setup
+from twinfill_editor.engine.client import EngineProcess
+from twinfill_editor.engine.objects import MODEL, MODEL_FILES
+
+FIRST_PAINT = """
+import os, sys
+from PySide6.QtCore import QStandardPaths
+from twinfill.cli import main
+from twinfill_editor.window import MainWindow
+QStandardPaths.setTestModeEnabled(True)
+MainWindow.paintEvent = lambda *_: os._exit(0)
+main([])
+"""
+FILLS = 50
+
+
+class Timing:
+    def __init__(self, user):
+        self.user, self.figures = user, {}
+
+    @contextmanager
+    def of(self, name, *, stall=True):
+        """How long the work takes, and the longest that the event loop does not turn meanwhile."""
+        beats = [time.perf_counter()]
+        heart = QTimer(
+            interval=2, timerType=Qt.TimerType.PreciseTimer, timeout=lambda: beats.append(time.perf_counter())
+        )
+        heart.start()
+        yield
+        heart.stop()
+        beats.append(time.perf_counter())
+        self.figures[name] = beats[-1] - beats[0]
+        if stall:
+            self.figures[f"{name}: longest stall"] = float(np.diff(beats).max())
+        assert not self.user.window.banner.property("alarming"), self.user.message
+
+    def spread(self, name, times):
+        self.figures |= {f"{name}: median": statistics.median(times), f"{name}: worst": max(times)}
+
+
+def time_features(user, photos, folder):
+    timing, (height, width) = Timing(user), photos[0].shape[:2]
+    target, reference, second = (write(folder / f"{n}.jpg", photo, quality=92) for n, photo in enumerate(photos))
+    with timing.of("Open two photos"):
+        user.drop(target, reference)
+    time_brush(user, timing)
+
+    mask = write(folder / "mask.png", make_hole("large", width, height))
+    user.answers = [mask]
+    user.choose("Hole", "Load Mask")
+    with timing.of("First fill"):
+        user.press("Return")
+    with timing.of("Fill after one more stroke", stall=False):
+        user.drag((0.57 * width, 0.55 * height), (0.61 * width, 0.55 * height))
+    time_switching(user, timing)
+
+    user.answers = ["Export…", folder / "out.jpg"]
+    user.press("Ctrl+E", wait=False)
+    with timing.of("Export JPEG"):
+        user.settle()
+    user.answers = [folder / "work.twinfill"]
+    user.press("Ctrl+S", wait=False)
+    with timing.of("Save project"):
+        user.settle()
+    user.press("Ctrl+W")
+    with timing.of("Open project"):
+        user.drop(folder / "work.twinfill", wait=False)
+        user.wait(lambda: user.session.is_open)
+    user.settle()
+
+    user.press("Ctrl+D")
+    user.drop(second)
+    with timing.of("Find what moved"):
+        user.press("Ctrl+M")
+    if all(try_to_load_from_cache(MODEL, name) for name in MODEL_FILES):
+        user.press("Ctrl+D", "W")
+        for name, x in (("Select an object: first click", 0.3), ("Select an object: next click", 0.6)):
+            with timing.of(name, stall=False):
+                user.click((x * width, 0.5 * height))
+    return timing.figures
+
+
+def time_brush(user, timing):
+    """From the mouse's move to the end of the repaint, fitted and at 100%."""
+
+    def move(point):
+        user.move(point)
+        QApplication.processEvents()
+
+    times = []
+    for zoom in ("Ctrl+1", "Ctrl+0"):
+        user.press(zoom)
+        turns = np.linspace(0, 12, 150)
+        path = (
+            user.pane.view.centre
+            + np.c_[np.cos(turns), np.sin(turns)] * (100 + 15 * turns[:, None]) / user.pane.view.scale
+        )
+        user.hold(path[0])
+        times += [seconds(move, point) for point in path[1:]]
+        user.let_go(path[-1])
+        user.press("Ctrl+Z")
+    timing.spread("Brush move", times)
+
+
+def time_switching(user, timing):
+    """Each of the three most used proposals, off and on again."""
+    previews, settlings = [], []
+    for name in np.repeat(list(user.cards)[:3], 2):
+        user.click_on(user.cards[name])
+        old, start = user.filler.preview, time.perf_counter()
+        user.press("O", wait=False)
+        user.wait(lambda old=old: user.filler.preview is not old)
+        previews.append(time.perf_counter() - start)
+        user.wait(lambda: user.state.fill)
+        settlings.append(time.perf_counter() - start)
+        user.settle()
+    timing.spread("Switched proposal previews", previews)
+    timing.spread("Switched proposal settles", settlings)
+
+
+def measure_memory(user, photos, folder):
+    """Megabytes, as holes at ever new places are painted, filled and applied."""
+    processes = {"Window": psutil.Process(), "Engine": psutil.Process(user.session.engine.pid)}
+    columns = {name: {} for name in (*processes, "Of which applied fills")}
+    user.drop(*(write(folder / f"{n}.jpg", photo, quality=92) for n, photo in enumerate(photos[:2])))
+    places = np.random.default_rng(0).uniform(0.1, 0.9, (FILLS, 2)) * user.pane.view.photo
+    for count, place in enumerate(places, 1):
+        user.drag(place, place + user.session.look.brush)
+        user.press("Return", "Return")
+        if count == 1 or count % 10 == 0:
+            for name, process in processes.items():
+                columns[name][f"After {count}"] = process.memory_info().rss >> 20
+            fills = user.state.job.target.fills
+            assert len(fills) == count
+            columns["Of which applied fills"][f"After {count}"] = sum(fill.pixels.nbytes for fill in fills) >> 20
+    return columns
+
+
+@contextmanager
+def new_window():
+    engine = EngineProcess()
+    with tempfile.TemporaryDirectory() as folder:
+        user = User(engine, Path(folder), Setup())
+        begin(user.window, [])
+        user.settle()
+        yield user, Path(folder)
+        user.leave()
+    engine.stop()
+
+
+def main():
+    arguments = parse_arguments(__doc__)
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    starts = [seconds(subprocess.run, [sys.executable, "-c", FIRST_PAINT], check=True) for _ in range(3)]
+    print_table("Start", {"Seconds": {"The window appears": statistics.median(starts)}})
+    prepare_application()
+    columns = {}
+    for megapixels in arguments.megapixels:
+        with new_window() as (user, folder):
+            columns[f"{megapixels:g} MP"] = time_features(user, make_photos(megapixels, 2, arguments.photos), folder)
+    print_table("The window", columns)
+    megapixels = min(max(arguments.megapixels), 24)
+    with new_window() as (user, folder):
+        memory = measure_memory(user, make_photos(megapixels, 1, arguments.photos), folder)
+    print_table(f"Megabytes over {FILLS} fills at {megapixels:g} MP", memory)
+
+
+if __name__ == "__main__":
+    main()

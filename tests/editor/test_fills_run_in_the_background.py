@@ -1,0 +1,57 @@
+import numpy as np
+import psutil
+
+from twinfill_editor.engine.answers import Setup
+from twinfill_editor.engine.service import Service
+from twinfill_editor.engine.watch import Watch
+
+
+def test_a_fill_names_its_stages(painted):
+    status, stages = painted.window.status, set()
+    painted.session.tasks.changed.connect(lambda: stages.add(status.stage.text()))
+    painted.press("Return")
+    assert {"Matching…", "Aligning…", "Rendering at full size…"} <= stages
+    assert not status.progress.isVisible() and status.device.text() == "CPU"
+
+
+def test_a_cancelled_fill_never_lands(painted):
+    before, engine = painted.state, painted.session.engine
+    painted.press("Return", wait=False)
+    painted.click_on(painted.window.status.cancel)
+    engine.call(Watch(), Service.carry, 0, None, None, None)  # It is answered only after the fill has been.
+    painted.settle()
+    assert painted.state == before and painted.filler.picture is None
+
+
+def test_a_stale_result_never_lands_on_a_newer_hole(painted):
+    landed = []
+    painted.session.changed.connect(lambda: painted.state.fill and landed.append(painted.state))
+    painted.press("Return", wait=False)
+    painted.drag((40, 200), (80, 200))
+    assert landed and all(state.fill.hole == state.job.hole for state in landed)
+    assert (60, 200) in painted.state.fill.hole
+
+
+def test_a_fill_that_fails_names_the_cause_and_leaves_the_hole(opened):
+    opened.press("Ctrl+Shift+I")
+    before = opened.state
+    opened.press("Return")
+    assert "covers the whole photo" in opened.message and opened.state == before
+
+
+def test_the_device_is_shown_and_can_be_overridden(arrive):
+    user = arrive(setup=Setup("auto"))
+    user.choose("Fill", "Device", "CPU")
+    assert user.session.setup.device == "cpu" and user.window.status.device.text() == "CPU"
+    for device, title in (("cuda", "GPU (CUDA)"), ("mps", "GPU (Apple)")):
+        assert user.window.shop.actions[title].isEnabled() == (device in user.session.available_devices)
+
+
+def test_the_engines_death_loses_no_work(filled):
+    shown, engine = filled.photo_on_screen(), filled.session.engine
+    psutil.Process(engine.pid).kill()
+    filled.wait(lambda: engine.pid is None)
+    assert np.array_equal(filled.photo_on_screen(), shown)
+    leader = filled.session.look.chosen
+    filled.press("O")
+    assert filled.state.fill and filled.filler.preview.shares[leader] == 0

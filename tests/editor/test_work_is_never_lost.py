@@ -1,0 +1,100 @@
+import errno
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+from twinfill_editor import recovery
+from twinfill_editor.app import begin
+from twinfill_editor.engine.answers import Setup
+
+
+def test_a_project_reopens_to_the_same_pixels_without_its_originals(filled, arrive, shots, tmp_path):
+    filled.press("Return")
+    filled.drag((60, 180), (100, 200))
+    filled.press("Return", "O")
+    shown, hole, choices = filled.photo_on_screen(), filled.hole, filled.state.choices
+    filled.answers = [tmp_path / "work"]
+    filled.press("Ctrl+S")
+    assert filled.window.close()
+    shots.target.unlink()
+    shots.reference.unlink()
+
+    user = arrive()
+    user.drop(tmp_path / "work.twinfill")
+    assert np.array_equal(user.photo_on_screen(), shown) and np.array_equal(user.hole, hole)
+    assert user.state.choices == choices and "Off" in [card.share.text() for card in user.cards.values()]
+    assert not user.window.isWindowModified()
+
+
+def test_a_project_shows_its_fill_even_if_the_engine_cannot_start(filled, arrive, tmp_path):
+    shown = filled.photo_on_screen()
+    filled.answers = [tmp_path / "work.twinfill"]
+    filled.press("Ctrl+S", "Ctrl+Q")
+    user = arrive(setup=Setup("cpu", tmp_path / "no weights"))
+    user.drop(tmp_path / "work.twinfill")
+    assert "weights are missing" in user.message
+    assert np.array_equal(user.photo_on_screen(), shown)
+
+
+def test_unsaved_work_is_asked_about_before_it_goes(opened, shots, tmp_path):
+    opened.drag((20, 20), (60, 60))
+    state = opened.state
+    opened.answers = ["Cancel", shots.second, "Cancel", "Save", "Cancel"]
+    opened.press("Ctrl+Q", "Ctrl+O", "Ctrl+W")
+    assert opened.window.isVisible() and opened.state is state and not opened.answers
+    opened.answers = ["Save", tmp_path / "kept.twinfill"]
+    opened.press("Ctrl+Q")
+    assert not opened.window.isVisible() and (tmp_path / "kept.twinfill").exists()
+
+
+def test_a_full_disk_leaves_the_old_project_whole_and_the_window_open(opened, tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    project = tmp_path / "work.twinfill"
+    opened.answers = [project, "Save"]
+    opened.press("Ctrl+S")
+    old = project.read_bytes()
+    opened.drag((20, 20), (60, 60))
+    monkeypatch.setattr(os, "fsync", full_disk)
+    opened.press("Ctrl+Q")
+    assert "work.twinfill" in opened.message and "No space" in opened.message
+    assert project.read_bytes() == old and opened.window.isVisible() and opened.window.isWindowModified()
+
+
+def test_a_damaged_project_is_a_message_and_the_document_stays(opened, tmp_path):
+    state = opened.state
+    (tmp_path / "bad.twinfill").write_bytes(b"PK\x03\x04 cut off")
+    opened.drop(tmp_path / "bad.twinfill")
+    assert "bad.twinfill: is damaged" in opened.message and opened.state is state
+
+
+@pytest.fixture
+def crashed(arrive, shots, tmp_path, monkeypatch):
+    """The hole of a window that died, leaving its copy but no lock."""
+    monkeypatch.setattr(recovery, "SHORTEST_WAIT", 0.01)
+    user, folder = arrive(), tmp_path / "home" / "recovery"
+    user.drop(shots.target)
+    user.drag((20, 20), (60, 60))
+    user.wait(lambda: list(folder.glob("*.twinfill")))
+    other = arrive()
+    other.window.shop.recovery.offer()
+    assert not other.questions, "a living window's work was offered"
+    other.window.close()
+    shutil.copy(next(folder.glob("*.twinfill")), folder / "crashed.twinfill")
+    user.answers = ["Don't Save"]
+    user.press("Ctrl+Q")
+    assert [path.name for path in folder.iterdir()] == ["crashed.twinfill"]
+    return user.hole
+
+
+def test_after_a_crash_the_next_start_offers_the_work_back(crashed, arrive):
+    user = arrive()
+    user.answers = ["Not Now", "Restore"]
+    user.window.shop.recovery.offer()
+    assert not user.session.is_open
+    begin(user.window, [])
+    user.settle()
+    assert np.array_equal(user.hole, crashed) and user.window.isWindowModified()
