@@ -15,7 +15,7 @@ from twinfill.photo.codecs import bmp, heif, jpeg, jpeg_blocks, png, tiff, tiff_
 from twinfill.photo.fitting import fitted
 from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, PSD, RAW, TIFF, WEBP, WRITABLE, Format, Model
 from twinfill.photo.metadata import Metadata
-from twinfill.photo.metadata.carrying import described
+from twinfill.photo.metadata.carrying import described, with_gathered_exif
 from twinfill.photo.orientation import as_stored
 from twinfill.photo.patches import Patch, patched_part
 from twinfill.photo.picture import Photo, Picture
@@ -38,6 +38,7 @@ def export_photo(
     `quality`, from 1 to 100, is for the lossy formats. Without it a JPEG keeps its own compression.
     """
     kind = check_export(path, photo.size, fill_only=fill_only)
+    photo = photo if strip_metadata else with_gathered_exif(photo)
     picture, notes = fitted(photo, patches, kind, quality=quality)
     if fill_only:
         picture = _fill_alone(picture, photo, patches)

@@ -9,6 +9,21 @@ from twinfill.photo.metadata import Metadata, exif, photoshop, xmp
 from twinfill.photo.orientation import turned
 from twinfill.photo.picture import Photo, Picture
 
+EXIF_DAMAGE = (struct.error, RuntimeError, ValueError)
+UNREADABLE_EXIF = "Its EXIF could not be read, and was left out."
+
+
+def with_gathered_exif(photo: Photo) -> Photo:
+    """A TIFF or RAW file has it spread about. Gathering copies the file twice, so it waits for an export."""
+    original = photo.original
+    if original.format is not RAW and not (original.format is TIFF and exif.describes_photo(photo.data)):
+        return photo
+    try:
+        original = replace(original, metadata=replace(original.metadata, exif=exif.gathered_from(photo.data)))
+    except EXIF_DAMAGE:
+        original = replace(original, left_out=(*original.left_out, UNREADABLE_EXIF))
+    return replace(photo, decoded=original)
+
 
 def described(picture: Picture, photo: Photo, *, strip: bool) -> tuple[Picture, list[str]]:
     """`picture` with as much of the photo's metadata as its format holds, and no hidden picture.
@@ -40,12 +55,9 @@ def described(picture: Picture, photo: Photo, *, strip: bool) -> tuple[Picture, 
 def _cleaned(metadata: Metadata, photo: Photo, orientation: int, size: tuple[int, int]) -> tuple[Metadata, list[str]]:
     block, packet, notes = b"", b"", []
     try:
-        kind = photo.original.format
-        is_spread = kind is RAW or (kind is TIFF and exif.describes_photo(photo.data))
-        found = exif.gathered_from(photo.data) if is_spread else metadata.exif
-        block = found and exif.cleaned(found, orientation, size)
-    except (struct.error, RuntimeError, ValueError):
-        notes.append("Its EXIF could not be read, and was left out.")
+        block = metadata.exif and exif.cleaned(metadata.exif, orientation, size)
+    except EXIF_DAMAGE:
+        notes.append(UNREADABLE_EXIF)
     try:
         packet = metadata.xmp and xmp.cleaned(metadata.xmp, orientation, size)
     except (ExpatError, ValueError, LookupError, RecursionError):
