@@ -35,7 +35,7 @@ class Engine:
 
     def __init__(self, learned: bool = True, device: str = "auto", weights: Path | str | None = None) -> None:
         self.device = choose_device(device)
-        self._networks = load_networks(Path(weights or SHIPPED)).to(self.device) if learned else None
+        self._networks = load_networks(Path(weights or SHIPPED), self.device) if learned else None
         self._surveys: dict[bytes, Survey] = {}
 
     def fill(

@@ -9,7 +9,7 @@ import numpy as np
 from twinfill.frames import Frame, Positions, distance_to, project
 from twinfill.regions import Box, Image, Mask
 
-WINDOW_PIXELS = 130_000
+WINDOW_PIXELS = 240_000
 CLOSE_PIXELS = 48_000
 MOST_WINDOWS = 6
 GROUPING_PIXELS = 40_000

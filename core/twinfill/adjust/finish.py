@@ -17,6 +17,8 @@ FEWEST_PROBES = 6
 PROBE_SIDE = 28
 PROBE_MARGIN = 5
 FOCUSES = (-3.0, -2.0, -1.4, -1.0, -0.7, -0.55, -0.45, -0.35, 0.0, 0.3, 0.7, 1.2)
+UNNOTICED = 0.08
+"""A fill this much softer does not show, while one as much sharper draws the eye to its every flaw."""
 GRAIN_SIZE = 0.55
 GRAIN_SHORTFALL = 1.2
 """Grain is added only where the target's is this many times the fill's."""
@@ -44,16 +46,16 @@ def match_finish(window: Window, reference: Image, locate: Callable[[Positions],
         return Finish()
     wanted, seen = (np.vstack(side) for side in zip(*probes, strict=True))
     coarse = _contrast(blurred(wanted, 1.5))
-    order = np.argsort(coarse, kind="stable")
-    flat, edged = order[: len(order) // 3], order[len(order) // 2 :]
+    edged = coarse >= np.median(coarse)
     # Against the coarser contrast, so that a probe which shows something else in the reference still compares.
     wanted_fine, gain = _contrast(wanted), np.clip(coarse / (_contrast(blurred(seen, 1.5)) + 1e-7), 0.7, 1.4) ** 0.5
     tried = [_contrast(Finish(focus).refocus(seen)) for focus in FOCUSES]
     excess = [np.median(np.log((fine * gain + 1e-5) / (wanted_fine + 1e-5))[edged]) for fine in tried]
     if excess[-1] - excess[0] < 0.1:
         return Finish()
-    finish = Finish(float(np.interp(0, np.maximum.accumulate(excess), FOCUSES)))
-    has, needs = np.median(_contrast(finish.refocus(seen))[flat]), np.median(wanted_fine[flat])
+    finish = Finish(float(np.interp(-UNNOTICED, np.maximum.accumulate(excess), FOCUSES)))
+    # Grain is the floor of the fine contrast. Anything above that floor may be texture.
+    has, needs = (np.percentile(fine, 5) for fine in (_contrast(finish.refocus(seen)), wanted_fine))
     lacking = max(needs**2 - (GRAIN_SHORTFALL * has) ** 2, 0) ** 0.5
     return Finish(finish.focus, float(lacking / _contrast(grain_pattern(seen.shape, (0,))).mean()))
 

@@ -8,11 +8,11 @@ import numpy as np
 from twinfill.frames import as_bytes, blurred, grey
 from twinfill.regions import Image
 
-AGREEMENT = 0.55
+AGREEMENT = 1.0
 """Proposals blend while their details differ by less than this part of those details."""
 DETAIL_RADIUS = 2.0
 SEAM_REACH = 5.0
-TONE_RADIUS = 1.5
+TONE_RADIUS = 1.1
 NEGLIGIBLE = 0.06
 
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from importlib import resources
 from pathlib import Path
 
@@ -31,7 +32,7 @@ class Networks(nn.Module):
         if not (4 <= width <= MOST_WIDTH and 1 <= levels <= MOST_LEVELS):
             raise InputError(f"the networks' width must be 4 to {MOST_WIDTH}, and their levels 1 to {MOST_LEVELS}")
         self.shape = {"width": width, "levels": levels}
-        self.completion = Completion(width * 3 // 2)
+        self.completion = Completion(width * 2)
         self.cst = ColourSpatialTransformer(width, levels)
         self.spf = SingleProposalFusion(width)
         self.mpf = MultiProposalFusion(width)
@@ -65,10 +66,16 @@ def save_networks(networks: Networks, folder: Path) -> None:
     draft.replace(folder / FILE_NAME)
 
 
-def load_networks(folder: Path) -> Networks:
+def load_networks(folder: Path, device: str = "cpu") -> Networks:
+    """Engines share what this returns, so it must not be changed."""
     path = folder / FILE_NAME
     if not path.is_file():
         raise InputError(f"{path}: the networks' weights are missing")
+    return _read_networks(path, path.stat().st_mtime_ns, device)
+
+
+@lru_cache(maxsize=2)
+def _read_networks(path: Path, changed_at: int, device: str) -> Networks:
     try:
         with safe_open(path, "pt") as file:
             networks = Networks(**json.loads(file.metadata()["shape"]))
@@ -78,4 +85,4 @@ def load_networks(folder: Path) -> Networks:
         raise InputError(f"{path}: damaged, or not weights of this version of Twinfill") from error
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise InputError(f"{path}: damaged; some weights are not numbers")
-    return networks.eval()
+    return networks.to(device).eval()

@@ -15,13 +15,14 @@ from twinfill.networks.layers import UNet, convolutions, silent
 from twinfill.networks.surface import DIRECTIONS, STENCILS, Spots, differences, fit_surface
 
 NODE_SPACING = 8
+MOST_NODES = 2000
 STIFFNESS = (4e-4, 4e-4, 2e-4, 2e-4, 0.6, 0.6, 0.15, 0.15)
 """By stencil. Slope costs next to nothing, so flat surfaces and straight lines go on straight."""
 TEAR = (0.4, 0.4, 0.4, 0.4, 0.13, 0.13, 0.13, 0.13)
 EDGE = 0.07
 MATCH_NOISE = 0.2
 OUTLIER = 0.3
-SOFTENED_ROUNDS = 2
+SOFTENED_ROUNDS = 3
 MOST_CORRECTION = 7.0
 
 
@@ -42,7 +43,8 @@ class Gap:
 
     @staticmethod
     def grid_shape(height: int, width: int) -> tuple[int, int]:
-        return max(round(height / NODE_SPACING), 3), max(round(width / NODE_SPACING), 3)
+        spacing = max(NODE_SPACING, (height * width / MOST_NODES) ** 0.5)
+        return max(round(height / spacing), 3), max(round(width / spacing), 3)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -65,11 +67,12 @@ class Gap:
 
 
 class Completion(nn.Module):
-    def __init__(self, width: int = 24) -> None:
+    def __init__(self, width: int = 32) -> None:
         super().__init__()
         self.look = nn.Sequential(convolutions(3, width // 2, width // 2, stride=2), convolutions(width // 2, width, stride=2))
-        self.body = UNet(width + 2 * len(STENCILS) + 7, [width, width * 4 // 3, width * 2, width * 2])
+        self.body = UNet(width + 2 * len(STENCILS) + 7, [width, width * 3 // 2, width * 2, width * 2])
         self.stiffen = silent(nn.Conv2d(width, len(STENCILS), 3, padding=1))
+        self.remember = silent(nn.Conv2d(width, width, 1))
         self.believe = nn.Sequential(nn.Linear(width + 6, width), nn.PReLU(), silent(nn.Linear(width, 1)))
 
     def describe(self, gap: Gap) -> Tensor:
@@ -78,8 +81,8 @@ class Completion(nn.Module):
 
     def forward(
         self, gap: Gap, description: Tensor, surface: Tensor, bends: Tensor, edges: Tensor, weights: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Factors for the stiffness and for the weights, given the surface so far."""
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Factors for the stiffness and for the weights, given the surface so far, and the next round's description."""
         misfit = torch.asinh((gap.parallax - gap.spots.read(surface)) / OUTLIER)
         kept, total, pull = gap.spots.spread(torch.stack([weights * 10, torch.ones_like(misfit), misfit]))
         state = torch.stack([kept.log1p(), total / 4, pull / (total + 1), gap.hidden(surface)])
@@ -89,7 +92,7 @@ class Completion(nn.Module):
         precision, correlation, agree, sure = gap.traits.T
         own = torch.stack([precision.log() / 3, (1.01 - correlation).log() / 2, agree, sure, misfit / 2, misfit.abs() / 2])
         belief = self.believe(torch.cat([gap.spots.read(features[0]), own]).T)[:, 0]
-        return _factor(self.stiffen(features)[0]), _factor(belief)
+        return _factor(self.stiffen(features)[0]), _factor(belief), description + self.remember(features)[0]
 
 
 def complete(gap: Gap, network: Completion | None) -> list[Tensor]:
@@ -110,7 +113,7 @@ def complete(gap: Gap, network: Completion | None) -> list[Tensor]:
         bends, weights = differences(surface) / tear, believed(surface)
         softened = stiffness * edges / (1 + bends**2).sqrt()
         if network is not None:
-            stiffer, belief = network(gap, description, surface, bends, edges, weights)
+            stiffer, belief, description = network(gap, description, surface, bends, edges, weights)
             softened, weights = softened * stiffer, weights * belief
         surfaces.append(fit_surface(gap.spots, gap.parallax, weights, softened))
     return surfaces

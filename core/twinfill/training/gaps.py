@@ -40,17 +40,17 @@ def completion_loss(
     exercise = cut_exercise(sample, random)
     if exercise is None:
         return None
-    first, last = (exercise.error(surface) for surface in complete(exercise.gap, network)[-2:])
+    *earlier, last = (exercise.error(surface) for surface in complete(exercise.gap, network)[1:])
     figures = {}
     if not torch.is_grad_enabled():
         figures["gain in dB"] = float(exercise.error(complete(exercise.gap, None)[-1]) - last)
-    return 0.4 * first + 0.6 * last, figures
+    return 0.4 * torch.stack(earlier).mean() + 0.6 * last, figures
 
 
 def cut_exercise(sample: dict[str, Tensor], random: np.random.Generator) -> Exercise | None:
     names = "places", "parallax", "traits", "slope", "epipole"
     places, parallax, traits, slope, epipole = (sample[name].cpu().numpy() for name in names)
-    size, zoom = np.array(sample["reference"].shape[:0:-1]), random.uniform(0.8, 1.3)
+    size, zoom = np.array(sample["reference"].shape[:0:-1]), random.uniform(0.7, 1.25)
     side, centre = min(round(SIDE / zoom), *size), places[random.integers(len(places))]
     corner = np.clip(centre - side / 2, 0, size - side).astype(int)
     reference = sample["reference"][:, corner[1] : corner[1] + side, corner[0] : corner[0] + side].float()
@@ -68,8 +68,8 @@ def cut_exercise(sample: dict[str, Tensor], random: np.random.Generator) -> Exer
     places, traits, slope, direction = places[inside], traits[inside], slope[inside] @ turn.T, direction_at(places[inside])
     if len(places) < 4 * FEWEST_POINTS:
         return None
-    parallax = np.float32(_flattened(places, parallax[inside]) * zoom * random.uniform(0.8, 1.4))
-    bars = random_bars(random, np.clip(placed(centre), 0.15 * SIDE, 0.85 * SIDE), SIDE * random.uniform(0.55, 0.95))
+    parallax = np.float32(_flattened(places, parallax[inside]) * zoom * random.uniform(0.8, 1.7))
+    bars = random_bars(random, np.clip(placed(centre), 0.15 * SIDE, 0.85 * SIDE), SIDE * random.uniform(0.55, 1.05))
     distance = distance_outside(bars, places - direction * parallax[:, None])
     known = (distance > 2) & (distance < CONTEXT)
     hidden = (distance < 0) & ((traits[:, 2] * traits[:, 3] > 0) | (traits[:, 1] > 0.9))

@@ -14,6 +14,7 @@ from twinfill.align.survey import Survey
 from twinfill.frames import Frame, gradients, grey, sample
 from twinfill.inputs import Reference
 from twinfill.regions import Box, Image
+from twinfill.training.synthetic import layered_shots
 from twinfill.window import Sight
 
 PIXELS = 280_000
@@ -23,8 +24,10 @@ FEWEST_MEASUREMENTS = 1500
 
 
 def measure_pairs(photos: list[Image], random: np.random.Generator) -> Iterator[dict[str, np.ndarray]]:
+    pairs = random.permutation(list(permutations(range(len(photos)), 2)))[:MOST_PAIRS].tolist()
+    pairs, photos = [*pairs, (-2, -1)], photos + layered_shots(photos, 2, random)
     surveys = [Survey.of(photo, None) for photo in photos]
-    for first, second in random.permutation(list(permutations(range(len(photos)), 2)))[:MOST_PAIRS]:
+    for first, second in pairs:
         target, reference, step = photos[first], photos[second], surveys[first].frame.step
         matches = pair_up(surveys[first], surveys[second], np.float32([Box.of(target).size]) / 2)
         matches = matches[fit_epipolar(matches, step)[1]]
