@@ -1,5 +1,6 @@
 """Starting the editor."""
 
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -49,6 +50,8 @@ def prepare_application() -> QApplication:
     application.setApplicationName("Twinfill")
     application.setDesktopFileName(resources.DESKTOP_ENTRY.stem)
     application.setWindowIcon(QIcon(str(resources.ICON)))
+    # A full collection would otherwise walk all that the libraries have loaded, for longer than a frame.
+    gc.freeze()
     return application
 
 

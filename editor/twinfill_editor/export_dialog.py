@@ -1,12 +1,11 @@
 """The choice of format, quality and metadata for an export."""
 
-from dataclasses import dataclass
-
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFormLayout, QWidget
 
 from twinfill.photo import EXPORT_FORMATS, Photo, export_suffix
 from twinfill.photo.formats import AVIF, HEIC, JPEG, PNG, PSD, WEBP
+from twinfill_editor.engine.writing import ExportOptions
 from twinfill_editor.widgets import STRETCH, Number, column, configured, label, row
 
 FILL_ALONE = "Fill alone, as a transparent PNG"
@@ -20,15 +19,6 @@ NOTES = {
 KEPT_JPEG = "Away from the fills, the photo is not compressed again."
 LOSSLESS = "Written without loss."
 COMPRESSED = "Written at high quality."
-
-
-@dataclass(frozen=True)
-class ExportOptions:
-    kind: str = ""
-    suffixes: tuple[str, ...] = ()
-    quality: int | None = None
-    strip: bool = False
-    fill_only: bool = False
 
 
 class ExportDialog(QDialog):
@@ -62,16 +52,15 @@ class ExportDialog(QDialog):
         self.automatic.toggled.connect(self._refresh)
         self._refresh()
 
-    def options(self) -> ExportOptions:
+    def suffixes(self) -> tuple[str, ...]:
+        """Of the chosen format, with the photo's own first."""
         kind = self.kind.currentText()
         suffixes = EXPORT_FORMATS[PNG.name if kind == FILL_ALONE else kind]
-        return ExportOptions(
-            kind,
-            tuple(sorted(suffixes, key=lambda suffix: suffix != self._own_suffix)),
-            int(self.quality.value()) if self.quality.isEnabled() else None,
-            self.strip.isChecked(),
-            kind == FILL_ALONE,
-        )
+        return tuple(sorted(suffixes, key=lambda suffix: suffix != self._own_suffix))
+
+    def options(self) -> ExportOptions:
+        quality = int(self.quality.value()) if self.quality.isEnabled() else None
+        return ExportOptions(quality, self.strip.isChecked(), self.kind.currentText() == FILL_ALONE)
 
     def _remember(self) -> None:
         self._settings.setValue(STRIP_SETTING, self.strip.isChecked())

@@ -127,7 +127,7 @@ class Filler(QObject):
         else:
             if session.state.fill is None:
                 self._stop(session.document.amend)
-            session.complain(f"The fill failed. {describe(error)}")
+            session.complain(f"The fill failed: {describe(error)}")
 
     def _stop(self, record: Callable[[State], None]) -> None:
         document = self._session.document

@@ -77,6 +77,11 @@ def lay_fills(fills: Iterable[Fill], box: Box, pixels: np.ndarray, alpha: np.nda
                 paste(fill.alpha[index], box_of(cell), alpha, box)
 
 
+def as_patches(fills: Iterable[Fill]) -> list[Patch]:
+    """One patch for each cell of each fill."""
+    return [patch for fill in fills for patch in fill.patches()]
+
+
 def as_layers(photo: Photo, fills: Sequence[Fill]) -> list[Patch]:
     """One patch for each fill, with the photo as it then was around the hole."""
     layers = []

@@ -1,21 +1,21 @@
 """Getting the finished photo out: to a new file, over the original, or to the clipboard."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtGui import QGuiApplication, QImage
 
-from twinfill.document.fill import as_layers
+from twinfill.document.fill import as_patches
 from twinfill.document.state import State
 from twinfill.errors import InputError
 from twinfill.frames import as_bytes, as_float
-from twinfill.photo import EXPORT_FORMATS, Patch, composite, export_photo, for_display
-from twinfill.photo.formats import PSD
+from twinfill.photo import EXPORT_FORMATS, composite, for_display
 from twinfill_editor.dialogs import Dialogs, show_modally
+from twinfill_editor.engine.service import Service
 from twinfill_editor.engine.watch import Watch
-from twinfill_editor.export_dialog import ExportDialog, ExportOptions
+from twinfill_editor.engine.writing import Export, ExportOptions
+from twinfill_editor.export_dialog import ExportDialog
 from twinfill_editor.filler import Filler
 from twinfill_editor.session import Session
 from twinfill_editor.tasks import Lane
@@ -70,9 +70,9 @@ class Exporting:
         dialog = ExportDialog(self._dialogs.window, self._session.settings, target.photo, has_fills=bool(state.fills))
         if not show_modally(dialog):
             return
-        options = dialog.options()
-        proposed = self._dialogs.beside(target, "-fill" if options.fill_only else "-filled", options.suffixes[0])
-        path = self._dialogs.new_file("Export", options.kind, options.suffixes, proposed)
+        options, suffixes = dialog.options(), dialog.suffixes()
+        proposed = self._dialogs.beside(target, "-fill" if options.fill_only else "-filled", suffixes[0])
+        path = self._dialogs.new_file("Export", dialog.kind.currentText(), suffixes, proposed)
         if path is None:
             return
         if any(_same_file(path, shot.path) for shot in (target, *state.job.references)):
@@ -97,14 +97,8 @@ class Exporting:
                 self._write(state, path, ExportOptions(), written)
 
     def _write(self, state: State, path: Path, options: ExportOptions, then: Callable[[], None]) -> None:
-        photo = state.job.target.photo
-        export = partial(
-            export_photo, strip_metadata=options.strip, quality=options.quality, fill_only=options.fill_only
-        )
-
         def write(watch: Watch) -> list[str]:
-            layered = path.suffix.lower() in PSD.suffixes
-            return export(photo, as_layers(photo, state.fills) if layered else _patches(state), path)
+            return self._session.engine.call(watch, Service.export, Export.of(state), path, options)
 
         def written(notes: list[str]) -> None:
             then()
@@ -116,7 +110,7 @@ class Exporting:
         photo = state.job.target.photo
 
         def flatten(watch: Watch) -> QImage:
-            pixels, alpha = composite(photo, _patches(state))
+            pixels, alpha = composite(photo, as_patches(state.fills))
             shown = for_display(pixels, photo)
             shown = shown if alpha is None else np.dstack([shown, as_bytes(as_float(alpha))])
             return as_qimage(shown).copy()
@@ -126,10 +120,6 @@ class Exporting:
             self._session.notify("Copied at full size, as 8-bit sRGB.")
 
         self._session.run(Lane.FILES, "Copying", flatten, flattened)
-
-
-def _patches(state: State) -> list[Patch]:
-    return [patch for fill in state.fills for patch in fill.patches()]
 
 
 def _same_file(path: Path, other: Path | None) -> bool:

@@ -12,7 +12,14 @@ from twinfill_editor.engine.channel import Call, Cancel, Channel, EngineError, P
 from twinfill_editor.engine.service import Service
 from twinfill_editor.engine.watch import Watch
 
-LANES = {"preview": "quick", "overlay": "quick", "proposal_at": "quick", "select": "objects", "download": "objects"}
+LANES = {
+    "preview": "quick",
+    "overlay": "quick",
+    "proposal_at": "quick",
+    "select": "objects",
+    "download": "objects",
+    "export": "files",
+}
 """Calls in one lane run in order. A preview must not wait for a full-size render, nor a fill for a download."""
 
 

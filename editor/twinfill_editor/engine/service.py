@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import twinfill
@@ -16,6 +17,7 @@ from twinfill_editor.engine.answers import Devices, Lens, Outline, Preview, Resu
 from twinfill_editor.engine.objects import ObjectFinder, Prompt, download_model
 from twinfill_editor.engine.solution import Solution
 from twinfill_editor.engine.watch import Watch
+from twinfill_editor.engine.writing import Export, ExportOptions
 
 if TYPE_CHECKING:
     from twinfill.engine import Engine
@@ -102,6 +104,9 @@ class Service:
 
     def download(self, watch: Watch) -> None:
         download_model(watch)
+
+    def export(self, watch: Watch, export: Export, path: Path, options: ExportOptions) -> list[str]:
+        return export.write(path, options)
 
     def _engine(self, setup: Setup) -> "Engine":
         with self._starting:
