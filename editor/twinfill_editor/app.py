@@ -1,16 +1,18 @@
 """Starting the editor."""
 
 import gc
+import os
 import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QStandardPaths, QTimer
+from PySide6.QtCore import QSettings, QStandardPaths, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 import twinfill_resources as resources
+from twinfill.cli.console import say
 from twinfill_editor.engine.answers import Setup
 from twinfill_editor.engine.client import EngineProcess
 from twinfill_editor.window import MainWindow
@@ -45,13 +47,29 @@ def prepare_application() -> QApplication:
     sys.setswitchinterval(SWITCH_SECONDS)
     application = QApplication.instance()
     if not isinstance(application, QApplication):
-        application = QApplication(sys.argv[:1])
+        application = _connect_to_screen()
     application.setOrganizationName("Twinfill")
     application.setApplicationName("Twinfill")
     application.setDesktopFileName(resources.DESKTOP_ENTRY.stem)
     application.setWindowIcon(QIcon(str(resources.ICON)))
     # A full collection would otherwise walk all that the libraries have loaded, for longer than a frame.
     gc.freeze()
+    return application
+
+
+def _connect_to_screen() -> QApplication:
+    """Without a screen, or a library that it needs, Qt would abort. Its first warning names the cause."""
+    messages = []
+
+    def hear(kind: QtMsgType, context: object, message: str) -> None:
+        messages.append(message)
+        if kind is QtMsgType.QtFatalMsg:
+            say(f"the editor cannot open a window: {messages[0].strip()}")
+            os._exit(2)
+
+    usual = qInstallMessageHandler(hear)
+    application = QApplication(sys.argv[:1])
+    qInstallMessageHandler(usual)
     return application
 
 

@@ -27,7 +27,6 @@ from twinfill_editor.workshop import Workshop
 
 FIRST_SIZE = QSize(1360, 860)
 PANEL_WIDTH = 330
-PANEL_HEIGHTS = [130, 620]
 
 
 class MainWindow(QMainWindow):
@@ -86,7 +85,8 @@ class MainWindow(QMainWindow):
         event.setAccepted(self._leaving)
         if self._leaving:
             session.settings.setValue("geometry", self.saveGeometry())
-            session.settings.setValue("layout", self.saveState())
+            if not self._first_layout:
+                session.settings.setValue("layout", self.saveState())
             session.settings.sync()
             session.shut_down()
             self.shop.recovery.close()
@@ -141,9 +141,7 @@ class MainWindow(QMainWindow):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         if not (settings.contains("geometry") and self.restoreGeometry(settings.value("geometry"))):
             self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize() * 0.94))
-        if not (settings.contains("layout") and self.restoreState(settings.value("layout"))):
-            self.resizeDocks(self._docks, [PANEL_WIDTH] * 2, Qt.Orientation.Horizontal)
-            self.resizeDocks(self._docks, PANEL_HEIGHTS, Qt.Orientation.Vertical)
+        self._first_layout = not (settings.contains("layout") and self.restoreState(settings.value("layout")))
 
     def _refresh(self) -> None:
         session = self.session
@@ -152,6 +150,10 @@ class MainWindow(QMainWindow):
             self.banner.raise_()
         for dock in self._docks:
             dock.setVisible(session.is_open)
+        if session.is_open and self._first_layout:
+            self._first_layout = False
+            self.resizeDocks(self._docks, [PANEL_WIDTH] * 2, Qt.Orientation.Horizontal)
+            self.resizeDocks(self._docks, [1, self.height()], Qt.Orientation.Vertical)
         self.setWindowTitle(
             f"{session.title.replace('[*]', '[*][*]')}[*] - Twinfill" if session.is_open else "Twinfill[*]"
         )

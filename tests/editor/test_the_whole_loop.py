@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -40,3 +41,10 @@ def test_the_sample_opens_with_its_hole_ready(user):
 def test_the_window_does_not_wait_for_the_engines_libraries():
     check = "import sys, twinfill_editor.app; print(sorted({'torch', 'numba', 'sklearn'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_without_a_screen_the_editor_says_so_in_one_line():
+    start = "from twinfill.cli import main; main(['demo'])"
+    environment = {**os.environ, "QT_QPA_PLATFORM": "none-such"}
+    ended = subprocess.run([sys.executable, "-c", start], capture_output=True, text=True, env=environment)
+    assert ended.returncode == 2 and ended.stderr.count("\n") == 1 and "none-such" in ended.stderr

@@ -18,8 +18,8 @@ from twinfill_editor.display import LEVELS, Display
 from twinfill_editor.engine.answers import Colour
 from twinfill_editor.widgets import as_qimage
 
-CRISP_FROM = 2.0
-"""From this zoom on, and at exactly 100%, pixels are drawn as squares."""
+CRISP_FROM = 2.8
+"""From this zoom on, and at exactly 100% and 200%, pixels are drawn as squares."""
 MASK_OPACITY = 0.5
 EDGE_OPACITY = 0.8
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -33,7 +33,7 @@ class Drawing:
         self._level = min(max(math.floor(-math.log2(view.zoom)), 0), LEVELS - 1)
         self._visible = view.box_under(exposed)
         self._box = self._at_level(self._visible)
-        smooth = view.zoom < CRISP_FROM and view.zoom != 1
+        smooth = view.zoom < CRISP_FROM and view.zoom not in (1, 2)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
 
     def photo(self, display: Display, photo: Photo, fills: Sequence[Fill] = ()) -> None:

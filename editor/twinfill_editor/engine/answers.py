@@ -76,6 +76,7 @@ class Outline:
     token: int
     """Names the result that the engine's process keeps."""
     proposals: list[ProposalInfo]
+    """Most used first, as they were before any steering, so that cards do not jump from under the pointer."""
     references: list[ReferenceReport]
     structure_lines: list[Segment]
     notes: list[str]
@@ -103,5 +104,10 @@ class ResultLost(EngineError):
     """The engine's process has been started anew since it made this result."""
 
 
-def colour_of(name: str, index: int) -> Colour:
-    return INVENTED if name == SINGLE_PHOTO else PALETTE[index % len(PALETTE)]
+def colour_of(name: str, rank: int) -> Colour:
+    """The most used proposals get the palette's clear colours, and any further ones darker shades of them."""
+    if name == SINGLE_PHOTO:
+        return INVENTED
+    shade, index = divmod(rank, len(PALETTE))
+    red, green, blue = (round(level / (1 + shade / 2)) for level in PALETTE[index])
+    return red, green, blue

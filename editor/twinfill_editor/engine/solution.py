@@ -39,8 +39,8 @@ class Solution:
     def __init__(self, job: Job, result: "Result") -> None:
         self.result = result
         self.proposals = [
-            ProposalInfo(proposal.name, proposal.reference, colour_of(proposal.name, index))
-            for index, proposal in enumerate(result.proposals)
+            ProposalInfo(proposal.name, proposal.reference, colour_of(proposal.name, rank))
+            for rank, proposal in enumerate(sorted(result.proposals, key=lambda each: -each.share))
         ]
         self._job = job
         self._latest = Choices(), result

@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from twinfill_editor.commands.view_menu import LENSES
-from twinfill_editor.engine.answers import Outline, Preview, ProposalInfo
 from twinfill_editor.panels.card_list import CardList
 from twinfill_editor.panels.finishing import FinishingSection, SinglePhotoSection
 from twinfill_editor.panels.proposal_card import ProposalCard
@@ -29,7 +28,6 @@ class ProposalsPanel(QWidget):
     def __init__(self, shop: Workshop) -> None:
         super().__init__()
         self._session, self._filler = shop.session, shop.filler
-        self._order: tuple[int, list[ProposalInfo]] = -1, []
         self._chosen: str | None = None
         modes = [text_button(shop.actions[mode]) for mode in ("Remove", "Swap")]
         self.buttons = [*modes, action_button(shop.actions["Reset Steering"])]
@@ -61,7 +59,7 @@ class ProposalsPanel(QWidget):
         if not (outline and preview and self._filler.steered):
             self.cards.pair_with([])
             return
-        for card, proposal in self.cards.pair_with(self._ordered(outline, preview)):
+        for card, proposal in self.cards.pair_with(outline.proposals):
             card.show_proposal(proposal, preview)
             if proposal.name == session.look.chosen != self._chosen:
                 self._chosen = proposal.name
@@ -80,9 +78,3 @@ class ProposalsPanel(QWidget):
         if state.fill and state.fill.unfilled_share:
             return f"{percent(state.fill.unfilled_share)} of the hole is unfilled, and shows as a chequerboard."
         return ""
-
-    def _ordered(self, outline: Outline, preview: Preview) -> list[ProposalInfo]:
-        """Most used first, but fixed for each fill, so that cards do not jump from under the pointer."""
-        if self._order[0] != outline.token:
-            self._order = outline.token, sorted(outline.proposals, key=lambda each: -preview.shares[each.name])
-        return self._order[1]
