@@ -45,9 +45,7 @@ def propose(window: Window, pairings: list[Pairing], compute: Compute, *, swap: 
     """One offer for each pairing."""
     links = [link_up(pairing, window) for pairing in pairings]
     ranked = sorted((link for link in links if link and link.coverage > 0), key=lambda link: -link.promise)
-    chosen = _most_useful(ranked)
-    measured = in_parallel(_measure, chosen)
-    dense = dict(zip(chosen, measured if swap else pool_depth([link.pair for link in chosen], measured), strict=True))
+    dense = _measure(window, ranked[:MOST_DENSE], pooled=not swap)
 
     def offer(number: int) -> Offer:
         pairing, link = pairings[number], links[number]
@@ -65,14 +63,18 @@ def propose(window: Window, pairings: list[Pairing], compute: Compute, *, swap: 
     return in_parallel(offer, range(len(pairings)))
 
 
-def _most_useful(ranked: list[Link]) -> list[Link]:
-    return ranked[:MOST_DENSE]
+def _measure(window: Window, links: list[Link], *, pooled: bool) -> dict[Link, Dense]:
+    if not links:
+        return {}
+    searched = ~window.wide.hole & (window.wide.distance * window.wide.frame.step < window.context)
 
+    def measure(link: Link) -> Dense:
+        return match_densely(link.pair, link.pair.in_window(link.pairing.matches[link.pairing.static]), searched)
 
-def _measure(link: Link) -> Dense:
-    sight, pairing = link.window.wide, link.pairing
-    searched = ~sight.hole & (sight.distance * sight.frame.step < link.window.context)
-    return match_densely(link.pair, link.pair.in_window(pairing.matches[pairing.static]), searched)
+    measured = in_parallel(measure, links)
+    if pooled:
+        measured = pool_depth([link.pair for link in links], measured, searched)
+    return dict(zip(links, measured, strict=True))
 
 
 def _swap(link: Link, dense: Dense | None) -> Named:

@@ -61,12 +61,15 @@ def match_densely(pair: StereoPair, seeds: Matches, searched: Mask) -> Dense:
     return Dense(epipolar, free, held.matches[kept], epipolar.split(held.matches[kept])[0], traits[kept])
 
 
-def optical_flow(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def optical_flow(first: np.ndarray, second: np.ndarray, patch: int = 8) -> np.ndarray:
     """From one grey picture to another of its size."""
     height, width = first.shape
     # The solver crashes on slivers, so they are padded.
-    padded = [cv2.copyMakeBorder(as_bytes(p), 0, max(96 - height, 0), 0, max(96 - width, 0), cv2.BORDER_REPLICATE) for p in (first, second)]
-    flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM).calc(*padded, None)
+    padded = [cv2.copyMakeBorder(as_bytes(p), 0, max(12 * patch - height, 0), 0, max(12 * patch - width, 0), cv2.BORDER_REPLICATE) for p in (first, second)]
+    solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    solver.setPatchSize(patch)
+    solver.setPatchStride(patch * 3 // 8)
+    flow = solver.calc(*padded, None)
     return np.ascontiguousarray(flow[:height, :width])
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from twinfill.frames import Frame, blurred, distance_to, gradients, grey, grown, length, project, resized, sample, zoom_at
+from twinfill.fusion.intruders import find_intruders
 from twinfill.membrane import membrane
 from twinfill.networks.case import REDUCTION, Case
 from twinfill.parallel import in_parallel
@@ -34,6 +35,8 @@ class Draft:
     offset: Image
     """The tint that makes it meet the rim."""
     valid: Mask
+    intruder: Mask
+    """At the networks' size: where its reference shows something that the others lack."""
 
 
 class Judge:
@@ -58,24 +61,30 @@ class Judge:
     def difference(self, first: Image, second: Image) -> np.ndarray:
         return grey(cv2.absdiff(first, second)) / self.contrast
 
-    def draft(self, recipe: Recipe, graded: Image) -> Draft:
-        valid = _validity(recipe)
+    def draft(self, recipe: Recipe, graded: Image, valid: Mask, intruder: Mask) -> Draft:
         left = self.sight.image - graded
         miss = blurred(self.difference(self.sight.image, graded) * ~self.sight.hole, 1.0)
-        trust = (valid & ~self.sight.hole) / (1 + (miss / RIM_OUTLIER) ** 2) ** 2
+        clear = 1 - resized(intruder.astype(np.float32), self.sight.frame.size)
+        trust = (valid & ~self.sight.hole) * clear / (1 + (miss / RIM_OUTLIER) ** 2) ** 2
         offset = resized(self.continued(left, trust.astype(np.float32)), self.sight.frame.size)
         offset *= recipe.colour_strength
-        return Draft(recipe, graded + offset, offset, valid)
+        return Draft(recipe, graded + offset, offset, valid, intruder)
 
 
 def draft_proposals(judge: Judge, recipes: list[Recipe]) -> list[Draft]:
-    def draft(recipe: Recipe) -> Draft:
-        source = recipe.source
+    def grade(recipe: Recipe) -> tuple[Image, Mask]:
+        source, strength = recipe.source, recipe.colour_strength
         seen = source.copy.look(recipe.warp.there)[0]
         graded = source.colour.apply_to_array(seen, judge.sight.frame.points)
-        return judge.draft(recipe, cv2.addWeighted(graded, recipe.colour_strength, seen, 1 - recipe.colour_strength, 0))
+        return cv2.addWeighted(graded, strength, seen, 1 - strength, 0), _validity(recipe)
 
-    return in_parallel(draft, recipes)
+    graded = dict(zip(recipes, in_parallel(grade, recipes), strict=True))
+    leads = {recipe.source: graded[recipe] for recipe in reversed(recipes) if recipe.kind is not Kind.SWAP}
+    pictures = [judge.small(image) / judge.contrast for image, _ in leads.values()]
+    valid = [judge.small(mask) > 0.9 for _, mask in leads.values()]
+    hole = judge.small(judge.sight.hole) > 0
+    intruders = dict(zip(leads, find_intruders(pictures, valid, judge.small(judge.sight.image) / judge.contrast, hole), strict=True))
+    return in_parallel(lambda r: judge.draft(r, *graded[r], intruders.get(r.source, np.zeros_like(hole))), recipes)
 
 
 def _validity(recipe: Recipe) -> Mask:
@@ -99,7 +108,7 @@ def build_case(judge: Judge, drafts: list[Draft], single: Image) -> Case:
 
     def describe(draft: Draft) -> tuple[np.ndarray, ...]:
         lead, warp, kind = leads[draft.recipe.source], draft.recipe.warp, draft.recipe.kind
-        known = (draft.valid & ~sight.hole).astype(np.float32)
+        known = (draft.valid & ~sight.hole) * (1 - resized(draft.intruder.astype(np.float32), sight.frame.size))
         miss = judge.difference(draft.image, sight.image) * known
         steepness = cv2.magnitude(*gradients(grey(draft.image))) / judge.contrast
         rim, rim_steepness = judge.continued(cv2.merge([miss, steepness]), known).transpose(2, 0, 1)
@@ -108,15 +117,16 @@ def build_case(judge: Judge, drafts: list[Draft], single: Image) -> Case:
         stretch = np.zeros_like(rim) if warp.stretch is None else np.log(judge.small(warp.stretch).clip(0.2, 10))
         apart = (judge.small(project(np.linalg.inv(warp.plane), lead.recipe.warp.there) - warp.flow - sight.frame.points) / sight.frame.step).clip(-1e3, 1e3)
         strays, suspicion, others = standing[draft.recipe.source]
+        intruder = blurred(draft.intruder.astype(np.float32), 0.7)
         zoom = np.log(np.abs(zoom_at(warp.plane, sight.frame.points[:1, :1])).clip(0.05, 1)).item() / 2
         overall = np.log(miss.sum() / (known.sum() + 1) + NOISE)
         maps = [judge.small(draft.valid), judge.small(miss) * 3, np.log(rim) / 2 + 1, misfit, stretch, judge.small(steepness) * 4]
         maps += [judge.small(judge.difference(draft.image, other)) * 3 for other in (lead.image, single)]
-        maps += [np.log1p(length(apart)), depth, np.log(strays + NOISE) / 2 * others + others, np.log(suspicion + NOISE) / 2 + 1, others]
+        maps += [np.log1p(length(apart)), depth, np.log(strays + NOISE) / 2 * others + others, np.log(suspicion + NOISE) / 2 + 1, others, intruder]
         maps += [np.full_like(rim, value) for value in (kind is Kind.PARALLAX, kind is Kind.SMOOTH, zoom, overall + 2)]
         loose = judge.continued(sight.image - draft.image, known) / judge.contrast
         hints = np.dstack([np.arcsinh(apart), 4 * loose, 4 * judge.small(draft.offset) / judge.contrast])
-        certainty = 4.5 - 2 * np.maximum(misfit, 0) - 5 * np.maximum(suspicion - 0.5, 0) - 2 * np.maximum(stretch, 0)
+        certainty = 4.5 - 2 * np.maximum(misfit, 0) - 5 * np.maximum(suspicion - 0.5, 0) - 2 * np.maximum(stretch, 0) - 8 * intruder
         score = PRIOR[kind] + zoom - CHOOSINESS * np.log(rim + 0.5 * suspicion + strays * others) - 0.3 * maps[8]
         return np.stack(maps), hints.transpose(2, 0, 1), certainty[None], score[None]
 
@@ -142,7 +152,7 @@ def _standing(judge: Judge, lead: Draft, others: list[Draft]) -> tuple[np.ndarra
     firmness = judge.small(known)
     for other in others:
         difference = judge.small(judge.difference(soft, blurred(other.image, 1.5)))
-        strays = np.minimum(strays, np.where(judge.small(other.valid) > 0.9, difference, np.inf))
+        strays = np.minimum(strays, np.where((judge.small(other.valid) > 0.9) & ~other.intruder, difference, np.inf))
     seen = np.isfinite(strays)
     strays = np.where(seen, strays, 0).astype(np.float32)
     if others:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 REDUCTION = 3
 """The networks work at this fraction of the size at which proposals are compared."""
-EVIDENCE = 17
+EVIDENCE = 18
 HINTS = 8
 
 
