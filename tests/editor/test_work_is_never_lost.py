@@ -90,11 +90,13 @@ def crashed(arrive, shots, tmp_path, monkeypatch):
     return user.hole
 
 
-def test_after_a_crash_the_next_start_offers_the_work_back(crashed, arrive):
-    user = arrive()
+def test_after_a_crash_the_next_start_offers_the_work_back(crashed, arrive, tmp_path):
+    user, half_written = arrive(), tmp_path / "home" / "recovery" / ".twinfill-0.part"
+    half_written.touch()
+    os.utime(half_written, (0, 0))
     user.answers = ["Not Now", "Restore"]
     user.window.shop.recovery.offer()
-    assert not user.session.is_open
+    assert not user.session.is_open and not half_written.exists()
     begin(user.window, [])
     user.settle()
     assert np.array_equal(user.hole, crashed) and user.window.isWindowModified()
