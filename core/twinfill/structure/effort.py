@@ -16,9 +16,8 @@ class Effort:
     search_pixels: int
     cut_hole: int
     patches: int
-    rim_points: int
     labels: int
 
 
-FULL = Effort(True, 1.5, 700_000, 70_000, 270_000, 16_000, 3000, 500, 1200, 40)
-QUICK = Effort(False, 0.6, 16_000, 4000, 16_000, 3000, 500, 80, 300, 10)
+FULL = Effort(True, 1.5, 700_000, 70_000, 270_000, 16_000, 5500, 500, 40)
+QUICK = Effort(False, 0.6, 16_000, 4000, 16_000, 3000, 500, 80, 10)

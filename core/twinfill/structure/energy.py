@@ -3,6 +3,7 @@
 import numpy as np
 
 from twinfill.frames import grown
+from twinfill.membrane import membrane
 from twinfill.structure.expansion import FORBIDDEN, Energy
 from twinfill.structure.level import Level, positions_of
 from twinfill.structure.lookup import CHANNELS, compiled, copies
@@ -11,10 +12,11 @@ from twinfill.structure.transforms import Transforms
 
 BOUNDARY_WEIGHT = 2.0
 """The paper's alpha."""
-EXPECTED_WEIGHT = 1.0
-CONSENSUS_WEIGHT = 0.5
+EXPECTED_WEIGHT = 1.5
+CONSENSUS_WEIGHT = 1.0
 CONSENSUS_SHARPNESS = 6.0
 SMOOTH_WEIGHT = 0.05
+FLAT_WEIGHT = 3.0
 
 
 def energy_of(level: Level, transforms: Transforms, expected: np.ndarray) -> Energy:
@@ -22,7 +24,13 @@ def energy_of(level: Level, transforms: Transforms, expected: np.ndarray) -> Ene
     local = level.local(transforms)
     values = copies(level.picture, local, level.inside)
     inner = _inner_cost(
-        values, expected, level.picture[level.hole], CONSENSUS_SHARPNESS, CONSENSUS_WEIGHT, SMOOTH_WEIGHT
+        values,
+        expected,
+        membrane(level.picture, level.known)[level.hole],
+        CONSENSUS_SHARPNESS,
+        CONSENSUS_WEIGHT,
+        SMOOTH_WEIGHT,
+        FLAT_WEIGHT,
     )
     data = EXPECTED_WEIGHT * expected + inner + BOUNDARY_WEIGHT * _boundary_cost(level, local)
     return Energy(np.where(expected < UNUSABLE, data, np.float32(FORBIDDEN)), values, _edges(level.hole))
@@ -56,7 +64,13 @@ def _boundary_cost(level: Level, local: Transforms) -> np.ndarray:
 
 @compiled
 def _inner_cost(
-    values: np.ndarray, expected: np.ndarray, smooth: np.ndarray, sharpness: float, agreeing: float, smoothly: float
+    values: np.ndarray,
+    expected: np.ndarray,
+    smooth: np.ndarray,
+    sharpness: float,
+    agreeing: float,
+    smoothly: float,
+    flat: float,
 ) -> np.ndarray:
     """How far each copy is from what the likeliest copies agree on, and from the rim's colours carried inwards.
 
@@ -81,5 +95,5 @@ def _inner_cost(
                 apart += agreeing * abs(values[label, node, channel] - mean[channel] / total)
             for channel in range(3):
                 apart += smoothly * abs(values[label, node, channel] - smooth[node, channel])
-            cost[label, node] = apart
+            cost[label, node] = apart + flat * max(smooth[node, 3] - values[label, node, 3], 0)
     return cost

@@ -1,102 +1,83 @@
 """The E step: finding the transforms that the photo's own regularity suggests (Algorithm 2)."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from twinfill.frames import Positions, project
+from twinfill.frames import Positions
 from twinfill.inputs import Family, Guidance
+from twinfill.parallel import side_by_side
 from twinfill.regions import Segment
+from twinfill.structure.breeding import polished_pool
 from twinfill.structure.effort import Effort
-from twinfill.structure.level import Level, drawn_from
+from twinfill.structure.level import Level
 from twinfill.structure.offsets import PatchIndex, dominant_lines
-from twinfill.structure.perspective import HIGHEST_POWER, perspective_shifts
-from twinfill.structure.polish import Polisher
-from twinfill.structure.pool import UNUSABLE, Pool, cover
+from twinfill.structure.perspective import perspective_shifts, self_matches
+from twinfill.structure.pool import Pool
+from twinfill.structure.rarity import rarity
 from twinfill.structure.rim import Rim
 from twinfill.structure.symmetry import symmetries
-from twinfill.structure.transforms import NONE, Transforms, heading, mirror, powers, shifts
+from twinfill.structure.transforms import NONE, Transforms, heading, mirror, shifts
 from twinfill.structure.translation import translations
 from twinfill.structure.vanishing import slides, vanishing_points
 
 GUIDED_TRUST = 2.0
-ANCHORS = 12
-SEEDS = 10
-BREEDERS = 8
+SCREENING_POINTS = 300
 FEATURE_PIXELS = 50_000
 LINE_PIXELS = 100_000
 
 
-def estimate(level: Level, guidance: Guidance, effort: Effort, check: Callable[[], None]) -> tuple[Pool, list[float]]:
-    """The candidates, and the angles of the structure lines."""
-    index = PatchIndex(level.within(effort.search_pixels), effort.patches)
-    offsets = index.offsets(np.eye(2))
-    lines = [_angle_of(guidance.direction)] if guidance.direction else dominant_lines(offsets)
-    (left, top), (right, bottom) = project(
-        level.frame.to_photo, np.stack([level.inside.min(0) - 1, level.inside.max(0) + 1])
-    )
-    corners = np.array([[left, top], [right, top], [left, bottom], [right, bottom]])
-    pool, found = Pool(Rim(level, effort.rim_points), guidance.families, corners), [NONE]
-    wanted = guidance.families
-    if not effort.thorough and Family.TRANSLATION in wanted:
-        wanted = frozenset([Family.TRANSLATION])
-    if wanted - {Family.SYMMETRY}:
-        found.append(translations(index.level, offsets, lines))
-    if Family.SYMMETRY in wanted:
-        found.append(symmetries(index, lines))
+class Suggestions(NamedTuple):
+    transforms: Transforms
+    lines: list[float]
+    vanishing: np.ndarray
+    rarity: np.ndarray
+
+
+def estimate(
+    level: Level, coarse: Level, guidance: Guidance, effort: Effort, check: Callable[[], None]
+) -> tuple[Pool, list[float]]:
+    """The candidates for labelling `coarse`, judged on `level`, and the angles of the structure lines."""
+    found, lines, vanishing, rare = _suggest(level, coarse, guidance, effort)
     check()
-    if Family.PERSPECTIVE in wanted:
-        found.append(perspective_shifts(level.within(FEATURE_PIXELS), lines))
-        edges = level.within(LINE_PIXELS)
-        found.append(slides(edges, vanishing_points(edges)))
-        found.append(_zooms(corners))
-    pool.add(np.concatenate(found))
-    check()
+    pool = Pool(Rim(level, SCREENING_POINTS), coarse, guidance.families, vanishing, rare)
+    pool.add(found)
     if effort.thorough:
-        _polish(pool, level, bend=Family.PERSPECTIVE in wanted)
+        check()
+        pool = polished_pool(pool, level, coarse, bend=Family.PERSPECTIVE in guidance.families)
     pool.add(_guided(guidance, level), GUIDED_TRUST)
     return pool, lines
 
 
-def _polish(pool: Pool, level: Level, *, bend: bool) -> None:
-    """Align the best near each part of the hole; then their powers and products, which reach where they do not."""
-    half = level.shrunk(0.5)
-    rough, fine = Polisher(half), Polisher(level)
-    spots = drawn_from(level.hole, 16 * ANCHORS)
-    anchors, groups = _spread(project(level.frame.to_photo, spots), ANCHORS)
-    members = (groups[:, None] == np.arange(len(anchors))).astype(np.float32)
-    span = np.array([[-1, -1], [1, 1], [1, -1]]) * level.depth.max() * level.frame.step / 2
-
-    def align(first: int, polishers: list[Polisher], count: int) -> None:
-        costs = pool.costs(level, spots, slice(first, None))
-        usable = costs < UNUSABLE
-        share = usable @ members / members.sum(0)
-        mean = np.where(
-            share > 0.2, (costs * usable) @ members / (usable @ members + 1e-6) * (1.2 - 0.2 * share), np.inf
-        )
-        found = [NONE]
-        for anchor, cost in zip(anchors, mean.T, strict=True):
-            order = np.argsort(cost)[: np.isfinite(cost).sum()] + first
-            transforms = pool.transforms[pool.distinct(order, count, anchor + span)]
-            for polisher in polishers:
-                transforms = polisher.polished(transforms, anchor, bend=bend)
-            found.append(transforms)
-        pool.add(np.concatenate(found))
-
-    align(0, [rough, fine], SEEDS)
-    best, first = pool.transforms[cover(pool.costs(level, spots), BREEDERS)], len(pool.transforms)
-    both_ways = powers(best, 1)
-    pool.add(np.concatenate([powers(best, HIGHEST_POWER), (both_ways[:, None] @ both_ways).reshape(-1, 3, 3)]))
-    align(first, [rough, fine], SEEDS // 2)
+def _suggest(level: Level, coarse: Level, guidance: Guidance, effort: Effort) -> Suggestions:
+    wanted, search, nothing = guidance.families, level.within(effort.search_pixels), np.empty((0, 3))
+    if not effort.thorough:
+        only = wanted & {Family.TRANSLATION} or wanted
+        found, lines = _from_patches(search, guidance, only, effort.patches)
+        zooms = _zooms(level.corners) if Family.PERSPECTIVE in only else NONE
+        return Suggestions(np.r_[found, zooms], lines, nothing, np.zeros_like(coarse.depth))
+    edges, features = level.within(LINE_PIXELS), level.within(FEATURE_PIXELS)
+    (found, lines), points, rare, matches = side_by_side(
+        lambda: _from_patches(search, guidance, wanted, effort.patches),
+        lambda: vanishing_points(edges),
+        lambda: rarity(coarse),
+        lambda: self_matches(features) if Family.PERSPECTIVE in wanted else None,
+    )
+    if matches is not None:
+        found = np.r_[found, perspective_shifts(features, matches, lines), slides(edges, points), _zooms(level.corners)]
+    return Suggestions(found, lines, points @ (coarse.from_photo @ edges.to_photo).T, rare)
 
 
-def _spread(points: Positions, count: int) -> tuple[Positions, np.ndarray]:
-    """Centres of compact groups of the points, and each point's group."""
-    apart, groups = np.full(len(points), np.inf), np.zeros(len(points), int)
-    for group in range(min(count, len(points))):
-        distance = np.square(points - points[apart.argmax()]).sum(1)
-        groups[distance < apart], apart = group, np.minimum(apart, distance)
-    return np.array([points[groups == group].mean(0) for group in range(groups.max() + 1)]), groups
+def _from_patches(
+    level: Level, guidance: Guidance, wanted: frozenset[Family], count: int
+) -> tuple[Transforms, list[float]]:
+    index = PatchIndex(level, count)
+    offsets = index.offsets(np.eye(2))
+    lines = [_angle_of(guidance.direction)] if guidance.direction else dominant_lines(offsets)
+    # Translations also seed perspective shifts, once they are polished.
+    shifted = translations(level, offsets, lines) if wanted - {Family.SYMMETRY} else NONE
+    return np.r_[shifted, symmetries(index, lines) if Family.SYMMETRY in wanted else NONE], lines
 
 
 def _zooms(corners: Positions) -> Transforms:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from twinfill.errors import InputError
-from twinfill.frames import Frame, Positions, blurred, distance_to, gradients, grey, project, resized
+from twinfill.frames import Frame, Homography, Positions, blurred, distance_to, gradients, grey, project, resized
 from twinfill.membrane import membrane
 from twinfill.regions import Box, Image, Mask
 from twinfill.structure.original import Original
@@ -71,6 +71,12 @@ class Level:
         return positions_of(self.hole)
 
     @cached_property
+    def corners(self) -> Positions:
+        """Of the hole's box, in the photo."""
+        left, top, right, bottom = Box.around(self.hole).grown(1)
+        return project(self.to_photo, np.float32([[left, top], [right, top], [left, bottom], [right, bottom]]))
+
+    @cached_property
     def distance(self) -> np.ndarray:
         """From the hole."""
         return distance_to(self.hole)
@@ -84,12 +90,20 @@ class Level:
     def grey(self) -> np.ndarray:
         return cv2.cvtColor(self.picture, cv2.COLOR_RGBA2GRAY)
 
+    @cached_property
+    def to_photo(self) -> Homography:
+        return self.frame.to_photo
+
+    @cached_property
+    def from_photo(self) -> Homography:
+        return self.frame.from_photo
+
     def local(self, transforms: np.ndarray) -> np.ndarray:
         """Transforms of the photo as transforms of this level: S H S^-1, which is what eq. 25 means."""
-        return self.frame.from_photo @ transforms @ self.frame.to_photo
+        return self.from_photo @ transforms @ self.to_photo
 
     def in_photo(self, transforms: np.ndarray) -> np.ndarray:
-        return self.frame.to_photo @ transforms @ self.frame.from_photo
+        return self.to_photo @ transforms @ self.from_photo
 
 
 def with_edges(colours: Image) -> np.ndarray:

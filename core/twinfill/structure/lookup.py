@@ -6,25 +6,26 @@ import numpy as np
 compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 CHANNELS = 4
-MOST_ZOOM = 7.0
-"""Of area. Past it a copy is a smear, or has lost its detail."""
+MOST_ZOOM = 3.0
+"""Past it a copy is a smear, or has lost its detail."""
 
 
 @compiled
 def locate(transform: np.ndarray, x: float, y: float) -> tuple[float, float]:
     """Eq. 7. What lies beyond the horizon lands far outside any picture."""
     w = transform[2, 0] * x + transform[2, 1] * y + transform[2, 2]
-    if w < 1e-6:
-        return -1e6, -1e6
+    scale, away = (1 / w, 0.0) if w > 1e-6 else (0.0, -1e6)
     return (
-        (transform[0, 0] * x + transform[0, 1] * y + transform[0, 2]) / w,
-        (transform[1, 0] * x + transform[1, 1] * y + transform[1, 2]) / w,
+        (transform[0, 0] * x + transform[0, 1] * y + transform[0, 2]) * scale + away,
+        (transform[1, 0] * x + transform[1, 1] * y + transform[1, 2]) * scale + away,
     )
 
 
 @compiled
 def holds(mask: np.ndarray, x: float, y: float) -> bool:
-    return -0.5 < x < mask.shape[1] - 0.5 and -0.5 < y < mask.shape[0] - 0.5 and mask[int(y + 0.5), int(x + 0.5)]
+    height, width = mask.shape
+    column, row = np.uint32(min(max(x + 0.5, 0.0), width - 1.0)), np.uint32(min(max(y + 0.5, 0.0), height - 1.0))
+    return mask[row, column] & (x > -0.5) & (x < width - 0.5) & (y > -0.5) & (y < height - 0.5)
 
 
 @compiled
@@ -36,12 +37,12 @@ def between(picture: np.ndarray, x: float, y: float) -> tuple[float, float, floa
     right, bottom = np.uint32(min(left + 1, width - 1)), np.uint32(min(top + 1, height - 1))
     across, down, one = np.float32(x - left), np.float32(y - top), np.float32(1)
     a, b, c, d = (one - across) * (one - down), across * (one - down), (one - across) * down, across * down
-    p, q, r, s = picture[top, left], picture[top, right], picture[bottom, left], picture[bottom, right]
+    p = picture
     return (
-        a * p[0] + b * q[0] + c * r[0] + d * s[0],
-        a * p[1] + b * q[1] + c * r[1] + d * s[1],
-        a * p[2] + b * q[2] + c * r[2] + d * s[2],
-        a * p[3] + b * q[3] + c * r[3] + d * s[3],
+        a * p[top, left, 0] + b * p[top, right, 0] + c * p[bottom, left, 0] + d * p[bottom, right, 0],
+        a * p[top, left, 1] + b * p[top, right, 1] + c * p[bottom, left, 1] + d * p[bottom, right, 1],
+        a * p[top, left, 2] + b * p[top, right, 2] + c * p[bottom, left, 2] + d * p[bottom, right, 2],
+        a * p[top, left, 3] + b * p[top, right, 3] + c * p[bottom, left, 3] + d * p[bottom, right, 3],
     )
 
 
@@ -57,19 +58,11 @@ def copies(picture: np.ndarray, transforms: np.ndarray, points: np.ndarray) -> n
 
 
 @compiled
-def enlargements(source: np.ndarray, transforms: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """(transforms, points): by how much the copy's area is enlarged, or zero where it cannot be used."""
-    zooms = np.zeros((len(transforms), len(points)), np.float32)
+def reaches(mask: np.ndarray, transforms: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(transforms, points): whether each transform takes each point into the mask."""
+    inside = np.empty((len(transforms), len(points)), np.bool_)
     for label in range(len(transforms)):
-        t = transforms[label]
-        determinant = abs(
-            t[0, 0] * (t[1, 1] * t[2, 2] - t[1, 2] * t[2, 1])
-            - t[0, 1] * (t[1, 0] * t[2, 2] - t[1, 2] * t[2, 0])
-            + t[0, 2] * (t[1, 0] * t[2, 1] - t[1, 1] * t[2, 0])
-        )
         for n in range(len(points)):
-            x, y = locate(t, points[n, 0], points[n, 1])
-            zoom = (t[2, 0] * points[n, 0] + t[2, 1] * points[n, 1] + t[2, 2]) ** 3 / (determinant + 1e-30)
-            if 1 / MOST_ZOOM < zoom < MOST_ZOOM and holds(source, x, y):
-                zooms[label, n] = zoom
-    return zooms
+            x, y = locate(transforms[label], points[n, 0], points[n, 1])
+            inside[label, n] = holds(mask, x, y)
+    return inside

@@ -39,19 +39,24 @@ class PatchIndex:
 
     def offsets(self, turn: np.ndarray, every: int = 1) -> np.ndarray:
         """For patches near the hole, v such that the patch at `turn` p + v is most like that at p (eq. 9)."""
-        points, shape = self.points[::every], self.level.hole.shape
-        if not len(points):
-            return points
+        points = self.points[::every]
+        return self.nearest(points, turn)[0] - points @ turn.T if len(points) else points
+
+    def nearest(self, points: Positions, turn: np.ndarray) -> tuple[Positions, np.ndarray]:
+        """Where the patch most like each turned one is, and how far from it that is."""
+        shape = self.level.hole.shape
         places = (points[:, None] + self._around @ np.linalg.inv(turn).T).astype(np.float32)
         reduced = sample(self.level.picture, places).reshape(len(points), -1) @ self._basis
         queries, least = np.c_[reduced, np.ones(len(points), np.float32)], int(SHORTEST_OFFSET * max(shape)) + 1
-        found = []
+        found, left = [], []
         for start in range(0, len(points), BATCH):
             errors = queries[start : start + BATCH] @ self._table
             for error, (x, y) in zip(errors, points[start : start + BATCH].astype(int).tolist(), strict=True):
                 error.reshape(shape)[max(y - least + 1, 0) : y + least, max(x - least + 1, 0) : x + least] = np.inf
             found.append(errors.argmin(1))
-        return np.stack(np.divmod(np.concatenate(found), shape[1])[::-1], 1) - points @ turn.T
+            left.append(errors[np.arange(len(errors)), found[-1]])
+        distances = np.sqrt(np.maximum(np.concatenate(left) + np.square(reduced).sum(1), 0)) / PATCH
+        return np.stack(np.divmod(np.concatenate(found), shape[1])[::-1], 1), distances
 
 
 def _principal_axes(rows: np.ndarray) -> np.ndarray:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from twinfill.frames import Frame, Positions, project, sample
+from twinfill.frames import Frame, Positions, grown, project, sample
 from twinfill.parallel import in_parallel
-from twinfill.regions import Image
+from twinfill.regions import Image, Mask
 from twinfill.structure.labels import Labels
-from twinfill.structure.level import positions_of
+from twinfill.structure.level import at, positions_of
 from twinfill.structure.lookup import compiled, locate
 from twinfill.structure.original import Original
 from twinfill.structure.transforms import Transforms
@@ -16,23 +16,58 @@ FEATHER = 1.5
 """Labels fade into each other over this many of the level's pixels, to either side of a seam."""
 MOST_BLENDED = 4
 FAINTEST = 0.08
+JOIN = 3
+"""In the level's pixels."""
+LONGEST_JOIN = 20
+JOIN_FADE = 0.4
 
 
 def paint(original: Original, labels: Labels, tone: np.ndarray, frame: Frame) -> Image:
-    picture, level = original.around(frame), labels.level
-    points = positions_of(frame.mask(original.hole))
+    picture, level, hole = original.around(frame), labels.level, frame.mask(original.hole)
+    rim = positions_of(grown(hole, 1) & ~hole)
+    points, known = positions_of(hole), at(picture, rim)
 
-    def paint_batch(start: int) -> None:
-        pixels = points[start : start + BATCH]
+    def draw(pixels: Positions) -> None:
         here = project(frame.to_photo, pixels)
-        cells = project(level.frame.from_photo, here)
+        cells = project(level.from_photo, here)
         owners, places, weights = _sources(labels.chosen, labels.transforms, here, cells, FEATHER)
         colours, read = original.copy(places, frame.step)
         smooth, tones = (sample(maps, cells) for maps in (level.picture, tone))
         _blend(picture, pixels, owners, colours, weights * read, smooth, tones)
 
-    in_parallel(paint_batch, range(0, len(points), BATCH))
-    return picture
+    in_parallel(draw, [points[start : start + BATCH] for start in range(0, len(points), BATCH)])
+    reach = round(JOIN * level.frame.step / frame.step)
+    if reach > JOIN:
+        # The tone meets the rim of the level's coarser hole. At the true rim a step is left.
+        for start in range(0, len(rim), BATCH):
+            draw(rim[start : start + BATCH])
+        _join(picture, hole, rim.astype(np.int32), known, min(reach, LONGEST_JOIN))
+    return np.clip(picture, 0, 1, out=picture)
+
+
+@compiled
+def _join(picture: Image, hole: Mask, rim: np.ndarray, known: np.ndarray, reach: int) -> None:
+    """Put back the rim's known colours, and carry the step to them `reach` pixels into the hole."""
+    height, width = hole.shape
+    carried = np.zeros((height, width, 4), np.float32)
+    for n in range(len(rim)):
+        x, y = rim[n, 0], rim[n, 1]
+        for row in range(max(y - reach, 0), min(y + reach + 1, height)):
+            for column in range(max(x - reach, 0), min(x + reach + 1, width)):
+                near = (reach / np.sqrt((row - y) ** 2 + (column - x) ** 2 + 1.0) - 1) / reach
+                if hole[row, column] and near > 0:
+                    carried[row, column, 3] += near
+                    for channel in range(3):
+                        carried[row, column, channel] += near * (known[n, channel] - picture[y, x, channel])
+        for channel in range(3):
+            picture[y, x, channel] = known[n, channel]
+    for row in range(height):
+        for column in range(width):
+            if carried[row, column, 3] > 0:
+                for channel in range(3):
+                    picture[row, column, channel] += carried[row, column, channel] / (
+                        carried[row, column, 3] + JOIN_FADE
+                    )
 
 
 @compiled
@@ -89,6 +124,4 @@ def _blend(
             )
             total, copy = total + weight, copy + 1
         for channel, value in enumerate((red, green, blue)):
-            picture[int(pixels[n, 1]), int(pixels[n, 0]), channel] = min(
-                max(value / total + tones[n, channel], 0.0), 1.0
-            )
+            picture[int(pixels[n, 1]), int(pixels[n, 0]), channel] = value / total + tones[n, channel]

@@ -5,7 +5,7 @@ import numpy as np
 
 from twinfill.frames import Positions, as_bytes, grown
 from twinfill.structure.level import Level, at, drawn_from
-from twinfill.structure.lookup import copies, enlargements
+from twinfill.structure.lookup import copies, reaches
 from twinfill.structure.transforms import NONE, Transforms, angle_between, powers
 
 FEATURES = 600
@@ -20,9 +20,9 @@ KEPT = 4
 SMALLEST_SIDE = 16
 
 
-def perspective_shifts(level: Level, lines: list[float]) -> Transforms:
+def perspective_shifts(level: Level, matches: tuple[Positions, Positions], lines: list[float]) -> Transforms:
     """The candidates that agree best around the hole (eq. 19), and their powers, if they fill enough of it."""
-    here, there = _self_matches(level)
+    here, there = matches
     angles = np.arctan2(*(there - here).T[::-1])
     along = [angle_between(angles, line) < WIDEST_ANGLE for line in lines]  # Eq. 16
     found = powers(np.concatenate([NONE, *(_vote(here[chosen], there[chosen]) for chosen in along)]), 1)
@@ -33,13 +33,13 @@ def perspective_shifts(level: Level, lines: list[float]) -> Transforms:
 
 def magnitude(level: Level, transforms: Transforms) -> np.ndarray:
     """The part of the hole that each can fill (eq. 17)."""
-    return (enlargements(level.source, transforms, drawn_from(level.hole, 200)) > 0).mean(1)
+    return reaches(level.source, transforms, drawn_from(level.hole, 200)).mean(1)
 
 
 def quality(level: Level, transforms: Transforms) -> np.ndarray:
     """The correlation of each one's copy with what surrounds the hole (eq. 18)."""
     points = drawn_from(level.known & (level.distance < level.depth.max() + 4), 400)
-    seen = enlargements(level.source, transforms, points) > 0
+    seen = reaches(level.source, transforms, points)
     count = np.maximum(seen.sum(1, keepdims=True), 1)
     own, copied = (
         (values - (values * seen).sum(1, keepdims=True) / count) * seen
@@ -51,7 +51,8 @@ def quality(level: Level, transforms: Transforms) -> np.ndarray:
     return (own * copied).sum(1) / np.sqrt(np.square(own).sum(1) * np.square(copied).sum(1) + 1e-9)
 
 
-def _self_matches(level: Level) -> tuple[Positions, Positions]:
+def self_matches(level: Level) -> tuple[Positions, Positions]:
+    """Each feature, and those most like it elsewhere in the photo."""
     nothing = np.empty((0, 2), np.float32)
     if min(level.hole.shape) < SMALLEST_SIDE:
         return nothing, nothing

@@ -60,8 +60,10 @@ def plan_structure(
     check()
     original, effort = Original(target, hole, guidance.exclude), QUICK if quick else FULL
     finest = Level.of(original, box, _context(original, box, guidance, effort))
-    pool, angles = estimate(finest.within(effort.judging_pixels), guidance, effort, check)
-    labels = assign(finest.within(effort.judging_pixels, effort.cut_hole), pool, effort.labels, check)
+    judging = finest.within(effort.judging_pixels)
+    coarsest = judging.within(effort.judging_pixels, effort.cut_hole)
+    pool, angles = estimate(judging, coarsest, guidance, effort, check)
+    labels = assign(coarsest, pool, effort.labels, check)
     tone = fused_tone(labels, None)
     for level in _levels_above(labels.level, finest):
         check()

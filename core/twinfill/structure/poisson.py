@@ -10,7 +10,7 @@ from twinfill.structure.transforms import Transforms
 FIRST_SWEEPS = 80
 SWEEPS = 12
 OVERSHOOT = 1.7
-LARGEST_STEP = 0.1
+LARGEST_STEP = 0.15
 """A larger step at a seam is an edge that does not meet, and to spread it would smear it."""
 FADING = 0.001
 NEIGHBOURS = np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])

@@ -11,7 +11,7 @@ from twinfill.structure.transforms import Transforms
 POINTS = 3000
 NEAREST = 400
 STEPS = 6
-STIFFNESS = 0.01
+STIFFNESS = 0.003
 SETTLED = 0.03
 """A step of fewer pixels than this ends the alignment."""
 UNKNOWNS = 9
@@ -24,6 +24,7 @@ class Polisher:
         slopes = gradients(level.grey)
         density = rim_density(level, self._reach) * ~grown(~level.known, 1)
         self._points = drawn_from(density * np.minimum(np.abs(slopes[0]) + np.abs(slopes[1]), 0.1), POINTS)
+        self._luck = np.random.default_rng(0).random(len(self._points), np.float32)
         self._own = np.stack(
             [at(level.picture, self._points)[:, :3].mean(1), *(at(slope, self._points) for slope in slopes)], 1
         )
@@ -31,12 +32,12 @@ class Polisher:
     def polished(self, transforms: Transforms, anchor: Positions, *, bend: bool) -> Transforms:
         """Each fitted to the rim near a point of the photo: as a homography if `bend`, else by a shift alone."""
         level = self.level
-        centre = project(level.frame.from_photo, anchor[None])[0]
-        apart = np.square(self._points - centre).sum(1)
+        centre = project(level.from_photo, anchor[None])[0]
+        apart = np.square(self._points[:, 0] - centre[0]) + np.square(self._points[:, 1] - centre[1])
         if len(apart) < 2 * UNKNOWNS:
             return transforms
         # The nearer a point, the likelier it is taken; some far ones steady the perspective.
-        near = np.argsort(apart * np.random.default_rng(0).random(len(apart)))[:NEAREST]
+        near = np.sort(np.argpartition(apart * self._luck, min(NEAREST, len(apart) - 1))[:NEAREST])
         unit = 2 * self._reach
         from_unit = np.array([[unit, 0, centre[0]], [0, unit, centre[1]], [0, 0, 1]], np.float64)
         points = (self._points[near] - centre) / np.float32(unit)

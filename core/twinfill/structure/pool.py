@@ -1,29 +1,49 @@
 """The transforms under trial, each with its error on the rim, and the choice of the few that become labels."""
 
+from copy import copy
+
 import numpy as np
 
 from twinfill.frames import Positions, project
 from twinfill.inputs import Family
+from twinfill.parallel import in_parallel
 from twinfill.structure.level import Level
-from twinfill.structure.lookup import enlargements
-from twinfill.structure.rim import Rim, typical_errors
-from twinfill.structure.transforms import NONE, TRANSLATION, Transforms, families_of, moved, shifts
+from twinfill.structure.rim import Rim
+from twinfill.structure.strain import strains
+from twinfill.structure.transforms import NONE, SYMMETRY, TRANSLATION, Transforms, families_of, moved, shifts
 
 UNUSABLE = 1e3
-ENLARGING = 0.25
-SHRINKING = 0.05
-"""An enlarged copy is soft, which shows more than a shrunk one's finer grain."""
+CERTAIN, DOUBTFUL = 0.5, 0.8
+"""A transform that the rim confirms may copy what stands out: it is a true repeat."""
+BATCH = 250
+SHORTLIST = 14
+MIRROR_TRUST = 0.85
+"""A false symmetry catches the eye more than a false repeat."""
 SAME_PLACE = 1.0
 WORTHWHILE = 0.002
 
 
 class Pool:
-    def __init__(self, rim: Rim, allowed: frozenset[Family], corners: Positions) -> None:
-        self.rim, self._corners = rim, corners
+    """`level` is the one that is cut, and `vanishing` holds the vanishing points in its pixels."""
+
+    def __init__(
+        self, rim: Rim, level: Level, allowed: frozenset[Family], vanishing: np.ndarray, rarity: np.ndarray
+    ) -> None:
+        self.rim, self._corners, self._vanishing, self._rarity = rim, level.corners, vanishing, rarity
         self._allowed = np.array([family in allowed for family in Family])
         self.transforms, self.families, self._errors = NONE, np.empty(0, np.int8), rim.errors(NONE)
         self._trust = np.empty(0, np.float32)
-        self._typical: np.ndarray | None = None
+
+    def emptied(self, rim: Rim) -> "Pool":
+        pool = copy(self)
+        pool.rim, pool.transforms, pool.families, pool._errors, pool._trust = (
+            rim,
+            NONE,
+            self.families[:0],
+            rim.errors(NONE),
+            self._trust[:0],
+        )
+        return pool
 
     def add(self, transforms: Transforms, trust: float = 1.0) -> None:
         """Those of an allowed family. Their errors are divided by `trust`."""
@@ -36,36 +56,38 @@ class Pool:
         transforms[plain] = shifts(np.rint((moved(transforms[plain], self._corners) - self._corners).mean(1)))
         transforms, families = transforms[self._allowed[families]], families[self._allowed[families]]
         self.transforms, self.families = np.r_[self.transforms, transforms], np.r_[self.families, families]
-        self._errors = np.r_[self._errors, self.rim.errors(transforms)]
-        self._trust = np.r_[self._trust, np.full(len(transforms), trust, np.float32)]
+        self._errors = np.concatenate(
+            [self._errors, *in_parallel(self.rim.errors, np.array_split(transforms, len(transforms) // BATCH + 1))]
+        )
+        self._trust = np.r_[self._trust, np.where(families == SYMMETRY, MIRROR_TRUST * trust, trust).astype(np.float32)]
 
     def costs(self, level: Level, points: Positions, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
         """(transforms, points of the level): the error to expect, or `UNUSABLE`."""
-        zooms = enlargements(level.source, level.local(self.transforms[chosen]), points)
-        stretch = np.log(np.maximum(zooms, 1e-3))
-        penalty = (1 + np.maximum(ENLARGING * stretch, -SHRINKING * stretch)) / self._trust[chosen, None]
-        if self._typical is None:
-            self._typical = typical_errors(self._errors)
-        expected = self.rim.expected(self._errors[chosen], self._typical, project(level.frame.to_photo, points))
-        return np.where(zooms > 0, expected * penalty, np.float32(UNUSABLE))
+        ratio, typical = self.rim.expected(self._errors[chosen], project(level.to_photo, points))
+        doubt = np.clip((ratio - CERTAIN) / (DOUBTFUL - CERTAIN), 0, 1)
+        strain = strains(
+            level.source, self._rarity, level.local(self.transforms[chosen]), points, self._vanishing, doubt
+        )
+        return np.where(strain > 0, ratio * typical * strain / self._trust[chosen, None], np.float32(UNUSABLE))
+
+    def shortlist(self, level: Level, points: Positions) -> Transforms:
+        """Those that are among the cheapest at any of the points."""
+        return self.transforms[_cheapest(self.costs(level, points), SHORTLIST)]
 
     def distinct(self, order: np.ndarray, count: int, near: Positions) -> np.ndarray:
         """The first `count` of `order` that take these points of the photo to different places."""
         order = order[: 6 * count]
-        places = moved(self.transforms[order], near).reshape(len(order), 2 * len(near)).astype(np.float32)
-        same = np.abs(places[:, None] - places).max(2) < SAME_PLACE * self.rim.level.frame.step
+        places = moved(self.transforms[order], near).reshape(len(order), 2 * len(near)).astype(np.float32, order="F")
+        same = np.abs(places.T[:, :, None] - places.T[:, None]).max(0) < SAME_PLACE * self.rim.level.frame.step
         return order[~np.tril(same, -1).any(1)][:count]
 
 
 def cover(costs: np.ndarray, count: int) -> np.ndarray:
     """Rows that between them are cheap in every column, and then runners-up, for the cut to choose among."""
-    usable = costs < UNUSABLE
-    if not usable.any():
-        return np.empty(0, np.intp)
-    relative = np.where(usable, np.minimum(costs / costs.min(0), 4), 6).astype(np.float32)
-    ranks = np.partition(relative, min(count, len(costs) - 1), axis=0)[min(count, len(costs) - 1)]
-    rows = np.flatnonzero((usable & (relative <= ranks)).any(1))
-    relative, chosen, best = relative[rows], [], np.full(costs.shape[1], 6, np.float32)
+    rows = _cheapest(costs, count)
+    relative = np.where(costs[rows] < UNUSABLE, np.minimum(costs[rows] / costs.min(0, initial=UNUSABLE), 4), 6)
+    chosen: list[int] = []
+    best = np.full(costs.shape[1], 6, np.float32)
     while len(chosen) < min(count, len(rows)):
         gains = np.maximum(best - relative, 0).mean(1)
         if gains.max() < WORTHWHILE and best.min() < 6:
@@ -75,3 +97,9 @@ def cover(costs: np.ndarray, count: int) -> np.ndarray:
         chosen.append(pick)
         best, relative[pick] = np.minimum(best, relative[pick]), 7
     return rows[chosen]
+
+
+def _cheapest(costs: np.ndarray, count: int) -> np.ndarray:
+    """The usable rows that are among the `count` cheapest of any column."""
+    rows = np.argpartition(costs.T, count)[:, :count].T if len(costs) > count else np.indices(costs.shape)[0]
+    return np.unique(rows[np.take_along_axis(costs, rows, 0) < UNUSABLE])
