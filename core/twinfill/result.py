@@ -1,5 +1,6 @@
 """What a fill gives back: the picture, its proposals, and the ways to steer it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -67,9 +68,16 @@ class Result:
             image[tile.box.slices] = tile.pixels
         return image
 
-    def tiles(self, longest: int | None = None) -> list[Tile]:
-        """The filled photo around each group of holes, at full size or at most `longest` pixels a side."""
-        return [views.draw_fill(f, views.scale_for(f.window.box, longest), self._compute) for f in self._fused]
+    def tiles(self, longest: int | None = None, check: Callable[[], None] = lambda: None) -> list[Tile]:
+        """The filled photo around each group of holes, at full size or at most `longest` pixels a side.
+
+        `check` is called now and then, and may raise to stop the work.
+        """
+        return [views.draw_fill(f, views.scale_for(f.window.box, longest), self._compute, check) for f in self._fused]
+
+    def sketches(self) -> list[Tile]:
+        """Small float32 likenesses of `tiles`, made in milliseconds. They hold only inside the hole."""
+        return [views.sketch_fill(fused) for fused in self._fused]
 
     @cached_property
     def unfilled(self) -> Mask:

@@ -6,7 +6,7 @@ import numpy as np
 
 from twinfill.frames import Frame, project, sample
 from twinfill.inputs import Guidance
-from twinfill.regions import Box, Image
+from twinfill.regions import Box, Image, Tile
 from twinfill.structure import StructurePlan, plan_structure
 from twinfill.window import Window
 
@@ -19,12 +19,20 @@ class SinglePhoto:
         self.box = window.box.grown(MARGIN).clipped(Box.of(window.hole))
         self._plans: dict[bool, StructurePlan] = {}
         self._pictures: dict[bool, Image] = {}
+        self._full_size: dict[bool, Tile] = {}
 
     def plan(self, *, quick: bool) -> StructurePlan:
         if quick not in self._plans:
             window = self.window
             self._plans[quick] = plan_structure(window.target, window.hole, self.box, self.guidance, quick, self.check)
         return self._plans[quick]
+
+    def tile(self, scale: float, *, quick: bool) -> Tile:
+        """The full-size one is kept, since it is slow to draw and steering does not change it."""
+        kept = self._full_size if scale == 1 else {}
+        if quick not in kept:
+            kept[quick] = Tile(self.box, self.plan(quick=quick).render(self.box.scaled_size(scale)))
+        return kept[quick]
 
     def picture(self, *, quick: bool) -> Image:
         """Over the window's close frame, with the target around the hole."""

@@ -17,7 +17,6 @@ from twinfill_editor.session import Session
 from twinfill_editor.tasks import Latest, Task, describe
 
 FILL_STEP = "Fill"
-PREVIEW_SIDE = 480
 PAUSE_MILLISECONDS = 700
 """When the user has paused for this long, the references are matched to the hole without being asked."""
 
@@ -205,7 +204,7 @@ class Filler(QObject):
             display.prepare(state.job.target.photo, [fill])
             return fill
 
-        self._previewing.ask(steered, "", lambda watch: call(watch, Service.preview, *steered, PREVIEW_SIDE, screen))
+        self._previewing.ask(steered, "", lambda watch: call(watch, Service.preview, *steered, screen))
         if state.fill is None and self._previewed == steered:
             self._rendering.ask(steered, "Rendering at full size", render)
         else:

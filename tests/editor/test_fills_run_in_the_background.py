@@ -1,6 +1,9 @@
+import cv2
 import numpy as np
 import psutil
 
+from tests.scenes import psnr
+from twinfill.inputs import SINGLE_PHOTO
 from twinfill_editor.engine.answers import Setup
 from twinfill_editor.engine.service import Service
 from twinfill_editor.engine.watch import Watch
@@ -12,6 +15,14 @@ def test_a_fill_names_its_stages(painted):
     painted.press("Return")
     assert {"Matching…", "Aligning…", "Rendering at full size…"} <= stages
     assert not status.progress.isVisible() and status.device.text() == "CPU"
+
+
+def test_the_preview_resembles_the_fill_that_follows_it(filled):
+    for _ in range(2):
+        (sketch,), hole = filled.filler.preview.tiles, filled.hole
+        final = filled.photo_on_screen()[sketch.box.slices]
+        assert psnr(cv2.resize(sketch.pixels[..., :3], sketch.box.size), final, hole[sketch.box.slices]) > 30
+        filled.click_on(filled.cards[SINGLE_PHOTO].solo)
 
 
 def test_a_cancelled_fill_never_lands(painted):

@@ -1,5 +1,6 @@
 """Drawing one window's fill, square by square, so that cost and memory follow the hole and not the photo."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -34,7 +35,7 @@ class Drawing:
     finished: bool = True
     """Whether to match sharpness and grain, and hide the step at the rim."""
 
-    def draw(self, scale: float, compute: Compute) -> Tile:
+    def draw(self, scale: float, compute: Compute, check: Callable[[], None] = lambda: None) -> Tile:
         """The window's box, in the target's type."""
         box, target = self.window.box, self.window.target
         outer = box.grown(OVERLAP if scale == 1 else 0).clipped(Box.of(target))
@@ -48,6 +49,7 @@ class Drawing:
             in_parallel(lambda square: draw_square(square, painter), _squares(hole, SQUARE[compute.device]))
 
         def draw_square(square: Box, painter: Painter) -> None:
+            check()
             padded = square.grown(OVERLAP).clipped(Box.of(hole))
             filled = self._fill(painter, frame, padded, as_float(pixels[padded.slices]), hole[padded.slices])
             inner = from_float(filled[square.within(padded).slices], target.dtype)

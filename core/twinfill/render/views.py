@@ -1,12 +1,13 @@
 """The pictures of one fused window: its fill, each proposal alone, and the maps."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from twinfill.frames import Frame, as_float, project, sample
 from twinfill.fusion.fusing import Fused
-from twinfill.fusion.weights import Blend
+from twinfill.fusion.weights import Blend, mix
 from twinfill.networks.device import Compute
 from twinfill.recipe import Warp
 from twinfill.regions import Box, Mask, Tile
@@ -18,10 +19,21 @@ def scale_for(box: Box, longest: int | None) -> float:
     return 1.0 if longest is None else min(longest / max(box.size), 1.0)
 
 
-def draw_fill(fused: Fused, scale: float, compute: Compute) -> Tile:
+def draw_fill(fused: Fused, scale: float, compute: Compute, check: Callable[[], None]) -> Tile:
     recipes = [draft.recipe for draft in fused.drafts]
     used = fused.blend.weights[-1][fused.window.close.hole].any()
-    return Drawing(fused.window, recipes, fused.blend, _single(fused, scale) if used else None).draw(scale, compute)
+    single = fused.single.tile(scale, quick=fused.quick) if used else None
+    return Drawing(fused.window, recipes, fused.blend, single).draw(scale, compute, check)
+
+
+def sketch_fill(fused: Fused) -> Tile:
+    """From the working-size pictures by which it was weighed. What is unfilled is grey."""
+    window, weights = fused.window, fused.blend.weights
+    single = fused.single.picture(quick=fused.quick) if weights[-1].any() else window.close.image
+    blended = mix(weights, [*(draft.image - draft.offset for draft in fused.drafts), single]) + fused.blend.tone
+    blended[weights.sum(0) < 0.5] = 0.55
+    frame = Frame(window.box, window.box.scaled_size(1 / window.close_frame.step))
+    return Tile(window.box, sample(blended, project(window.close_frame.from_photo, frame.points)).clip(0, 1))
 
 
 def draw_view(fused: Fused, index: int, view: View, scale: float, compute: Compute) -> Tile:
@@ -30,7 +42,7 @@ def draw_view(fused: Fused, index: int, view: View, scale: float, compute: Compu
         return draw_map(fused, (fused.confidence if view is View.CONFIDENCE else fused.blend.weights)[index], scale)
     nothing, tone = np.zeros(window.close_frame.shape, np.float32), np.zeros_like(fused.blend.tone)
     if index == len(fused.drafts):
-        drawing = Drawing(window, [], Blend(nothing[None] + 1, tone), _single(fused, scale))
+        drawing = Drawing(window, [], Blend(nothing[None] + 1, tone), fused.single.tile(scale, quick=fused.quick))
     else:
         draft = fused.drafts[index]
         recipe, weights = draft.recipe, np.stack([draft.valid, nothing], dtype=np.float32)
@@ -53,8 +65,3 @@ def unfilled_part(fused: Fused) -> Mask | None:
     """Over the window's box."""
     missing = (fused.blend.weights.sum(0) < 0.5).astype(np.float32)
     return draw_map(fused, missing, 1.0).pixels > 0.001 if missing[fused.window.close.hole].any() else None
-
-
-def _single(fused: Fused, scale: float) -> Tile:
-    single = fused.single
-    return Tile(single.box, single.plan(quick=fused.quick).render(single.box.scaled_size(scale)))

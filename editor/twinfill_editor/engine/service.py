@@ -72,11 +72,11 @@ class Service:
         steering = choices.among([proposal.name for proposal in old.proposals]).steering()
         return Choices.of(self._solution(token).result.carry(steering, old.result), size)
 
-    def preview(self, watch: Watch, token: int, choices: Choices, longest: int, screen: bytes | None) -> Preview:
-        return self._solution(token).preview(choices, longest, screen)
+    def preview(self, watch: Watch, token: int, choices: Choices, screen: bytes | None) -> Preview:
+        return self._solution(token).preview(choices, screen)
 
     def render(self, watch: Watch, token: int, choices: Choices) -> Fill:
-        return self._solution(token).fill(choices)
+        return self._solution(token).fill(choices, watch.check)
 
     def thumbnails(self, watch: Watch, token: int, choices: Choices, screen: bytes | None) -> dict[str, Thumbnail]:
         return self._solution(token).thumbnails(choices, screen, watch.check)

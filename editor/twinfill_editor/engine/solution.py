@@ -55,17 +55,19 @@ class Solution:
             self._latest = choices, result
         return result
 
-    def preview(self, choices: Choices, longest: int, screen: bytes | None) -> Preview:
+    def preview(self, choices: Choices, screen: bytes | None) -> Preview:
         result = self.steered(choices)
         return Preview(
-            [self._in_hole(tile.box, self._shown(tile.pixels, screen)) for tile in result.tiles(longest)],
+            [self._in_hole(tile.box, self._shown(tile.pixels, screen)) for tile in result.sketches()],
             {proposal.name: float(proposal.share) for proposal in result.proposals},
             frozenset(proposal.name for proposal in result.proposals if proposal.enabled),
         )
 
-    def fill(self, choices: Choices) -> Fill:
+    def fill(self, choices: Choices, check: Callable[[], None]) -> Fill:
         result, job = self.steered(choices), self._job
-        return cut_fill(job.target.photo, job.hole, job.feather, result.tiles(), float(result.unfilled_share))
+        return cut_fill(
+            job.target.photo, job.hole, job.feather, result.tiles(check=check), float(result.unfilled_share)
+        )
 
     def thumbnails(self, choices: Choices, screen: bytes | None, check: Callable[[], None]) -> dict[str, Thumbnail]:
         thumbnails = {}
