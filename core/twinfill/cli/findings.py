@@ -16,7 +16,7 @@ from twinfill.regions import Box, Tile
 from twinfill.reports import View
 
 HOLE = "hole.png"
-FAMILY_COLOURS = np.float32([[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]])
+FAMILY_COLOURS = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]], np.float32)
 """In the order of `Family`; the last is for none."""
 
 

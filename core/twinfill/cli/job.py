@@ -67,7 +67,8 @@ def check_job(job: Job, options: argparse.Namespace) -> None:
 def read_scene(job: Job, options: argparse.Namespace, known: Mapping[Path, Photo]) -> Scene:
     """`known` holds the photos that are read already."""
     paths = [job.photo, *(shot.path for shot in job.shots)]
-    photo, *others = in_parallel(lambda path: known.get(path) or read_photo(path), paths)
+    others: list[Photo] = in_parallel(lambda path: known.get(path) or read_photo(path), paths)
+    photo = others.pop(0)
     hole, references, notes = _hole(job, photo, invert=options.invert_mask), [], []
     for shot in job.shots:
         other = others.pop(0)  # So that it is freed once its colours are converted.

@@ -43,7 +43,8 @@ def decode(data: bytes) -> Picture:
 
 
 def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
-    _, coded = cv2.imencode(".bmp", with_alpha(picture.samples[..., ::-1], picture.alpha))
+    samples = cv2.cvtColor(picture.samples, cv2.COLOR_RGB2BGR) if picture.model is Model.RGB else picture.samples
+    _, coded = cv2.imencode(".bmp", with_alpha(samples, picture.alpha))
     per_metre = (min(round(dots * INCHES_PER_METRE), 2**31 - 1) for dots in picture.metadata.dpi or (0, 0))
     struct.pack_into("<ii", coded, RESOLUTION_OFFSET, *per_metre)
     file.write(coded)

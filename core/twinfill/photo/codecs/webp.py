@@ -11,7 +11,7 @@ from twinfill.photo.metadata import Metadata, exif
 from twinfill.photo.picture import FURTHER_FRAMES, Picture, split_alpha, with_alpha
 
 DEFAULT_QUALITY = 95
-METHOD, LOSSLESS_EFFORT = 2, 25  # The defaults take two to three times as long, for a few percent.
+LOSSY_METHOD, LOSSLESS_EFFORT = 2, {"method": 1, "quality": 0}  # The defaults are far slower, for a few percent.
 
 size_of = vips.size_of
 
@@ -42,8 +42,7 @@ def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
         icc_profile=picture.profile,
         exif=picture.metadata.exif,
         xmp=picture.metadata.xmp,
-        method=METHOD,
-        quality=LOSSLESS_EFFORT if picture.lossless else quality or DEFAULT_QUALITY,
+        **(LOSSLESS_EFFORT if picture.lossless else {"method": LOSSY_METHOD, "quality": quality or DEFAULT_QUALITY}),
     )
     return []
 
