@@ -1,7 +1,6 @@
 """The fill, from photos to a result."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +10,18 @@ from twinfill import checks
 from twinfill.align.link import Pairing
 from twinfill.align.matches import fit_epipolar
 from twinfill.align.moved import find_moved
-from twinfill.align.pairing import FEWEST_MATCHES, pair_up
+from twinfill.align.pairing import pair_up
 from twinfill.align.survey import Survey
 from twinfill.frames import Positions, resized
 from twinfill.fusion.fusing import Fusion
 from twinfill.inputs import Guidance, Reference, Steering
-from twinfill.networks.bundle import SHIPPED, Networks, load_networks
+from twinfill.networks.bundle import SHIPPED, load_networks
 from twinfill.networks.device import Compute, choose_device
 from twinfill.parallel import in_parallel, side_by_side
 from twinfill.proposing import Offer, propose
 from twinfill.regions import Box, Image, Mask
 from twinfill.reporting import report_on
+from twinfill.reports import ReferenceReport
 from twinfill.result import Result
 from twinfill.single_photo import SinglePhoto
 from twinfill.stages import Progress, Stages
@@ -51,27 +51,45 @@ class Engine:
         cancelled: Callable[[], bool] | None = None,
     ) -> Result:
         """Fill `hole` from the references, and from the target itself where they do not show it."""
+        stages = Stages(progress, cancelled)
+        fusions, reports = self.align(target, hole, references, stages, guidance, swap=swap)
+        aligned = any(fusion.recipes for fusion in fusions)
+        with stages.stage("Fusing" if aligned else "Continuing the photo's structure", 0.7):
+            result = Result(fusions, reports, steering, stages.timings)
+        stages.finish()
+        return result
+
+    def align(
+        self,
+        target: Image,
+        hole: Mask,
+        references: Sequence[Image | Reference],
+        stages: Stages,
+        guidance: Guidance = NO_GUIDANCE,
+        *,
+        swap: bool = False,
+    ) -> tuple[list[Fusion], list[ReferenceReport]]:
+        """The first half of a fill: each window's proposals, not yet weighed, and how each reference served."""
         checks.check_image(target, "the target")
         checks.check_hole(hole, target)
         checks.check_mask(guidance.exclude, target, "what the target must not give")
-        named, stages = checks.checked_references(references), Stages(progress, cancelled)
-        compute, windows = Compute(self.device, self._networks), open_windows(target, hole)
+        named, compute = checks.checked_references(references), Compute(self.device, self._networks)
+        windows = open_windows(target, hole)
         with stages.stage("Matching", 0):
             pairings = self._pair(target, hole, named, np.concatenate([window.spots for window in windows]), stages)
-        fusions, offers = [], []
-        for number, window in enumerate(windows):
-            single = SinglePhoto(window, guidance, stages.check)
-            with stages.stage("Aligning", 0.3 + 0.4 * number / len(windows)):
-                offers.append(propose(window, pairings, compute, swap=swap))
-            fusions.append(Fusion(window, [recipe for offer in offers[-1] for recipe in offer.recipes], single, compute))
-        with stages.stage("Fusing" if any(fusion.recipes for fusion in fusions) else "Continuing the photo's structure", 0.7):
-            reports = [report_on(pairing, windows, each) for pairing, *each in zip(pairings, *offers, strict=True)]
-            result = Result(fusions, reports, steering, stages.timings)
-            for fused in result._fused:
-                if fused.blend.weights[-1].any():
-                    fused.single.plan(quick=fused.quick)
-        stages.finish()
-        return result
+
+        def align_window(window: Window) -> tuple[Fusion, list[Offer]]:
+            stages.check()
+            single, matched = SinglePhoto(window, guidance, stages.check), any(len(p.matches) for p in pairings)
+            offers, _ = side_by_side(
+                lambda: propose(window, pairings, compute, swap=swap), lambda: matched and single.picture(quick=True)
+            )
+            return Fusion(window, [recipe for offer in offers for recipe in offer.recipes], single, compute), offers
+
+        with stages.stage("Aligning", 0.3):
+            fusions, offers = zip(*in_parallel(align_window, windows), strict=True)
+        reports = [report_on(pairing, windows, each) for pairing, *each in zip(pairings, *offers, strict=True)]
+        return list(fusions), reports
 
     def find_moved(
         self,

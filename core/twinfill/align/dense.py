@@ -7,7 +7,7 @@ import numpy as np
 
 from twinfill.align.epipolar import Epipolar
 from twinfill.align.matches import Matches
-from twinfill.align.patches import PatchMatcher, Patches, strongest_edges
+from twinfill.align.patches import Patches, PatchMatcher, strongest_edges
 from twinfill.align.stereo import StereoPair
 from twinfill.align.sweep import sweep
 from twinfill.frames import Frame, Positions, as_bytes, blurred, grey, length, pixel_grid, project, sample, sample_mask

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from sklearn.cluster import AgglomerativeClustering
+from scipy.cluster.hierarchy import fcluster, ward
 
 from twinfill.align.matches import Matches, transfer_error
 from twinfill.frames import Homography, Positions, length, project, zoom_at
@@ -48,7 +48,7 @@ def cluster_by_depth(matches: Matches, overall: Homography, tolerance: float) ->
     parallax = project(np.linalg.inv(overall), matches.there) - matches.here
     reach = np.percentile(length(parallax), 90) + tolerance
     traits = np.c_[np.clip(parallax / reach, -2, 2), matches.here / (np.ptp(matches.here, axis=0).max() + 1)]
-    return AgglomerativeClustering(min(LAYERS, len(matches) // FEWEST_FOR_PLANE)).fit_predict(traits)
+    return fcluster(ward(traits), min(LAYERS, len(matches) // FEWEST_FOR_PLANE), "maxclust") - 1
 
 
 def fit_plane(

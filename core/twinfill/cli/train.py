@@ -3,10 +3,24 @@
 import argparse
 from pathlib import Path
 
+from twinfill.training.options import Work, add_loop_arguments
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folder", type=Path, help="holds a folder of overlapping photos for each scene, or video clips")
+    parser.add_argument(
+        "--work",
+        type=Path,
+        default=Path("training"),
+        metavar="DIR",
+        help="for samples, checkpoints and weights; a run resumes from what is there (default: %(default)s)",
+    )
+    parser.add_argument("--prepare-only", action="store_true", help="store the next samples, to train on elsewhere")
+    add_loop_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    raise NotImplementedError
+    from twinfill.training.course import run_course
+
+    run_course(arguments.folder, Work(arguments.work), arguments)
+    return 0

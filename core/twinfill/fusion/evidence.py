@@ -1,19 +1,29 @@
 """What the known pixels, and the other proposals, say about each proposal."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import cv2
 import numpy as np
 import torch
 
-from twinfill.frames import Frame, blurred, distance_to, gradients, grey, grown, length, project, resized, sample, zoom_at
+from twinfill.frames import (
+    blurred,
+    distance_to,
+    gradients,
+    grey,
+    grown,
+    length,
+    project,
+    resized,
+    sample,
+    zoom_at,
+)
 from twinfill.fusion.intruders import find_intruders
 from twinfill.membrane import membrane
 from twinfill.networks.case import REDUCTION, Case
 from twinfill.parallel import in_parallel
-from twinfill.recipe import Kind, Recipe, Source
-from twinfill.regions import Box, Image, Mask
+from twinfill.recipe import Kind, Recipe
+from twinfill.regions import Image, Mask
 from twinfill.window import Sight
 
 MOST_STRETCH = 4.0
@@ -21,6 +31,8 @@ MOST_STRETCH = 4.0
 RIM_OUTLIER = 0.22
 """A difference at the rim, as a part of the contrast, that is more likely a shadow or a misfit than a tint."""
 NOISE = 0.03
+SLIP_REACH = 6.0
+SLIP_DAMPING = 3e-4
 PRIOR = {Kind.PARALLAX: 1.5, Kind.SMOOTH: 1.0, Kind.PLANE: 0.0, Kind.PINS: 0.0, Kind.SWAP: 0.0}
 CHOOSINESS = 4.0
 
@@ -60,6 +72,17 @@ class Judge:
 
     def difference(self, first: Image, second: Image) -> np.ndarray:
         return grey(cv2.absdiff(first, second)) / self.contrast
+
+    def slip(self, image: Image, known: np.ndarray) -> np.ndarray:
+        """(h, w, 2): the smooth shift that would best align the image with the known pixels near by."""
+        lightness = grey(image) / self.contrast
+        (x, y), miss = gradients(lightness), grey(self.sight.image) / self.contrast - lightness
+        trust = known / (1 + (miss / RIM_OUTLIER) ** 2)
+        xx, xy, yy, right, down = (
+            blurred(self.small(trust * product), SLIP_REACH) for product in (x * x, x * y, y * y, x * miss, y * miss)
+        )
+        xx, yy = xx + SLIP_DAMPING, yy + SLIP_DAMPING
+        return np.dstack([yy * right - xy * down, xx * down - xy * right]) / (xx * yy - xy * xy)[..., None]
 
     def draft(self, recipe: Recipe, graded: Image, valid: Mask, intruder: Mask) -> Draft:
         left = self.sight.image - graded
@@ -125,7 +148,7 @@ def build_case(judge: Judge, drafts: list[Draft], single: Image) -> Case:
         maps += [np.log1p(length(apart)), depth, np.log(strays + NOISE) / 2 * others + others, np.log(suspicion + NOISE) / 2 + 1, others, intruder]
         maps += [np.full_like(rim, value) for value in (kind is Kind.PARALLAX, kind is Kind.SMOOTH, zoom, overall + 2)]
         loose = judge.continued(sight.image - draft.image, known) / judge.contrast
-        hints = np.dstack([np.arcsinh(apart), 4 * loose, 4 * judge.small(draft.offset) / judge.contrast])
+        hints = np.dstack([np.arcsinh(apart), 4 * judge.slip(draft.image, known), 4 * loose, 4 * judge.small(draft.offset) / judge.contrast])
         certainty = 4.5 - 2 * np.maximum(misfit, 0) - 5 * np.maximum(suspicion - 0.5, 0) - 2 * np.maximum(stretch, 0) - 8 * intruder
         score = PRIOR[kind] + zoom - CHOOSINESS * np.log(rim + 0.5 * suspicion + strays * others) - 0.3 * maps[8]
         return np.stack(maps), hints.transpose(2, 0, 1), certainty[None], score[None]

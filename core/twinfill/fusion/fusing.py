@@ -71,6 +71,8 @@ class Fusion:
         confidence = np.concatenate([self._confidence, everywhere[None]], dtype=np.float32)
         if not allowed[:-1].any():
             blend = Blend(allowed.astype(np.float32), np.zeros_like(sight.image))
+            if allowed.any():
+                self.single.plan(quick=False)
             return Fused(self.window, drafts, confidence, blend, self.single, quick=False)
         images = [*(draft.image for draft in drafts), self.single.picture(quick=True)]
         small = self.compute.run(lambda: self._weigh(allowed[:-1]))

@@ -9,7 +9,7 @@ from torch import Tensor
 REDUCTION = 3
 """The networks work at this fraction of the size at which proposals are compared."""
 EVIDENCE = 18
-HINTS = 8
+HINTS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Case:
     evidence: Tensor
     """Validity first; see `fusion.evidence`."""
     hints: Tensor
-    """The way to the reference's best alignment (x, y), the tint left at the rim, and the tint already applied."""
+    """The way (x, y) to the reference's best alignment, the slip and the tint left at the rim, and the tint applied."""
     certainty: Tensor
     """The solved confidence, as a logit."""
     score: Tensor

@@ -11,8 +11,8 @@ from twinfill.networks.layers import convolutions, silent
 from twinfill.networks.transforms import slice_grid, unit_grid
 
 GRID = 8
-MOST_SHIFT = 0.03
-"""Where 2 spans the frame."""
+MOST_SHIFT = 3.0
+"""In the pixels of the case."""
 TINT_SCALE = 0.1
 SLOPE_SCALE = 0.2
 """Changes of contrast are kept smaller than tints, since a loss would gladly trade contrast for safety."""
@@ -21,7 +21,7 @@ SLOPE_SCALE = 0.2
 @dataclass(frozen=True, eq=False)
 class Remainder:
     flow: Tensor
-    """(proposals, 2, 8, 8)"""
+    """(proposals, 2, 8, 8), where 2 spans a side."""
     tint: Tensor
     """(proposals, 3, h, w): what the colour grid adds to each proposal."""
 
@@ -38,7 +38,7 @@ class ColourSpatialTransformer(nn.Module):
             stages += [convolutions(before, after, after), nn.AvgPool2d(2)]
         self.encoder = nn.Sequential(*stages, convolutions(widths[-2], widths[-1], widths[-1]))
         self.colour = silent(nn.Conv2d(widths[-1] + HINTS, 12 * GRID, 1))
-        self.warp = silent(nn.Conv2d(widths[-1] + HINTS, 2, 3, padding=1))
+        self.warp = silent(nn.Conv2d(widths[-1] + HINTS, 4, 3, padding=1))
         self.guide = nn.Sequential(nn.Conv2d(3, 16, 1), nn.PReLU(), nn.Conv2d(16, 1, 1), nn.Tanh())
 
     def forward(self, case: Case) -> Remainder:
@@ -48,4 +48,8 @@ class ColourSpatialTransformer(nn.Module):
         scales = features.new_tensor([SLOPE_SCALE] * 3 + [1]).repeat(3).view(12, 1, 1, 1) * TINT_SCALE
         grids = self.colour(features).unflatten(1, (12, GRID)) * scales
         tint = slice_grid(grids, case.images, unit_grid(case.images), self.guide(case.images)[:, 0])
-        return Remainder(MOST_SHIFT * torch.tanh(self.warp(features) / 4), tint)
+        # Each hinted way is followed as far as the network trusts it.
+        shift, *trusts = self.warp(features).split((2, 1, 1), 1)
+        hinted = sum(trust * way for trust, way in zip(trusts, features[:, -HINTS:].split(2, 1), strict=False))
+        pixel = 2 / features.new_tensor(case.hole.shape[:1:-1]).view(2, 1, 1)
+        return Remainder(MOST_SHIFT * torch.tanh((hinted + shift / 8) / 4 / MOST_SHIFT) * pixel, tint)
