@@ -95,7 +95,8 @@ def time_features(user, photos, folder):
     with timing.of("Find what moved"):
         user.press("Ctrl+M")
     if all(try_to_load_from_cache(MODEL, name) for name in MODEL_FILES):
-        user.press("Ctrl+D", "W")
+        with timing.of("Select an object: load the model", stall=False):
+            user.press("Ctrl+D", "W")
         for name, x in (("Select an object: first click", 0.3), ("Select an object: next click", 0.6)):
             with timing.of(name, stall=False):
                 user.click((x * width, 0.5 * height))
@@ -173,7 +174,10 @@ def new_window():
 def main():
     arguments = parse_arguments(__doc__)
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    starts = [seconds(subprocess.run, [sys.executable, "-c", FIRST_PAINT], check=True) for _ in range(3)]
+    starts = [
+        seconds(subprocess.run, [sys.executable, "-c", FIRST_PAINT], check=True, stderr=subprocess.DEVNULL)
+        for _ in range(3)
+    ]
     print_table("Start", {"Seconds": {"The window appears": statistics.median(starts)}})
     prepare_application()
     columns = {}

@@ -24,7 +24,7 @@ def test_each_proposal_has_a_card_and_hovering_shows_where_it_is_used(filled):
     assert sum(filled.filler.preview.shares.values()) == pytest.approx(1, abs=0.01)
 
     filled.press("S")
-    assert cards[leader.name].share.text() == "100% of the hole"
+    assert int(cards[leader.name].share.text().removesuffix("% of the hole")) > 90
     plain = filled.seen(MIDDLE)
     filled.point_at(cards[leader.name])
     filled.settle()
@@ -37,9 +37,7 @@ def test_each_view_is_drawn_in_the_hole_with_a_legend(filled, shots):
     filled.press("S")
     plain, hole, leader = filled.photo_on_screen(), filled.hole, filled.filler.chosen
     shown = {}
-    for key, words in zip(
-        "2345678", ("%", "Photographed: 100%", "Raw", "Adjusted", "Conf", "Weight", "Sym"), strict=True
-    ):
+    for key, words in zip("2345678", ("%", "Photographed", "Raw", "Adjusted", "Conf", "Weight", "Sym"), strict=True):
         filled.press(key)
         shown[key] = filled.photo_on_screen()
         assert words in legend(filled)

@@ -13,12 +13,9 @@ from twinfill_editor.engine.service import Service
 from twinfill_editor.engine.watch import Watch
 
 LANES = {
-    "preview": "quick",
-    "overlay": "quick",
-    "proposal_at": "quick",
-    "select": "objects",
-    "download": "objects",
-    "export": "files",
+    **dict.fromkeys([Service.preview, Service.overlay, Service.proposal_at], "quick"),
+    **dict.fromkeys([Service.prepare_to_select, Service.select, Service.download], "objects"),
+    Service.export: "files",
 }
 """Calls in one lane run in order. A preview must not wait for a full-size render, nor a fill for a download."""
 
@@ -46,7 +43,7 @@ class _Server:
         number = message.number
         if isinstance(message, Call):
             self._watches[number] = Watch(lambda stage, done: self._channel.send(Progress(number, stage, done)))
-            self._lanes[LANES.get(message.method.__name__)].submit(self._answer, message)
+            self._lanes[LANES.get(message.method)].submit(self._answer, message)
         elif watch := self._watches.get(number):
             watch.cancel()
 

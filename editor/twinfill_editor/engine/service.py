@@ -95,12 +95,11 @@ class Service:
         )
         return Stencil.of(moved)
 
+    def prepare_to_select(self, watch: Watch, setup: Setup, model: str) -> None:
+        self._object_finder(watch, setup, model)
+
     def select(self, watch: Watch, setup: Setup, model: str, photo: Photo, prompt: Prompt) -> Stencil:
-        device = self._engine(setup).device
-        if self._finder is None or (self._finder.source, self._finder.device) != (model, device):
-            watch.report("Loading the selection model", 0.0)
-            self._finder = ObjectFinder(model, device)
-        return self._finder.select(photo, prompt, watch)
+        return self._object_finder(watch, setup, model).select(photo, prompt, watch)
 
     def download(self, watch: Watch) -> None:
         download_model(watch)
@@ -113,6 +112,13 @@ class Service:
             if self._started is None or self._started[0] != setup:
                 self._started = setup, twinfill.Engine(device=setup.device, weights=setup.weights)
             return self._started[1]
+
+    def _object_finder(self, watch: Watch, setup: Setup, model: str) -> ObjectFinder:
+        device = self._engine(setup).device
+        if self._finder is None or (self._finder.source, self._finder.device) != (model, device):
+            watch.report("Loading the selection model", 0.0)
+            self._finder = ObjectFinder(model, device)
+        return self._finder
 
     def _solution(self, token: int) -> Solution:
         if token not in self._solutions:

@@ -8,6 +8,7 @@ from twinfill_editor.dialogs import Dialogs
 from twinfill_editor.engine.objects import MODEL, MODEL_MEGABYTES, ModelMissing, Prompt
 from twinfill_editor.engine.service import Service
 from twinfill_editor.engine.watch import Watch
+from twinfill_editor.look import ToolName
 from twinfill_editor.session import Session
 from twinfill_editor.tasks import Lane
 from twinfill_editor.tools.outlines import Outlining
@@ -25,7 +26,8 @@ class ObjectPicker(Outlining):
     def __init__(self, session: Session, dialogs: Dialogs) -> None:
         super().__init__(session)
         self._dialogs = dialogs
-        self._asking = False
+        self._asking = self._in_hand = False
+        session.changed.connect(self._load_ahead)
 
     def finish(self, first: Pointer, last: Pointer, *, click: bool) -> None:
         x, y = map(round, first.point)
@@ -47,6 +49,17 @@ class ObjectPicker(Outlining):
     @property
     def folder(self) -> str | None:
         return self._session.settings.value(MODEL_SETTING) or None
+
+    def _load_ahead(self) -> None:
+        """The model takes seconds to load, so start when the tool is picked up. A failure waits for the first click."""
+        session, model = self._session, self.folder or MODEL
+
+        def load(watch: Watch) -> None:
+            session.engine.call(watch, Service.prepare_to_select, session.setup, model)
+
+        was_in_hand, self._in_hand = self._in_hand, session.look.tool is ToolName.OBJECT
+        if self._in_hand and not was_in_hand:
+            session.tasks.run(Lane.ENGINE, "", load, lambda _: None, lambda error: None)
 
     def _select(self, prompt: Prompt, erase: bool) -> None:
         session, model = self._session, self.folder or MODEL
