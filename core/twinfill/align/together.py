@@ -19,7 +19,7 @@ MOST_SHARED = 1500
 LEAST_EXPLAINED = 0.5
 """The part of the relief around the hole that the two references' own parallax must explain."""
 TOLERANCES = (4.0, 2.0, 1.0, 0.6, 0.6)
-LEAST_CORRELATION = 0.75
+LEAST_CORRELATION = (0.75, 2.0)
 
 
 def pool_depth(pairs: list[StereoPair], measured: list[Dense], searched: Mask) -> list[Dense]:
@@ -63,7 +63,7 @@ def _extended(dense: Dense, measured: Dense, between: Dense, places: Positions, 
     parallax, traits = np.float32(terms @ relation), between.traits.copy()
     traits[:, 0] = 1 / ((relation[0] / spread) ** 2 / traits[:, 0] + noise)
     here = places - dense.epipolar.direction(places) * parallax[:, None]
-    new = sample_mask(grown(hole, 2), here) & (traits[:, 1] > LEAST_CORRELATION)
+    new = sample_mask(grown(hole, 2), here) & (traits[:, 1] > np.where(traits[:, 2:].all(1), *LEAST_CORRELATION))
     more = {"parallax": np.r_[dense.parallax, parallax[new]], "traits": np.r_[dense.traits, traits[new]]}
     return replace(dense, held=dense.held + Matches(here, places)[new], **more)
 

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import twinfill_resources as resources
+from tests.scenes import psnr
+from twinfill import InputError, fill
+from twinfill.networks.bundle import FILE_NAME, SHIPPED, Networks, assess, load_networks, save_networks
+from twinfill.networks.case import EVIDENCE, HINTS, Case
+from twinfill.networks.device import OUT_OF_MEMORY, Compute, choose_device
+from twinfill.networks.mpf import weigh
+from twinfill.networks.surface import Spots, fit_surface
+from twinfill.networks.transforms import slice_grid, unit_grid, warp
+from twinfill.photo import read_mask, read_photo
+
+
+def random_case(count, height=20, width=17):
+    torch.manual_seed(0)
+    shapes = (count, 3), (1, 3), (1, 1), (count, EVIDENCE), (count, HINTS), (count, 1), (count, 1)
+    return Case(*(torch.rand(*shape, height, width) for shape in shapes))
+
+
+@torch.no_grad()
+def weights_of(case, networks):
+    verdict = assess(case, networks)
+    return weigh(verdict.case, verdict.confidence, verdict.packed, networks and networks.mpf)
+
+
+@pytest.fixture(scope="module")
+def sample():
+    target, reference, truth = (
+        read_photo(path).pixels
+        for path in (resources.SAMPLE_TARGET, resources.SAMPLE_REFERENCE, resources.SAMPLE_TRUTH)
+    )
+    return target, read_photo(resources.SAMPLE_HOLE).pixels[..., 0] > 127, [reference], truth
+
+
+def test_slicing_applies_the_transform_at_each_guide_value():
+    grids = torch.zeros(1, 3, 4, 2, 1, 1)
+    grids[0, :, :3, 0, 0, 0], grids[0, :, 3, 1] = 2 * torch.eye(3), 0.7
+    colours, guide = torch.full((1, 3, 1, 3), 0.1), torch.tensor([[[-1.0, 0, 1]]])
+    sliced = slice_grid(grids.flatten(1, 2), colours, unit_grid(colours), guide)
+    assert sliced[0, 1, 0].tolist() == pytest.approx([0.2, 0.45, 0.7])
+
+
+def test_warping_by_a_pixel_shifts_the_picture():
+    picture, flow = torch.arange(8.0).view(1, 1, 2, 4), torch.tensor([0.5, 0]).view(1, 2, 1, 1)
+    assert warp(picture, flow).flatten().tolist() == [1, 2, 3, 3, 5, 6, 7, 7]
+
+
+def test_a_stiff_surface_continues_a_slope_and_has_true_gradients():
+    torch.manual_seed(0)
+    spots = Spots(torch.rand(30, 2, dtype=torch.double) * torch.tensor([2, 3.9]), (5, 6))
+    values, weights = 2 * spots.places[:, 0] + 1, torch.ones(30, dtype=torch.double, requires_grad=True)
+    stiffness = torch.cat([torch.zeros(4, 5, 6), torch.ones(4, 5, 6)]).double().requires_grad_()
+    assert fit_surface(spots, values, weights, stiffness)[2].tolist() == pytest.approx([1, 3, 5, 7, 9, 11], abs=0.01)
+    assert torch.autograd.gradcheck(lambda *a: fit_surface(spots, values.sin(), *a), (weights, stiffness), fast_mode=True)
+
+
+@given(st.integers(1, 6).flatmap(lambda count: st.permutations(range(count))))
+def test_weights_sum_to_one_and_follow_a_reordering(order):
+    case, networks = random_case(len(order)), load_networks(SHIPPED)
+    weights = weights_of(case, networks)
+    assert torch.allclose(weights.sum(0), torch.tensor(1.0))
+    assert torch.allclose(weights_of(case.only(order), networks), weights[[*order, -1]], atol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [{}, {"width": 32, "levels": 5}], ids=["shipped size", "the paper's size"])
+def test_untrained_networks_leave_the_solved_answer(shape):
+    case = random_case(2)
+    assert torch.allclose(weights_of(case, Networks(**shape)), weights_of(case, None), atol=1e-5)
+
+
+def test_the_shipped_weights_beat_untrained_ones_on_the_sample(sample, tmp_path):
+    *inputs, truth = sample
+    save_networks(Networks(), tmp_path)
+    shipped, untrained = (psnr(fill(*inputs, weights=folder).image, truth, inputs[1]) for folder in (None, tmp_path))
+    assert shipped > untrained + 0.2
+
+
+@pytest.mark.parametrize(("length", "cause"), [(None, "missing"), (0, "damaged"), (100_000, "damaged")])
+def test_bad_weights_are_an_error(tmp_path, length, cause):
+    if length is not None:
+        (tmp_path / FILE_NAME).write_bytes((SHIPPED / FILE_NAME).read_bytes()[:length])
+    with pytest.raises(InputError, match=cause):
+        load_networks(tmp_path)
+
+
+def test_work_that_runs_out_of_gpu_memory_is_finished_on_the_cpu():
+    compute = Compute("cuda", None)
+
+    def work():
+        if compute.device == "cuda":
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return "done"
+
+    assert (compute.run(work), compute.device, compute.notes) == ("done", "cpu", [OUT_OF_MEMORY])
+
+
+@pytest.mark.skipif(choose_device("auto") == "cpu", reason="needs a GPU")
+def test_the_gpu_agrees_with_the_cpu(sample):
+    *inputs, _ = sample
+    assert psnr(fill(*inputs, device="cpu").image, fill(*inputs).image, inputs[1]) > 35

@@ -1,0 +1,119 @@
+import json
+import subprocess
+import sys
+from functools import partial
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from tests.scenes import Scene, covered, make_hole, psnr
+from twinfill import InputError, fill
+from twinfill.cli import main
+from twinfill.networks.bundle import Networks
+from twinfill.training.features import LAYERS, Perception, store_early_layers
+from twinfill.training.gaps import completion_loss
+from twinfill.training.lessons import Lesson, teach
+from twinfill.training.losses import adjustment_loss, whole_loss
+from twinfill.training.options import Work
+from twinfill.training.scenes import find_scenes
+
+
+def write_scene(folder):
+    folder.mkdir(parents=True)
+    for step in (0, 1):
+        cv2.imwrite(str(folder / f"{step}.png"), Scene().shot(step))
+
+
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    """A whole run of `twinfill train`, with a random stand-in for the loss network."""
+    root = tmp_path_factory.mktemp("training")
+    write_scene(root / "photos" / "wall")
+    torch.manual_seed(0)
+    resnet, work = {}, Work(root / "work")
+    for convolution, norm in LAYERS:
+        resnet[f"{convolution}.weight"] = torch.randn((64, 3, 7, 7) if norm == "bn1" else (64, 64, 3, 3)) / 20
+        resnet |= {f"{norm}.{part}": torch.rand(64) for part in ("weight", "bias", "running_mean", "running_var")}
+    save_file(resnet, root / "resnet")
+    store_early_layers(root / "resnet", work.loss_network)
+    assert main(["train", str(root / "photos"), "--work", str(work.folder), "--steps", "2", "2", "2"]) == 0
+    return work
+
+
+def test_the_command_gives_weights_that_fill(work):
+    scene, hole = Scene(seed=2), make_hole("large", 400, 300)
+    image = fill(covered(scene.shot(), hole), hole, [scene.shot(1)], weights=work.weights).image
+    assert psnr(image, scene.shot(), hole) > 27
+
+
+def lesson_for(name, work, steps):
+    torch.manual_seed(0)
+    networks = Networks(8)
+    loss, samples = {
+        "completion": (partial(completion_loss, networks.completion), work.parallax),
+        "cst": (partial(adjustment_loss, networks), work.fills),
+        "whole": (partial(whole_loss, networks, Perception(work.loss_network, "cpu")), work.fills),
+    }[name]
+    return Lesson(name, networks, loss, samples, steps, batch=1)
+
+
+@pytest.mark.parametrize("name", ["completion", "cst", "whole"])
+def test_a_few_steps_lower_the_loss(work, tmp_path, name):
+    lesson = lesson_for(name, work, 12)
+    sample = load_file(min((lesson.samples / "train").glob("*.safetensors")))
+    seed = next(seed for seed in range(99) if lesson.loss(sample, np.random.default_rng(seed)))
+
+    def same_draw(*_):
+        return lesson.loss(sample, np.random.default_rng(seed))
+
+    before = same_draw()[0].item()
+    teach(Lesson(name, lesson.network, same_draw, lesson.samples, 12, batch=1), tmp_path / "checkpoint", 0)
+    assert same_draw()[0].item() < before - 1e-3
+
+
+def test_a_resumed_run_equals_an_unbroken_one(work, tmp_path, monkeypatch):
+    monkeypatch.setattr("twinfill.training.lessons.CHECKPOINT_SECONDS", 0)
+    unbroken, broken, resumed = (lesson_for("cst", work, 6) for _ in range(3))
+    teach(unbroken, tmp_path / "unbroken", 0)
+
+    def interrupted(*arguments):
+        if (tmp_path / "broken").exists() and load_file(tmp_path / "broken")["step"] == 3:
+            raise KeyboardInterrupt
+        return broken.loss(*arguments)
+
+    with pytest.raises(KeyboardInterrupt):
+        teach(Lesson("cst", broken.network, interrupted, work.fills, 6, batch=1), tmp_path / "broken", 0)
+    teach(resumed, tmp_path / "broken", 0)
+    assert all(map(torch.equal, unbroken.network.parameters(), resumed.network.parameters()))
+
+
+def test_the_loop_needs_only_torch_numpy_and_safetensors(work):
+    barred = ["cv2", "numba", "maxflow", "scipy", "PySide6", "PIL", "pyvips", "lazy_loader", "threadpoolctl"]
+    code = f"import runpy, sys; sys.modules |= dict.fromkeys({barred}); runpy.run_module('twinfill.training.loop', run_name='__main__')"
+    ran = subprocess.run([sys.executable, "-c", code, work.folder, "--steps", "2", "2", "3"], capture_output=True, text=True)
+    assert "whole: step 3 of 3" in ran.stderr
+    assert ran.returncode == 0
+
+
+def test_scenes_of_one_place_stay_on_one_side_of_the_split(tmp_path):
+    for name in ("north", "south"):
+        write_scene(tmp_path / name)
+    groups = json.dumps({"north": {"group": "square"}, "south": {"group": "square"}})
+    (tmp_path / "SOURCES.json").write_text(groups, encoding="utf-8-sig")
+    assert [scene.group for scene in find_scenes(tmp_path)] == ["square", "square"]
+
+
+def test_a_video_gives_overlapping_frames(tmp_path):
+    video, scene = cv2.VideoWriter(str(tmp_path / "walk.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 30, (400, 300)), Scene()
+    for frame in range(40):
+        video.write(scene.shot(frame / 20))
+    video.release()
+    assert len(find_scenes(tmp_path)[0].photos()) == 3
+
+
+def test_a_folder_without_scenes_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no folder with two or more photos"):
+        find_scenes(tmp_path)
