@@ -17,7 +17,7 @@ MOST_ROUNDS = 24
 
 
 def assign(level: Level, pool: Pool, count: int, check: Callable[[], None]) -> Labels:
-    """Label the hole with `count` of the pool's transforms a round. A later round may copy what an earlier one filled."""
+    """Label the hole with `count` of the pool's transforms a round. Later rounds may copy what is filled."""
     labels = Labels(level, np.full(level.hole.shape, UNLABELLED, np.int32), NONE, np.empty(0, np.int8))
     # With a pixel to spare, the finer pixels of a copy also fall on what may be copied.
     inner = ~grown(~level.source, 1)

@@ -8,6 +8,7 @@ from twinfill.structure.level import Level, drawn_from
 from twinfill.structure.perspective import HIGHEST_POWER
 from twinfill.structure.polish import Polisher
 from twinfill.structure.pool import UNUSABLE, Pool, cover
+from twinfill.structure.rarity import singularity
 from twinfill.structure.rim import Rim
 from twinfill.structure.transforms import Transforms, powers
 
@@ -44,6 +45,7 @@ def polished_pool(screening: Pool, level: Level, coarse: Level, *, bend: bool) -
     admit(screening, SEEDS)
     best = pool.transforms[cover(pool.costs(coarse, spots), BREEDERS)]
     both_ways, offspring = powers(best, 1), screening.emptied(screening.rim)
+    pool.rarity = offspring.rarity = pool.rarity * singularity(coarse, both_ways)
     offspring.add(np.r_[powers(best, HIGHEST_POWER), (both_ways[:, None] @ both_ways).reshape(-1, 3, 3)])
     admit(offspring, SEEDS // 2)
     return pool

@@ -10,28 +10,25 @@ from twinfill.structure.lookup import CHANNELS, compiled, copies
 from twinfill.structure.pool import UNUSABLE
 from twinfill.structure.transforms import Transforms
 
-BOUNDARY_WEIGHT = 2.0
-"""The paper's alpha."""
-EXPECTED_WEIGHT = 1.5
-CONSENSUS_WEIGHT = 1.0
-CONSENSUS_SHARPNESS = 6.0
-SMOOTH_WEIGHT = 0.05
-FLAT_WEIGHT = 3.0
+BOUNDARY_WEIGHT = 4.0
+"""The paper's alpha, doubled to hold its own against the inner terms."""
+EXPECTED_WEIGHT = 2.0
+CONSENSUS_WEIGHT = 1.1
+CONSENSUS_SHARPNESS = 5.0
+SMOOTH_WEIGHT = 0.2
+FLAT_WEIGHT = 4.0
+"""Of having less texture than the rim, since every other term favours what is flat."""
+TEXTURE_PERCENTILE = 60
 
 
 def energy_of(level: Level, transforms: Transforms, expected: np.ndarray) -> Energy:
     """For the hole's pixels, row by row. `expected` is (transforms, pixels), and each pixel must have a usable one."""
     local = level.local(transforms)
     values = copies(level.picture, local, level.inside)
-    inner = _inner_cost(
-        values,
-        expected,
-        membrane(level.picture, level.known)[level.hole],
-        CONSENSUS_SHARPNESS,
-        CONSENSUS_WEIGHT,
-        SMOOTH_WEIGHT,
-        FLAT_WEIGHT,
-    )
+    smooth = membrane(level.picture, level.known)[level.hole]
+    # The edges of something that stands on the rim are no reason to want texture inside.
+    smooth[:, 3] = np.minimum(smooth[:, 3], np.percentile(smooth[:, 3], TEXTURE_PERCENTILE))
+    inner = _inner_cost(values, expected, smooth)
     data = EXPECTED_WEIGHT * expected + inner + BOUNDARY_WEIGHT * _boundary_cost(level, local)
     return Energy(np.where(expected < UNUSABLE, data, np.float32(FORBIDDEN)), values, _edges(level.hole))
 
@@ -63,15 +60,7 @@ def _boundary_cost(level: Level, local: Transforms) -> np.ndarray:
 
 
 @compiled
-def _inner_cost(
-    values: np.ndarray,
-    expected: np.ndarray,
-    smooth: np.ndarray,
-    sharpness: float,
-    agreeing: float,
-    smoothly: float,
-    flat: float,
-) -> np.ndarray:
+def _inner_cost(values: np.ndarray, expected: np.ndarray, smooth: np.ndarray) -> np.ndarray:
     """How far each copy is from what the likeliest copies agree on, and from the rim's colours carried inwards.
 
     An object that only one transform brings is far from both, so it is not pasted.
@@ -85,15 +74,15 @@ def _inner_cost(
         mean[:] = 0
         for label in range(labels):
             if expected[label, node] < UNUSABLE:
-                weight = np.exp(sharpness * (1 - expected[label, node] / least))
+                weight = np.exp(CONSENSUS_SHARPNESS * (1 - expected[label, node] / least))
                 total += weight
                 for channel in range(CHANNELS):
                     mean[channel] += weight * values[label, node, channel]
         for label in range(labels):
             apart = 0.0
             for channel in range(CHANNELS):
-                apart += agreeing * abs(values[label, node, channel] - mean[channel] / total)
+                apart += CONSENSUS_WEIGHT * abs(values[label, node, channel] - mean[channel] / total)
             for channel in range(3):
-                apart += smoothly * abs(values[label, node, channel] - smooth[node, channel])
-            cost[label, node] = apart + flat * max(smooth[node, 3] - values[label, node, 3], 0)
+                apart += SMOOTH_WEIGHT * abs(values[label, node, channel] - smooth[node, channel])
+            cost[label, node] = apart + FLAT_WEIGHT * max(smooth[node, 3] - values[label, node, 3], 0)
     return cost

@@ -8,9 +8,9 @@ import numpy as np
 from twinfill.frames import Positions
 from twinfill.inputs import Family, Guidance
 from twinfill.parallel import side_by_side
-from twinfill.regions import Segment
 from twinfill.structure.breeding import polished_pool
 from twinfill.structure.effort import Effort
+from twinfill.structure.guided import angle_of, guided_transforms
 from twinfill.structure.level import Level
 from twinfill.structure.offsets import PatchIndex, dominant_lines
 from twinfill.structure.perspective import perspective_shifts, self_matches
@@ -18,11 +18,10 @@ from twinfill.structure.pool import Pool
 from twinfill.structure.rarity import rarity
 from twinfill.structure.rim import Rim
 from twinfill.structure.symmetry import symmetries
-from twinfill.structure.transforms import NONE, Transforms, heading, mirror, shifts
+from twinfill.structure.transforms import NONE, Transforms, shifts
 from twinfill.structure.translation import translations
 from twinfill.structure.vanishing import slides, vanishing_points
 
-GUIDED_TRUST = 2.0
 SCREENING_POINTS = 300
 FEATURE_PIXELS = 50_000
 LINE_PIXELS = 100_000
@@ -46,7 +45,7 @@ def estimate(
     if effort.thorough:
         check()
         pool = polished_pool(pool, level, coarse, bend=Family.PERSPECTIVE in guidance.families)
-    pool.add(_guided(guidance, level), GUIDED_TRUST)
+    pool.add(guided_transforms(guidance, level), guided=True)
     return pool, lines
 
 
@@ -74,7 +73,7 @@ def _from_patches(
 ) -> tuple[Transforms, list[float]]:
     index = PatchIndex(level, count)
     offsets = index.offsets(np.eye(2))
-    lines = [_angle_of(guidance.direction)] if guidance.direction else dominant_lines(offsets)
+    lines = dominant_lines(offsets) if guidance.direction is None else [angle_of(guidance.direction)]
     # Translations also seed perspective shifts, once they are polished.
     shifted = translations(level, offsets, lines) if wanted - {Family.SYMMETRY} else NONE
     return np.r_[shifted, symmetries(index, lines) if Family.SYMMETRY in wanted else NONE], lines
@@ -84,18 +83,3 @@ def _zooms(corners: Positions) -> Transforms:
     """About the hole's middle and corners: a way into any hole, when nothing better was found."""
     centres = np.vstack([corners, corners.mean(0)])
     return np.concatenate([shifts(centres) @ np.diag([z, z, 1]) @ shifts(-centres) for z in (0.7, 1.4, 2)])
-
-
-def _guided(guidance: Guidance, level: Level) -> Transforms:
-    found = [NONE]
-    if guidance.mirror_axis:
-        found.append(mirror(np.array(guidance.mirror_axis[0]), _angle_of(guidance.mirror_axis))[None])
-    if guidance.direction:
-        lengths = np.linspace(-6, 6, 48)[:, None] * (level.depth.max() + 1) * level.frame.step
-        found.append(shifts(lengths * heading(_angle_of(guidance.direction))))
-    return np.concatenate(found)
-
-
-def _angle_of(segment: Segment) -> float:
-    (x0, y0), (x1, y1) = segment
-    return float(np.arctan2(y1 - y0, x1 - x0) % np.pi)

@@ -7,7 +7,6 @@ from typing import Self
 import cv2
 import numpy as np
 
-from twinfill.errors import InputError
 from twinfill.frames import Frame, Homography, Positions, blurred, distance_to, gradients, grey, project, resized
 from twinfill.membrane import membrane
 from twinfill.regions import Box, Image, Mask
@@ -35,10 +34,7 @@ class Level:
         """The level that fills the holes in `box`."""
         missing = frame.mask(original.hole)
         source = ~missing if original.exclude is None else ~missing & ~frame.mask(original.exclude)
-        if not source.any():
-            cause = "the hole" if missing.all() else "the mask of what must never be copied"
-            raise InputError(f"{cause} leaves nothing of the photo to copy")
-        corners = project(frame.from_photo, np.float64([box[:2], box[2:]]) - 0.5)
+        corners = project(frame.from_photo, np.reshape(box, (2, 2)) - 0.5)
         near = (
             Box(*np.floor(corners[0]).astype(int), *np.ceil(corners[1]).astype(int) + 1)
             .grown(1)
@@ -46,9 +42,11 @@ class Level:
         )
         hole = np.zeros_like(missing)
         hole[near.slices] = missing[near.slices]
-        colours = original.around(frame)
+        colours, read = original.around(frame)
+        # Under a fine net nearly every working pixel touches the hole, yet most have a known part.
+        trusted = read if np.count_nonzero(~missing) <= np.count_nonzero(read) / 2 else ~missing
         gaps = Box.around(missing).grown(2).clipped(Box.of(missing)).slices
-        colours[gaps] = membrane(colours[gaps], ~missing[gaps])
+        colours[gaps] = membrane(colours[gaps], trusted[gaps]) if trusted.any() else original.mean_colour()
         return cls(frame, with_edges(colours), hole, ~missing, source)
 
     def shrunk(self, scale: float) -> "Level":
@@ -74,7 +72,9 @@ class Level:
     def corners(self) -> Positions:
         """Of the hole's box, in the photo."""
         left, top, right, bottom = Box.around(self.hole).grown(1)
-        return project(self.to_photo, np.float32([[left, top], [right, top], [left, bottom], [right, bottom]]))
+        return project(
+            self.to_photo, np.array([[left, top], [right, top], [left, bottom], [right, bottom]], np.float32)
+        )
 
     @cached_property
     def distance(self) -> np.ndarray:

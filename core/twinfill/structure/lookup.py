@@ -6,8 +6,6 @@ import numpy as np
 compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 CHANNELS = 4
-MOST_ZOOM = 3.0
-"""Past it a copy is a smear, or has lost its detail."""
 
 
 @compiled

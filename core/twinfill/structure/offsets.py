@@ -39,24 +39,19 @@ class PatchIndex:
 
     def offsets(self, turn: np.ndarray, every: int = 1) -> np.ndarray:
         """For patches near the hole, v such that the patch at `turn` p + v is most like that at p (eq. 9)."""
-        points = self.points[::every]
-        return self.nearest(points, turn)[0] - points @ turn.T if len(points) else points
-
-    def nearest(self, points: Positions, turn: np.ndarray) -> tuple[Positions, np.ndarray]:
-        """Where the patch most like each turned one is, and how far from it that is."""
-        shape = self.level.hole.shape
+        points, shape = self.points[::every], self.level.hole.shape
+        if not len(points):
+            return points
         places = (points[:, None] + self._around @ np.linalg.inv(turn).T).astype(np.float32)
         reduced = sample(self.level.picture, places).reshape(len(points), -1) @ self._basis
         queries, least = np.c_[reduced, np.ones(len(points), np.float32)], int(SHORTEST_OFFSET * max(shape)) + 1
-        found, left = [], []
+        found = []
         for start in range(0, len(points), BATCH):
             errors = queries[start : start + BATCH] @ self._table
             for error, (x, y) in zip(errors, points[start : start + BATCH].astype(int).tolist(), strict=True):
                 error.reshape(shape)[max(y - least + 1, 0) : y + least, max(x - least + 1, 0) : x + least] = np.inf
             found.append(errors.argmin(1))
-            left.append(errors[np.arange(len(errors)), found[-1]])
-        distances = np.sqrt(np.maximum(np.concatenate(left) + np.square(reduced).sum(1), 0)) / PATCH
-        return np.stack(np.divmod(np.concatenate(found), shape[1])[::-1], 1), distances
+        return np.stack(np.divmod(np.concatenate(found), shape[1])[::-1], 1) - points @ turn.T
 
 
 def _principal_axes(rows: np.ndarray) -> np.ndarray:
@@ -65,7 +60,8 @@ def _principal_axes(rows: np.ndarray) -> np.ndarray:
 
 def dominant_lines(offsets: Positions) -> list[float]:
     """The angles of the lines through the origin on which most offsets lie (eq. 11), strongest first."""
-    angles, lines, first = np.arange(180) * np.pi / 180, [], 0.0
+    angles, first = np.arange(180) * np.pi / 180, 0.0
+    lines: list[float] = []
     votes = np.maximum(1 - np.abs(offsets @ heading(angles + np.pi / 2).T) / (1.5 * LINE_WIDTH), 0)
     while len(lines) < MOST_LINES:
         tally = votes.sum(0)

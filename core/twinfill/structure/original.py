@@ -20,14 +20,17 @@ class Original:
     hole: Mask
     exclude: Mask | None
 
-    def around(self, frame: Frame) -> Image:
-        """The frame's picture, from known pixels alone. Black where there are none."""
+    def around(self, frame: Frame) -> tuple[Image, Mask]:
+        """The frame's picture, from known pixels alone, and where there were enough of them. Elsewhere it is black."""
         if frame.size == frame.box.size:
-            picture = frame.image(self.target)
-            picture[self.hole[frame.box.slices]] = 0
-            return picture
-        colours = self._read(frame.points.reshape(-1, 2), frame.step, self.hole)[0]
-        return colours.reshape(*frame.shape, 3)
+            picture, hole = frame.image(self.target), self.hole[frame.box.slices]
+            picture[hole] = 0
+            return picture, ~hole
+        colours, read = self._read(frame.points.reshape(-1, 2), frame.step, self.hole)
+        return colours.reshape(*frame.shape, 3), read.reshape(frame.shape)
+
+    def mean_colour(self) -> np.ndarray:
+        return self.target[~self.hole].mean(0) / white_of(self.target.dtype)
 
     def copy(self, points: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
         """The colours of pixels `step` wide at (n, 2) points, and whether each could be read."""

@@ -23,14 +23,14 @@ JOIN_FADE = 0.4
 
 
 def paint(original: Original, labels: Labels, tone: np.ndarray, frame: Frame) -> Image:
-    picture, level, hole = original.around(frame), labels.level, frame.mask(original.hole)
+    picture, level, hole = original.around(frame)[0], labels.level, frame.mask(original.hole)
     rim = positions_of(grown(hole, 1) & ~hole)
     points, known = positions_of(hole), at(picture, rim)
 
     def draw(pixels: Positions) -> None:
         here = project(frame.to_photo, pixels)
         cells = project(level.from_photo, here)
-        owners, places, weights = _sources(labels.chosen, labels.transforms, here, cells, FEATHER)
+        owners, places, weights = _sources(labels.chosen, labels.transforms, here, cells)
         colours, read = original.copy(places, frame.step)
         smooth, tones = (sample(maps, cells) for maps in (level.picture, tone))
         _blend(picture, pixels, owners, colours, weights * read, smooth, tones)
@@ -72,7 +72,7 @@ def _join(picture: Image, hole: Mask, rim: np.ndarray, known: np.ndarray, reach:
 
 @compiled
 def _sources(
-    chosen: np.ndarray, transforms: Transforms, here: Positions, cells: Positions, feather: float
+    chosen: np.ndarray, transforms: Transforms, here: Positions, cells: Positions
 ) -> tuple[np.ndarray, Positions, np.ndarray]:
     """For each label near each point: the point's number, where the label reads the photo, and its weight."""
     most = MOST_BLENDED * len(here)
@@ -80,13 +80,13 @@ def _sources(
     near, shares, count = np.empty(64, np.int32), np.empty(64, np.float32), 0
     for n in range(len(here)):
         x, y, found, total = cells[n, 0], cells[n, 1], 0, 0.0
-        for row in range(max(int(y - feather + 1), 0), min(int(y + feather) + 1, chosen.shape[0])):
-            for column in range(max(int(x - feather + 1), 0), min(int(x + feather) + 1, chosen.shape[1])):
+        for row in range(max(int(y - FEATHER + 1), 0), min(int(y + FEATHER) + 1, chosen.shape[0])):
+            for column in range(max(int(x - FEATHER + 1), 0), min(int(x + FEATHER) + 1, chosen.shape[1])):
                 if chosen[row, column] >= 0:
                     near[found], shares[found], slot = chosen[row, column], 0, 0
                     while near[slot] != chosen[row, column]:
                         slot += 1
-                    share = (feather - abs(column - x)) * (feather - abs(row - y))
+                    share = (FEATHER - abs(column - x)) * (FEATHER - abs(row - y))
                     shares[slot] += share
                     found, total = max(found, slot + 1), total + share
         for _ in range(min(found, MOST_BLENDED)):

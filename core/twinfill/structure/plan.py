@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinfill.errors import InputError
 from twinfill.frames import Frame
 from twinfill.inputs import Guidance
 from twinfill.regions import Box, Image, Mask, Segment, Size
 from twinfill.structure.assignment import assign
 from twinfill.structure.effort import FULL, QUICK, Effort
 from twinfill.structure.estimation import estimate
+from twinfill.structure.guided import check_guidance, with_mirror_image
 from twinfill.structure.labels import Labels
 from twinfill.structure.level import Level, positions_of
 from twinfill.structure.original import Original
@@ -56,7 +56,7 @@ def plan_structure(
     check: Callable[[], None] = lambda: None,
 ) -> StructurePlan:
     """Plan the fill of the holes in `box`. `check` is called between steps, and may raise to stop the work."""
-    _check_guidance(guidance)
+    check_guidance(guidance, hole)
     check()
     original, effort = Original(target, hole, guidance.exclude), QUICK if quick else FULL
     finest = Level.of(original, box, _context(original, box, guidance, effort))
@@ -72,27 +72,20 @@ def plan_structure(
     return StructurePlan(box, [_line_across(box, angle) for angle in angles], original, labels, tone)
 
 
-def _check_guidance(guidance: Guidance) -> None:
-    if not guidance.families:
-        raise InputError("the single-photo fill needs at least one family of transforms")
-    for name, line in (("mirror axis", guidance.mirror_axis), ("structure direction", guidance.direction)):
-        if line is not None and not 0 < math.dist(*line) < math.inf:
-            raise InputError(f"the {name} needs two different points")
-
-
 def _context(original: Original, box: Box, guidance: Guidance, effort: Effort) -> Frame:
     """The part of the photo to copy from, at the finest working size."""
-    whole, area = Box.of(original.hole), np.count_nonzero(original.hole[box.slices])
-    margin = max(int(effort.context * box.area**0.5), LEAST_CONTEXT)
-    context = box.grown(margin).clipped(whole)
-    while context != whole and original.exclude is not None and _free(original, context) < 2 * area:
+    whole, area = Box.of(original.hole), int(np.count_nonzero(original.hole[box.slices]))
+    needed, margin = with_mirror_image(box, guidance), max(int(effort.context * box.area**0.5), LEAST_CONTEXT)
+    while (context := needed.grown(margin).clipped(whole)) != whole and _is_barred(original, context, area):
         margin *= 2
-        context = box.grown(margin).clipped(whole)
     return Frame.fitting(context, min(effort.finest_pixels, effort.finest_hole * context.area / area))
 
 
-def _free(original: Original, box: Box) -> int:
-    return box.area - np.count_nonzero(original.hole[box.slices] | original.exclude[box.slices])
+def _is_barred(original: Original, box: Box, area: int) -> bool:
+    """Whether the user's mask leaves too little of the box to fill this area from."""
+    if original.exclude is None:
+        return False
+    return int(np.count_nonzero(~(original.hole[box.slices] | original.exclude[box.slices]))) < 2 * area
 
 
 def _levels_above(coarsest: Level, finest: Level) -> list[Level]:

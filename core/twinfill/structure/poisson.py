@@ -10,7 +10,7 @@ from twinfill.structure.transforms import Transforms
 FIRST_SWEEPS = 80
 SWEEPS = 12
 OVERSHOOT = 1.7
-LARGEST_STEP = 0.15
+LARGEST_STEP = 0.18
 """A larger step at a seam is an edge that does not meet, and to spread it would smear it."""
 FADING = 0.001
 NEIGHBOURS = np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])
@@ -23,10 +23,8 @@ def fused_tone(labels: Labels, coarser: np.ndarray | None) -> np.ndarray:
     if coarser is not None:
         tone[level.hole] = resized(coarser, level.frame.size)[level.hole]
     points = level.inside.astype(np.int32)
-    steps, links = _steps(
-        level.picture, level.hole, level.known, labels.chosen, level.local(labels.transforms), points, LARGEST_STEP
-    )
-    _relax(tone, points, steps, links, FIRST_SWEEPS if coarser is None else SWEEPS, FADING)
+    steps, links = _steps(level.picture, level.hole, level.known, labels.chosen, level.local(labels.transforms), points)
+    _relax(tone, points, steps, links, FIRST_SWEEPS if coarser is None else SWEEPS)
     return tone
 
 
@@ -46,7 +44,6 @@ def _steps(
     chosen: np.ndarray,
     transforms: Transforms,
     points: np.ndarray,
-    largest: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each pixel: by how much its neighbours' copies differ from its own at their seams, and which it has."""
     steps, links = np.zeros((len(points), 3), np.float32), np.zeros((len(points), 4), np.bool_)
@@ -69,7 +66,7 @@ def _steps(
                 (a[1] - b[1] + c[1] - d[1]) / 2,
                 (a[2] - b[2] + c[2] - d[2]) / 2,
             )
-            kept = 1 / np.sqrt(1 + (red * red + green * green + blue * blue) / (3 * largest * largest))
+            kept = 1 / np.sqrt(1 + (red * red + green * green + blue * blue) / (3 * LARGEST_STEP * LARGEST_STEP))
             steps[n, 0] += kept * red
             steps[n, 1] += kept * green
             steps[n, 2] += kept * blue
@@ -77,13 +74,11 @@ def _steps(
 
 
 @compiled
-def _relax(
-    tone: np.ndarray, points: np.ndarray, steps: np.ndarray, links: np.ndarray, sweeps: int, fading: float
-) -> None:
+def _relax(tone: np.ndarray, points: np.ndarray, steps: np.ndarray, links: np.ndarray, sweeps: int) -> None:
     for _ in range(sweeps):
         for n in range(len(points)):
             x, y = points[n, 0], points[n, 1]
-            red, green, blue, count = steps[n, 0], steps[n, 1], steps[n, 2], np.float32(fading)
+            red, green, blue, count = steps[n, 0], steps[n, 1], steps[n, 2], np.float32(FADING)
             for side in range(4):
                 if links[n, side]:
                     u, v = np.uint32(x + NEIGHBOURS[side, 0]), np.uint32(y + NEIGHBOURS[side, 1])

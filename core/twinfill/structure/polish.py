@@ -56,15 +56,7 @@ class Polisher:
         ]
         jacobian = np.array(columns[: UNKNOWNS if bend else 3], np.float32)
         fitted = _align(
-            level.picture,
-            level.known,
-            level.local(transforms) @ from_unit,
-            points,
-            own.copy(),
-            jacobian,
-            unit,
-            STEPS,
-            STIFFNESS,
+            level.picture, level.known, level.local(transforms) @ from_unit, points, own.copy(), jacobian, unit
         )
         return level.in_photo(fitted @ np.linalg.inv(from_unit))
 
@@ -78,14 +70,12 @@ def _align(
     own: np.ndarray,
     jacobian: np.ndarray,
     unit: float,
-    steps: int,
-    stiffness: float,
 ) -> Transforms:
     unknowns, count = jacobian.shape
     residuals, weights = np.empty(count, np.float32), np.empty(count, np.float32)
     system, step = np.empty((unknowns, unknowns + 1)), np.zeros(UNKNOWNS)
     for transform in transforms:
-        for _ in range(steps):
+        for _ in range(STEPS):
             seen, total = 0, 0.0
             for n in range(count):
                 x, y = locate(transform, points[n, 0], points[n, 1])
@@ -103,7 +93,7 @@ def _align(
                 system[i, unknowns] = _weighted_sum(jacobian[i], residuals, weights)
                 for j in range(i + 1):
                     system[i, j] = system[j, i] = _weighted_sum(jacobian[i], jacobian[j], weights)
-            damping = stiffness * (system[1, 1] + system[2, 2]) + 1e-9
+            damping = STIFFNESS * (system[1, 1] + system[2, 2]) + 1e-9
             for i in range(unknowns):
                 system[i, i] += damping
             _solve(system, step)
@@ -122,7 +112,7 @@ def _weighted_sum(first: np.ndarray, second: np.ndarray, weights: np.ndarray) ->
     total = np.float32(0)
     for n in range(len(weights)):
         total += first[n] * second[n] * weights[n]
-    return total
+    return float(total)
 
 
 @compiled

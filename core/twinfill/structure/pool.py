@@ -1,7 +1,5 @@
 """The transforms under trial, each with its error on the rim, and the choice of the few that become labels."""
 
-from copy import copy
-
 import numpy as np
 
 from twinfill.frames import Positions, project
@@ -15,60 +13,57 @@ from twinfill.structure.transforms import NONE, SYMMETRY, TRANSLATION, Transform
 UNUSABLE = 1e3
 CERTAIN, DOUBTFUL = 0.5, 0.8
 """A transform that the rim confirms may copy what stands out: it is a true repeat."""
+RIGID, NEARLY_RIGID = 0.004, 0.03
+"""When translation is left out, so is a perspective shift that is one in all but name."""
 BATCH = 250
 SHORTLIST = 14
-MIRROR_TRUST = 0.85
+GUIDED_COST = 0.35
+MIRROR_COST = 1.08
 """A false symmetry catches the eye more than a false repeat."""
 SAME_PLACE = 1.0
 WORTHWHILE = 0.002
 
 
 class Pool:
-    """`level` is the one that is cut, and `vanishing` holds the vanishing points in its pixels."""
+    """`level` is the one that is cut. `vanishing` holds the vanishing points in its pixels, and `rarity` covers it."""
 
     def __init__(
         self, rim: Rim, level: Level, allowed: frozenset[Family], vanishing: np.ndarray, rarity: np.ndarray
     ) -> None:
-        self.rim, self._corners, self._vanishing, self._rarity = rim, level.corners, vanishing, rarity
-        self._allowed = np.array([family in allowed for family in Family])
+        self.rim, self.rarity, self._level, self._allowed, self._vanishing = rim, rarity, level, allowed, vanishing
         self.transforms, self.families, self._errors = NONE, np.empty(0, np.int8), rim.errors(NONE)
-        self._trust = np.empty(0, np.float32)
+        self._guided = np.empty(0, bool)
 
     def emptied(self, rim: Rim) -> "Pool":
-        pool = copy(self)
-        pool.rim, pool.transforms, pool.families, pool._errors, pool._trust = (
-            rim,
-            NONE,
-            self.families[:0],
-            rim.errors(NONE),
-            self._trust[:0],
-        )
-        return pool
+        return Pool(rim, self._level, self._allowed, self._vanishing, self.rarity)
 
-    def add(self, transforms: Transforms, trust: float = 1.0) -> None:
-        """Those of an allowed family. Their errors are divided by `trust`."""
-        depths = np.append(self._corners.mean(0), 1) @ transforms[:, 2].T
+    def add(self, transforms: Transforms, *, guided: bool = False) -> None:
+        """Those of an allowed family. `guided` ones are the user's, which are favoured and never charged strain."""
+        corners = self._level.corners
+        depths = np.append(corners.mean(0), 1) @ transforms[:, 2].T
         sound = np.isfinite(transforms).all((1, 2)) & (np.abs(depths) > 1e-9)
         transforms = transforms[sound] / np.abs(depths[sound, None, None])
-        families = families_of(transforms, self._corners)
+        families = families_of(transforms, corners, RIGID if Family.TRANSLATION in self._allowed else NEARLY_RIGID)
         # By whole pixels, a translation copies the photo's grain untouched.
         plain = families == TRANSLATION
-        transforms[plain] = shifts(np.rint((moved(transforms[plain], self._corners) - self._corners).mean(1)))
-        transforms, families = transforms[self._allowed[families]], families[self._allowed[families]]
+        transforms[plain] = shifts(np.rint((moved(transforms[plain], corners) - corners).mean(1)))
+        allowed = np.array([family in self._allowed for family in Family])[families]
+        transforms, families = transforms[allowed], families[allowed]
+        errors = in_parallel(self.rim.errors, np.array_split(transforms, len(transforms) // BATCH + 1))
         self.transforms, self.families = np.r_[self.transforms, transforms], np.r_[self.families, families]
-        self._errors = np.concatenate(
-            [self._errors, *in_parallel(self.rim.errors, np.array_split(transforms, len(transforms) // BATCH + 1))]
-        )
-        self._trust = np.r_[self._trust, np.where(families == SYMMETRY, MIRROR_TRUST * trust, trust).astype(np.float32)]
+        self._errors = np.concatenate([self._errors, *errors])
+        self._guided = np.r_[self._guided, np.full(len(transforms), guided)]
 
     def costs(self, level: Level, points: Positions, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
         """(transforms, points of the level): the error to expect, or `UNUSABLE`."""
         ratio, typical = self.rim.expected(self._errors[chosen], project(level.to_photo, points))
         doubt = np.clip((ratio - CERTAIN) / (DOUBTFUL - CERTAIN), 0, 1)
         strain = strains(
-            level.source, self._rarity, level.local(self.transforms[chosen]), points, self._vanishing, doubt
+            level.source, self.rarity, level.local(self.transforms[chosen]), points, self._vanishing, doubt
         )
-        return np.where(strain > 0, ratio * typical * strain / self._trust[chosen, None], np.float32(UNUSABLE))
+        strain[self.families[chosen] == SYMMETRY] *= MIRROR_COST
+        strain[self._guided[chosen]] = GUIDED_COST * (strain[self._guided[chosen]] > 0)
+        return np.where(strain > 0, ratio * typical * strain, np.float32(UNUSABLE))
 
     def shortlist(self, level: Level, points: Positions) -> Transforms:
         """Those that are among the cheapest at any of the points."""

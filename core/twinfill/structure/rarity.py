@@ -3,53 +3,78 @@
 import cv2
 import numpy as np
 
-from twinfill.frames import blurred, grown, pixel_grid, resized
-from twinfill.structure.level import Level
-from twinfill.structure.offsets import PatchIndex
+from twinfill.frames import as_bytes, blurred, pixel_grid, project, resized, sample, sample_mask
+from twinfill.structure.level import Level, at, drawn_from
 from twinfill.structure.rim import rim_density
+from twinfill.structure.transforms import Transforms, heading
 
-BINS = 10
-COMMON = 0.25
-"""A look is rare when it is less frequent near the hole than this part of the usual."""
-RAREST = 0.01
-WEIGHT = 0.6
-OPPONENTS = np.float32([[1 / 3, 1 / 3, 1 / 3, 0, 0], [1, -1, 0, 0, 0.55], [0.5, 0.5, -1, 0, 0.55]])
+PIXELS = 25_000
+COLOUR_WEIGHT = 0.4
+FIGURE_WEIGHT = 2.0
+OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3, 0, 0], [1, -1, 0, 0, 0.55], [0.5, 0.5, -1, 0, 0.55]])
 """Brightness and two hues, each to about 0..1."""
-BLUR = 1.0
-
-
-UNIQUE_PIXELS = 4500
-UNIQUE_WEIGHT = 1.0
-UNIQUE_FROM = 1.3
+BINS = 10
+TWIN_SIZE = 2.5
+NEAREST_TWIN = 8
+COMMON, RAREST = 0.25, 0.01
+"""Frequencies of a colour near the hole, as parts of the usual one."""
+FIGURE_SIZE = 0.7
+"""In depths of the hole."""
+FAINTEST_FIGURE = 25
+ALIKE, UNLIKE = 0.5, 0.8
+"""A twin's difference, as a part of the local contrast."""
 
 
 def rarity(level: Level) -> np.ndarray:
-    return _rare_colours(level) + UNIQUE_WEIGHT * _unique_patches(level)
+    """Over the level: the part by which the cost of copying each pixel rises."""
+    small = level.within(PIXELS)
+    near = drawn_from(rim_density(small, max(float(small.depth.max()), 3.0)), 1500)
+    if not len(near):
+        return np.zeros_like(level.depth)
+    rare = (COLOUR_WEIGHT * _rare_colours(small, near) + FIGURE_WEIGHT * _figures(small, near)) * small.known
+    # Spread, so that an object's ordinary parts go with its striking ones.
+    spread = cv2.dilate(rare.astype(np.float32), np.ones((3, 3), np.uint8))
+    return resized(blurred(spread, 1.0), level.frame.size)
 
 
-def _unique_patches(level: Level) -> np.ndarray:
-    """From 0 to 1, by how much less each patch resembles any other than those around the hole do."""
-    small = level.within(UNIQUE_PIXELS)
-    index, points = PatchIndex(small, 1), pixel_grid(small.hole.shape)[::2, ::2]
-    distances = index.nearest(points.reshape(-1, 2), np.eye(2))[1].reshape(points.shape[:2])
-    whole = ~grown(~small.known, 1)[::2, ::2]
-    weights = rim_density(small, max(float(small.depth.max()), 3.0))[::2, ::2] * whole
-    distances = np.minimum(distances, 1) * whole
-    usual = (distances * weights).sum() / (weights.sum() + 1e-12) + 0.01
-    unique = np.clip(distances / usual - UNIQUE_FROM, 0, 1).astype(np.float32)
-    return resized(blurred(cv2.dilate(unique, np.ones((2, 2), np.uint8), anchor=(0, 0)), 0.7), level.frame.size)
+def singularity(level: Level, transforms: Transforms) -> np.ndarray:
+    """Over the level: 0 where a thing has a twin under one of the transforms, as a window has, and 1 where not."""
+    small = level.within(PIXELS)
+    detail = (small.grey - blurred(small.grey, 2 * TWIN_SIZE)) * small.known
+    contrast, grid = blurred(np.abs(detail), TWIN_SIZE) + 0.005, pixel_grid(detail.shape)
+    least = np.ones_like(detail)
+    for transform in small.local(transforms):
+        places = project(transform, grid)
+        seen = sample_mask(small.known, places) & (cv2.magnitude(*cv2.split(places - grid)) > NEAREST_TWIN)
+        apart = np.where(seen, np.abs(sample(detail, places) - detail), contrast)
+        least = np.minimum(least, blurred(apart, TWIN_SIZE) / contrast)
+    return resized(np.clip((least - ALIKE) / (UNLIKE - ALIKE), 0, 1), level.frame.size)
 
 
-def _rare_colours(level: Level) -> np.ndarray:
-    """From 0 to `WEIGHT`, by how seldom each pixel's colour occurs around the hole."""
-    looks = np.clip(cv2.transform(blurred(level.picture, BLUR), OPPONENTS) * BINS, 0, BINS - 1).astype(np.int32)
-    bins, weights = looks @ BINS ** np.arange(3), rim_density(level, max(float(level.depth.max()), 3.0))
-    frequency = np.bincount(bins.ravel(), weights.ravel(), BINS**3).reshape((BINS,) * 3)
+def _rare_colours(level: Level, near: np.ndarray) -> np.ndarray:
+    """From 0 to 1, by how seldom each pixel's colour occurs at the points near the hole."""
+    looks = np.clip(cv2.transform(blurred(level.picture, 1.0), OPPONENTS) * BINS, 0, BINS - 1).astype(np.int32)
+    bins = looks @ BINS ** np.arange(3)
+    frequency = np.bincount(at(bins, near), minlength=BINS**3).reshape((BINS,) * 3).astype(float)
     smoothing = np.eye(BINS) + 0.3 * (np.eye(BINS, k=1) + np.eye(BINS, k=-1))
     for _ in range(3):
         frequency = np.tensordot(frequency, smoothing, (0, 0))
     seen = frequency.ravel()[bins]
-    usual = (seen * weights).sum() / (weights.sum() + 1e-12) + 1e-12
-    rare = np.log(np.clip(seen / usual, RAREST, COMMON) / COMMON) / np.log(RAREST / COMMON) * level.known
-    # Spread, so that an object's ordinary parts go with its striking ones.
-    return WEIGHT * blurred(cv2.dilate(rare.astype(np.float32), np.ones((3, 3), np.uint8)), 1.5)
+    return np.log(np.clip(seen / at(seen, near).mean(), RAREST, COMMON) / COMMON) / np.log(RAREST / COMMON)
+
+
+def _figures(level: Level, near: np.ndarray) -> np.ndarray:
+    """From 0 to 1: compact things that differ from their ground, which is what a median filter leaves."""
+    colours, reach = as_bytes(level.picture[..., :3]), int(np.clip(FIGURE_SIZE * level.depth.max(), 3, 30))
+    apart = cv2.absdiff(colours, cv2.medianBlur(colours, 2 * reach + 1)) @ np.ones(3, np.float32)
+    apart = blurred(apart * level.known, 1.0)
+    # A line is no figure. It goes on in some direction, so an opening along that direction keeps it.
+    strokes = (_stroke(2 * reach, angle) for angle in np.arange(8) * np.pi / 8)
+    lines = np.max([cv2.morphologyEx(apart, cv2.MORPH_OPEN, stroke) for stroke in strokes], 0)
+    usual = np.median(at(apart, near)) + FAINTEST_FIGURE
+    return np.clip((apart - lines) / usual - 0.7, 0, 1)
+
+
+def _stroke(reach: int, angle: float) -> np.ndarray:
+    way = np.rint(reach * heading(angle)).astype(int)
+    return cv2.line(np.zeros((2 * reach + 1,) * 2, np.uint8), (reach - way).tolist(), (reach + way).tolist(), 1)

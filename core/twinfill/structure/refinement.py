@@ -33,7 +33,7 @@ def refined(labels: Labels) -> Labels:
     points = inside[seams[level.hole]]
     order = np.argsort(at(level.depth, points) - EDGE_PRIORITY * at(picture, points)[:, 3], kind="stable")
     trust = np.where(level.hole, np.float32(UNSETTLED), level.known.astype(np.float32))
-    _refine(picture, trust, level.picture, level.source, chosen, local, points[order], NUDGE_COST, REACH)
+    _refine(picture, trust, level.picture, level.source, chosen, local, points[order])
     used, renumbered = np.unique(np.r_[UNLABELLED, chosen[level.hole]], return_inverse=True)
     chosen[level.hole] = renumbered[1:] - 1
     return Labels(level, chosen, nudged[used[1:]], labels.families[used[1:] // len(NUDGES)])
@@ -52,19 +52,12 @@ def _paste(
 
 @compiled
 def _patch_distance(
-    picture: np.ndarray,
-    trust: np.ndarray,
-    original: np.ndarray,
-    transform: np.ndarray,
-    x: int,
-    y: int,
-    limit: float,
-    reach: int,
+    picture: np.ndarray, trust: np.ndarray, original: np.ndarray, transform: np.ndarray, x: int, y: int, limit: float
 ) -> float:
     """Eq. 24, on every other pixel. Gives up once past `limit`."""
     total = 0.0
-    for row in range(max(y - reach, 0), min(y + reach + 1, picture.shape[0])):
-        for column in range(max(x - reach, 0), min(x + reach + 1, picture.shape[1])):
+    for row in range(max(y - REACH, 0), min(y + REACH + 1, picture.shape[0])):
+        for column in range(max(x - REACH, 0), min(x + REACH + 1, picture.shape[1])):
             if (row - y + column - x) % 2 == 0:
                 u, v = locate(transform, float(column), float(row))
                 copy, apart = between(original, u, v), 0.0
@@ -85,8 +78,6 @@ def _refine(
     chosen: np.ndarray,
     transforms: Transforms,
     points: np.ndarray,
-    nudge_cost: float,
-    reach: int,
 ) -> None:
     height, width = chosen.shape
     tried = np.full(len(transforms), -1)
@@ -104,10 +95,8 @@ def _refine(
             tried[label] = n
             u, v = locate(transforms[label], float(x), float(y))
             if holds(source, u, v):
-                penalty = nudge_cost if label % len(NUDGES) else 1.0
-                distance = penalty * _patch_distance(
-                    picture, trust, original, transforms[label], x, y, least / penalty, reach
-                )
+                penalty = NUDGE_COST if label % len(NUDGES) else 1.0
+                distance = penalty * _patch_distance(picture, trust, original, transforms[label], x, y, least / penalty)
                 if distance < least:
                     best, least = label, distance
         if best >= 0:

@@ -8,14 +8,14 @@ from twinfill.structure.lookup import between, compiled, holds, locate
 from twinfill.structure.transforms import Transforms, heading, shifts
 
 POINTS_IN_CELL = 12
-TONE_WEIGHT = 0.3
-"""An even difference of colour matters little, since Poisson fusion removes it."""
+TONE_WEIGHT = 0.6
+"""An even difference of colour matters less, since Poisson fusion removes it."""
 TEXTURE_WEIGHT = 4.0
 """Without it a flat copy would beat one with the right texture in the wrong phase."""
 NOISE = 0.01
 UNSEEN_WEIGHT = 0.2
 UNSEEN_ERROR = 1.0
-FALLOFF = 1.5
+FALLOFF = 1.7
 BAND = 0.5
 LEAST_SHIFT = 0.5
 """In widths of the rim. Any point is like those next to it, which says nothing for a transform."""
@@ -51,8 +51,6 @@ class Rim:
             self._points,
             own,
             self._starts,
-            TONE_WEIGHT,
-            TEXTURE_WEIGHT,
             LEAST_SHIFT * self.width,
         )
 
@@ -84,8 +82,6 @@ def _errors(
     points: Positions,
     own: np.ndarray,
     starts: np.ndarray,
-    tone: float,
-    texture: float,
     least: float,
 ) -> np.ndarray:
     errors = np.zeros((len(transforms), 2, len(starts) - 1), np.float32)
@@ -101,9 +97,9 @@ def _errors(
                     count, red, green, blue = count + np.float32(1), red + r, green + g, blue + b
                     squares, edges = squares + r * r + g * g + b * b + e * e, edges + e
             if count:
-                even = (1 - tone) * (red * red + green * green + blue * blue) / (count + 1)
+                even = (1 - TONE_WEIGHT) * (red * red + green * green + blue * blue) / (count + 1)
                 errors[label, 0, cell] = (
-                    np.sqrt(max(squares - even + texture * edges * edges / count, 0) / count) + NOISE
+                    np.sqrt(abs(squares - even + TEXTURE_WEIGHT * edges * edges / count) / count) + NOISE
                 )
                 errors[label, 1, cell] = count / (starts[cell + 1] - starts[cell])
     return errors

@@ -3,17 +3,20 @@
 import numpy as np
 
 from twinfill.frames import Positions
-from twinfill.structure.lookup import MOST_ZOOM, compiled, holds, locate
+from twinfill.structure.lookup import compiled, holds, locate
 from twinfill.structure.transforms import Transforms
 
+MOST_ZOOM = 3.0
+"""Past it a copy is a smear, or has lost its detail."""
 ENLARGING = 0.4
 SHRINKING = 0.05
 """An enlarged copy is soft, which shows more than a shrunk one's finer grain."""
 TURNING = 3.0
-UNTURNED = 0.08
+UNTURNED = 0.05
 """The most that a copy is charged for missing the vanishing points, when it turns nothing."""
 
 
+@compiled
 def strains(
     source: np.ndarray,
     rarity: np.ndarray,
@@ -21,22 +24,6 @@ def strains(
     points: Positions,
     vanishing: np.ndarray,
     doubt: np.ndarray,
-) -> np.ndarray:
-    return _strains(source, rarity, transforms, points, vanishing, doubt, ENLARGING, SHRINKING, TURNING, UNTURNED)
-
-
-@compiled
-def _strains(
-    source: np.ndarray,
-    rarity: np.ndarray,
-    transforms: Transforms,
-    points: Positions,
-    vanishing: np.ndarray,
-    doubt: np.ndarray,
-    ENLARGING: float,
-    SHRINKING: float,
-    TURNING: float,
-    UNTURNED: float,
 ) -> np.ndarray:
     """(transforms, points): a factor of 1 or more, or zero where the copy cannot be used."""
     factors = np.zeros((len(transforms), len(points)), np.float32)
@@ -47,6 +34,7 @@ def _strains(
             u, v = locate(t, x, y)
             if not holds(source, u, v):
                 continue
+            # The Jacobian, and its singular values.
             w = 1 / (t[2, 0] * x + t[2, 1] * y + t[2, 2])
             a, b = (t[0, 0] - u * t[2, 0]) * w, (t[0, 1] - u * t[2, 1]) * w
             c, d = (t[1, 0] - v * t[2, 0]) * w, (t[1, 1] - v * t[2, 1]) * w
@@ -56,6 +44,7 @@ def _strains(
                 continue
             turn = (abs(c) / (abs(a) + abs(c)) + abs(b) / (abs(b) + abs(d))) / 2
             if len(vanishing):
+                # Taking one vanishing point to another lays things on their side, so a large turn still counts.
                 turn = min(turn + UNTURNED, _missed(vanishing, x, y, u, v, a, b, c, d) + turn**4 / 2)
             stretch = ENLARGING * max(1 / shortest - 1, 0) + SHRINKING * max(longest - 1, 0)
             factors[label, n] = 1 + stretch + TURNING * turn + doubt[label, n] * rarity[int(v + 0.5), int(u + 0.5)]

@@ -9,8 +9,6 @@ Transforms = np.ndarray
 
 NONE = np.empty((0, 3, 3))
 TRANSLATION, SYMMETRY, PERSPECTIVE = range(len(Family))
-RIGID = 0.004
-"""A transform whose shift varies by less than this part of the hole's size is a translation."""
 
 
 def shifts(offsets: np.ndarray) -> Transforms:
@@ -52,8 +50,11 @@ def moved(transforms: Transforms, points: Positions) -> np.ndarray:
     return places[..., :2] / np.maximum(places[..., 2:], 1e-6)
 
 
-def families_of(transforms: Transforms, corners: Positions) -> np.ndarray:
-    """By what each does to the hole's corners, whichever way it was found."""
+def families_of(transforms: Transforms, corners: Positions, tolerance: float) -> np.ndarray:
+    """By what each does to the hole's corners, whichever way it was found.
+
+    One whose shift varies by less than `tolerance`, a part of the hole's size, is a translation.
+    """
     spread = np.ptp(moved(transforms, corners) - corners, axis=1).max(1)
-    rigid = spread < RIGID * np.ptp(corners, axis=0).max()
+    rigid = spread < tolerance * np.ptp(corners, axis=0).max()
     return np.where(np.linalg.det(transforms) < 0, SYMMETRY, np.where(rigid, TRANSLATION, PERSPECTIVE)).astype(np.int8)

@@ -27,7 +27,8 @@ def vanishing_points(level: Level) -> np.ndarray:
     first, last = (np.c_[end, np.ones(len(end))] / scale for end in (ends[:, :2], ends[:, 2:]))
     lines, middles = np.cross(first, last), (first + last) / 2
     lines /= np.hypot(lines[:, :1], lines[:, 1:2])
-    random, least, points = np.random.default_rng(0), LEAST_SUPPORT * weights.sum(), []
+    random, least = np.random.default_rng(0), LEAST_SUPPORT * weights.sum()
+    points: list[np.ndarray] = []
     while len(points) < MOST_POINTS and len(lines) >= FEWEST_SEGMENTS:
         pairs = random.choice(len(lines), (2, TRIALS), p=weights / weights.sum())
         trials = np.cross(*lines[pairs[:, pairs[0] != pairs[1]]])
