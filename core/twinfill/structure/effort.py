@@ -15,9 +15,30 @@ class Effort:
     judging_pixels: int
     search_pixels: int
     cut_hole: int
+    """The sizes at which transforms are judged, patches are matched, and the hole is cut."""
     patches: int
     labels: int
 
 
-FULL = Effort(True, 1.5, 700_000, 70_000, 270_000, 16_000, 5500, 500, 40)
-QUICK = Effort(False, 0.6, 16_000, 4000, 16_000, 3000, 500, 80, 10)
+FULL = Effort(
+    thorough=True,
+    context=1.5,
+    finest_pixels=700_000,
+    finest_hole=70_000,
+    judging_pixels=270_000,
+    search_pixels=16_000,
+    cut_hole=5500,
+    patches=500,
+    labels=40,
+)
+QUICK = Effort(
+    thorough=False,
+    context=0.6,
+    finest_pixels=16_000,
+    finest_hole=4000,
+    judging_pixels=16_000,
+    search_pixels=3000,
+    cut_hole=500,
+    patches=80,
+    labels=10,
+)

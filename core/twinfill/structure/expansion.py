@@ -29,7 +29,7 @@ class Energy:
         nodes, gains, pairs, capacities = _move(self.data, self.values, self.edges, labels, label)
         if not (gains > 0).any():
             return labels
-        graph = maxflow.GraphFloat(len(nodes), len(capacities))
+        graph = maxflow.GraphFloat(len(nodes), capacities.shape[1])
         ids = graph.add_nodes(len(nodes))
         graph.add_edges(pairs[0], pairs[1], capacities[0], capacities[1])
         graph.add_grid_tedges(ids, np.maximum(-gains, 0), np.maximum(gains, 0))

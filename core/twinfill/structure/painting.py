@@ -4,7 +4,8 @@ import numpy as np
 
 from twinfill.frames import Frame, Positions, grown, project, sample
 from twinfill.parallel import in_parallel
-from twinfill.regions import Image, Mask
+from twinfill.regions import Image
+from twinfill.structure.joining import join_rim
 from twinfill.structure.labels import Labels
 from twinfill.structure.level import at, positions_of
 from twinfill.structure.lookup import compiled, locate
@@ -19,13 +20,10 @@ FAINTEST = 0.08
 JOIN = 3
 """In the level's pixels."""
 LONGEST_JOIN = 20
-JOIN_FADE = 0.4
 
 
 def paint(original: Original, labels: Labels, tone: np.ndarray, frame: Frame) -> Image:
     picture, level, hole = original.around(frame)[0], labels.level, frame.mask(original.hole)
-    rim = positions_of(grown(hole, 1) & ~hole)
-    points, known = positions_of(hole), at(picture, rim)
 
     def draw(pixels: Positions) -> None:
         here = project(frame.to_photo, pixels)
@@ -35,39 +33,14 @@ def paint(original: Original, labels: Labels, tone: np.ndarray, frame: Frame) ->
         smooth, tones = (sample(maps, cells) for maps in (level.picture, tone))
         _blend(picture, pixels, owners, colours, weights * read, smooth, tones)
 
-    in_parallel(draw, [points[start : start + BATCH] for start in range(0, len(points), BATCH)])
     reach = round(JOIN * level.frame.step / frame.step)
-    if reach > JOIN:
-        # The tone meets the rim of the level's coarser hole. At the true rim a step is left.
-        for start in range(0, len(rim), BATCH):
-            draw(rim[start : start + BATCH])
-        _join(picture, hole, rim.astype(np.int32), known, min(reach, LONGEST_JOIN))
+    # Drawn on the rim too, the fill shows by how much it misses what is known there.
+    rim = positions_of(grown(hole, 1) & ~hole) if reach > JOIN else np.empty((0, 2), np.float32)
+    points, known = np.r_[positions_of(hole), rim], at(picture, rim)
+    in_parallel(draw, [points[start : start + BATCH] for start in range(0, len(points), BATCH)])
+    join_rim(picture, hole, rim, known - at(picture, rim), min(reach, LONGEST_JOIN))
+    picture[rim[:, 1].astype(int), rim[:, 0].astype(int)] = known
     return np.clip(picture, 0, 1, out=picture)
-
-
-@compiled
-def _join(picture: Image, hole: Mask, rim: np.ndarray, known: np.ndarray, reach: int) -> None:
-    """Put back the rim's known colours, and carry the step to them `reach` pixels into the hole."""
-    height, width = hole.shape
-    carried = np.zeros((height, width, 4), np.float32)
-    for n in range(len(rim)):
-        x, y = rim[n, 0], rim[n, 1]
-        for row in range(max(y - reach, 0), min(y + reach + 1, height)):
-            for column in range(max(x - reach, 0), min(x + reach + 1, width)):
-                near = (reach / np.sqrt((row - y) ** 2 + (column - x) ** 2 + 1.0) - 1) / reach
-                if hole[row, column] and near > 0:
-                    carried[row, column, 3] += near
-                    for channel in range(3):
-                        carried[row, column, channel] += near * (known[n, channel] - picture[y, x, channel])
-        for channel in range(3):
-            picture[y, x, channel] = known[n, channel]
-    for row in range(height):
-        for column in range(width):
-            if carried[row, column, 3] > 0:
-                for channel in range(3):
-                    picture[row, column, channel] += carried[row, column, channel] / (
-                        carried[row, column, 3] + JOIN_FADE
-                    )
 
 
 @compiled

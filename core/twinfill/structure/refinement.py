@@ -54,7 +54,7 @@ def _paste(
 def _patch_distance(
     picture: np.ndarray, trust: np.ndarray, original: np.ndarray, transform: np.ndarray, x: int, y: int, limit: float
 ) -> float:
-    """Eq. 24, on every other pixel. Gives up once past `limit`."""
+    """Eq. 24, on every other pixel and with even weights. Gives up once past `limit`."""
     total = 0.0
     for row in range(max(y - REACH, 0), min(y + REACH + 1, picture.shape[0])):
         for column in range(max(x - REACH, 0), min(x + REACH + 1, picture.shape[1])):
