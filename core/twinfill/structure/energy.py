@@ -18,7 +18,6 @@ CONSENSUS_SHARPNESS = 5.0
 SMOOTH_WEIGHT = 0.2
 FLAT_WEIGHT = 4.0
 """Of having less texture than the rim, since every other term favours what is flat."""
-TEXTURE_PERCENTILE = 60
 
 
 def energy_of(level: Level, transforms: Transforms, expected: np.ndarray) -> Energy:
@@ -26,8 +25,6 @@ def energy_of(level: Level, transforms: Transforms, expected: np.ndarray) -> Ene
     local = level.local(transforms)
     values = copies(level.picture, local, level.inside)
     smooth = membrane(level.picture, level.known)[level.hole]
-    # The edges of something that stands on the rim are no reason to want texture inside.
-    smooth[:, 3] = np.minimum(smooth[:, 3], np.percentile(smooth[:, 3], TEXTURE_PERCENTILE))
     inner = _inner_cost(values, expected, smooth)
     data = EXPECTED_WEIGHT * expected + inner + BOUNDARY_WEIGHT * _boundary_cost(level, local)
     return Energy(np.where(expected < UNUSABLE, data, np.float32(FORBIDDEN)), values, _edges(level.hole))

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from twinfill.frames import Frame
 from twinfill.inputs import Guidance
@@ -58,7 +60,17 @@ def plan_structure(
     """Plan the fill of the holes in `box`. `check` is called between steps, and may raise to stop the work."""
     check_guidance(guidance, hole)
     check()
-    original, effort = Original(target, hole, guidance.exclude), QUICK if quick else FULL
+    # The matrices are small: BLAS's own threads gain nothing, and on a busy machine they triple the time.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return _plan(Original(target, hole, guidance.exclude), box, guidance, QUICK if quick else FULL, check)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _plan(original: Original, box: Box, guidance: Guidance, effort: Effort, check: Callable[[], None]) -> StructurePlan:
     finest = Level.of(original, box, _context(original, box, guidance, effort))
     judging = finest.within(effort.judging_pixels)
     coarsest = judging.within(effort.judging_pixels, effort.cut_hole)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from twinfill.frames import as_bytes, blurred, pixel_grid, project, resized, sample, sample_mask
+from twinfill.frames import as_bytes, blurred, grown, pixel_grid, project, resized, sample, sample_mask
 from twinfill.structure.level import Level, at, drawn_from
 from twinfill.structure.rim import rim_density
 from twinfill.structure.transforms import Transforms, heading
@@ -11,6 +11,7 @@ from twinfill.structure.transforms import Transforms, heading
 PIXELS = 25_000
 COLOUR_WEIGHT = 0.4
 FIGURE_WEIGHT = 2.0
+SKIN_WEIGHT = 3.0
 OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3, 0, 0], [1, -1, 0, 0, 0.55], [0.5, 0.5, -1, 0, 0.55]])
 """Brightness and two hues, each to about 0..1."""
 BINS = 10
@@ -31,7 +32,8 @@ def rarity(level: Level) -> np.ndarray:
     near = drawn_from(rim_density(small, max(float(small.depth.max()), 3.0)), 1500)
     if not len(near):
         return np.zeros_like(level.depth)
-    rare = (COLOUR_WEIGHT * _rare_colours(small, near) + FIGURE_WEIGHT * _figures(small, near)) * small.known
+    rare = COLOUR_WEIGHT * _rare_colours(small, near) + FIGURE_WEIGHT * _figures(small, near)
+    rare = (rare + SKIN_WEIGHT * _skin(small, near)) * small.known
     # Spread, so that an object's ordinary parts go with its striking ones.
     spread = cv2.dilate(rare.astype(np.float32), np.ones((3, 3), np.uint8))
     return resized(blurred(spread, 1.0), level.frame.size)
@@ -73,6 +75,13 @@ def _figures(level: Level, near: np.ndarray) -> np.ndarray:
     lines = np.max([cv2.morphologyEx(apart, cv2.MORPH_OPEN, stroke) for stroke in strokes], 0)
     usual = np.median(at(apart, near)) + FAINTEST_FIGURE
     return np.clip((apart - lines) / usual - 0.7, 0, 1)
+
+
+def _skin(level: Level, near: np.ndarray) -> np.ndarray:
+    """From 0 to 1: the hue of skin, unless it is also that of the surroundings, as with brick or sand."""
+    hue, saturation, value = cv2.split(cv2.cvtColor(np.ascontiguousarray(level.picture[..., :3]), cv2.COLOR_RGB2HSV))
+    skin = (hue > 5) & (hue < 32) & (saturation > 0.3) & (value > 0.15)
+    return grown(skin, 1) * np.clip(2 - 6 * at(skin, near).mean(), 0, 1)
 
 
 def _stroke(reach: int, angle: float) -> np.ndarray:
