@@ -22,7 +22,7 @@ class Effort:
 
 FULL = Effort(
     thorough=True,
-    context=1.5,
+    context=2.0,
     finest_pixels=700_000,
     finest_hole=70_000,
     judging_pixels=270_000,
