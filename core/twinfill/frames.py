@@ -14,6 +14,8 @@ Homography = np.ndarray
 Positions = np.ndarray
 """(..., 2) float32 of (x, y)."""
 
+LARGE_PICTURE = 6_000_000
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -36,12 +38,12 @@ class Frame:
         """The side of one of its pixels, in the photo's."""
         return (self.box.area / (self.size[0] * self.size[1])) ** 0.5
 
-    @property
+    @cached_property
     def to_photo(self) -> Homography:
         x, y = self.box.width / self.size[0], self.box.height / self.size[1]
         return np.array([[x, 0, self.box.left + (x - 1) / 2], [0, y, self.box.top + (y - 1) / 2], [0, 0, 1]])
 
-    @property
+    @cached_property
     def from_photo(self) -> Homography:
         return np.linalg.inv(self.to_photo)
 
@@ -58,13 +60,16 @@ class Frame:
         if self.size == self.box.size:
             return mask[self.box.slices].copy()
         part = mask[self.box.slices]
-        for axis, side in enumerate(self.shape):
-            part = np.logical_or.reduceat(part, np.arange(side) * part.shape[axis] // side, axis)
+        for side in self.shape:
+            # Whole rows at a time, which is far quicker than `reduceat`.
+            edges = np.arange(side + 1) * len(part) // side
+            rows = np.minimum(edges[:-1, None] + np.arange(np.diff(edges).max()), np.maximum(edges[1:] - 1, edges[:-1])[:, None])
+            part = np.ascontiguousarray(part[rows].any(1).T)
         return grown(part, 1)
 
 
 def as_float(image: np.ndarray) -> np.ndarray:
-    return image.astype(np.float32) / white_of(image.dtype)
+    return np.divide(image, np.float32(white_of(image.dtype)), dtype=np.float32)
 
 
 def from_float(image: np.ndarray, dtype: np.dtype) -> np.ndarray:
@@ -87,6 +92,12 @@ def grey(image: Image) -> np.ndarray:
 
 def resized(picture: np.ndarray, size: Size) -> np.ndarray:
     if size == picture.shape[1::-1]:
+        return picture
+    factor = min(picture.shape[1] / size[0], picture.shape[0] / size[1])
+    if factor > 2 and picture.size > LARGE_PICTURE:
+        # Averaging areas is slow but for exact halving. 64 samples a pixel are as good as all of them.
+        for times in (4, 2, 1) if factor > 4 else (2, 1):
+            picture = cv2.resize(picture, (size[0] * times, size[1] * times))
         return picture
     shrinking = size[0] * size[1] < picture.shape[0] * picture.shape[1]
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
@@ -118,11 +129,10 @@ def project(homography: Homography, points: Positions) -> Positions:
 
 def to_unit(points: Any, box: Box) -> Any:
     """Positions, in an array or a tensor, with the box's edges at -1 and 1."""
-    scale = 2 / np.float32(box.size)
-    shift = (0.5 - np.float32(box[:2])) * scale - 1
-    if isinstance(points, np.ndarray):
-        return points * scale + shift
-    return points * points.new_tensor(scale) + points.new_tensor(shift)
+    unit = points * (2 / box.width)
+    unit[..., 0] += (1 - 2 * box.left) / box.width - 1
+    unit[..., 1] = points[..., 1] * (2 / box.height) + ((1 - 2 * box.top) / box.height - 1)
+    return unit
 
 
 def sample(picture: np.ndarray, positions: Positions, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Pairs of points that show one spot in the target and in a reference (TransFill, Section 3.1)."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -86,9 +87,11 @@ def _neighbours(points: Positions) -> np.ndarray:
 def fit_epipolar(matches: Matches, tolerance: float) -> tuple[np.ndarray | None, np.ndarray]:
     """The fundamental matrix F, with there' F here = 0, and which matches obey it. All do if there is none."""
     if len(matches) >= FEWEST_FOR_EPIPOLAR:
-        matrix, obeying = cv2.findFundamentalMat(matches.here, matches.there, cv2.USAC_MAGSAC, tolerance, 0.999, 3000)
-        if matrix is not None:
-            return matrix, obeying.ravel() > 0
+        # OpenCV fails an assertion on some matches that all lie on one plane.
+        with suppress(cv2.error):
+            matrix, obeying = cv2.findFundamentalMat(matches.here, matches.there, cv2.USAC_MAGSAC, tolerance, 0.999, 3000)
+            if matrix is not None:
+                return matrix, obeying.ravel() > 0
     return None, np.ones(len(matches), bool)
 
 

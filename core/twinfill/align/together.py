@@ -19,7 +19,8 @@ MOST_SHARED = 1500
 LEAST_EXPLAINED = 0.5
 """The part of the relief around the hole that the two references' own parallax must explain."""
 TOLERANCES = (4.0, 2.0, 1.0, 0.6, 0.6)
-LEAST_CORRELATION = (0.75, 2.0)
+LEAST_CORRELATION = (0.87, 0.97)
+"""Where the flow and the sweep agree on a match, and where they do not."""
 
 
 def pool_depth(pairs: list[StereoPair], measured: list[Dense], searched: Mask) -> list[Dense]:

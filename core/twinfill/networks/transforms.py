@@ -30,9 +30,14 @@ def slice_grid(grids: Tensor, colours: Tensor, places: Tensor, guide: Tensor) ->
     `grids` is (batch, 12, depth, rows, columns), `colours` (batch, 3, h, w), `places` (batch or 1, h, w, 2) and
     `guide` (batch, h, w); the last two run from -1 to 1.
     """
-    cells = torch.cat([places.expand(*guide.shape, 2), guide[..., None]], -1)
-    affine = look_up(grids, cells[:, None])[:, :, 0].unflatten(1, (3, 4))
-    return (affine[:, :, :3] * colours[:, None]).sum(2) + affine[:, :, 3]
+    # Two flat look-ups in the stacked layers: on a CPU that is three times as quick as one in three dimensions.
+    depth, rows = grids.shape[2:4]
+    level = ((guide + 1) * (depth / 2) - 0.5).clamp(0, depth - 1.001)
+    x, y = places[..., 0].expand_as(guide), (places[..., 1].clamp(1 / rows - 1, 1 - 1 / rows) + 1) / depth - 1
+    y = y + level.detach().floor() * (2 / depth)
+    lower, upper = (look_up(grids.flatten(2, 3), torch.stack([x, at], -1)) for at in (y, y + 2 / depth))
+    red, green, blue, offset = torch.lerp(lower, upper, level.frac()[:, None]).unflatten(1, (3, 4)).unbind(2)
+    return offset.addcmul(red, colours[:, :1]).addcmul(green, colours[:, 1:2]).addcmul(blue, colours[:, 2:])
 
 
 def luma(colours: Tensor) -> Tensor:

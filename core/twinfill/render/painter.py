@@ -10,6 +10,7 @@ from twinfill.frames import Frame, Positions, project, to_unit, zoom_at
 from twinfill.fusion.weights import Blend
 from twinfill.networks.transforms import look_up
 from twinfill.recipe import Recipe, Source
+from twinfill.render.joining import join_neighbours
 from twinfill.render.reading import read_pixels
 
 
@@ -18,9 +19,9 @@ class Painter:
 
     def __init__(self, recipes: list[Recipe], blend: Blend, frame: Frame, spacing: float, device: str) -> None:
         self.recipes, self.frame, self.spacing, self.device = recipes, frame, spacing, device
-        self._weights = blend.weights
-        self._maps = self._on_device(np.concatenate([blend.weights, blend.tone.transpose(2, 0, 1)]))
-        self._flows = [self._on_device(recipe.warp.flow.transpose(2, 0, 1)) for recipe in recipes]
+        self._weights, flows = join_neighbours(recipes, blend.weights, frame)
+        self._maps = self._on_device(np.concatenate([self._weights, blend.tone.transpose(2, 0, 1)]))
+        self._flows = [self._on_device(flow.transpose(2, 0, 1)) for flow in flows]
 
     def paint(self, here: Positions) -> tuple[np.ndarray, dict[Source, np.ndarray], np.ndarray]:
         """For (points, 2): the weighted colours with the tone, each reference's weight, and the single photo's."""
@@ -43,7 +44,7 @@ class Painter:
         return colours.T.cpu().numpy(), shares, maps[-4].cpu().numpy()
 
     def _used_near(self, here: Positions) -> list[int]:
-        corners = project(self.frame.from_photo, np.stack([here.T.min(1), here.T.max(1)]))
+        corners = project(self.frame.from_photo, np.float32([[axis.min(), axis.max()] for axis in here.T]).T.copy())
         (left, top), (right, bottom) = np.maximum(corners + np.array([[-1], [2]]), 0).astype(int)
         return np.flatnonzero(self._weights[:-1, top:bottom, left:right].any((1, 2))).tolist()
 
