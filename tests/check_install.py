@@ -41,7 +41,9 @@ def check_install(torch, source):
         for requirement in (torch.split(), [source]):
             subprocess.run([python, "-m", "pip", "install", "--quiet", *requirement], check=True)
         private = {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder}
-        subprocess.run([python, "-c", "from pathlib import Path" + USE], check=True, cwd=folder, env=os.environ | private)
+        subprocess.run(
+            [python, "-c", "from pathlib import Path" + USE], check=True, cwd=folder, env=os.environ | private
+        )
     print(f"{source} installs, fills and opens the demo")
 
 

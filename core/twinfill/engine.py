@@ -11,7 +11,7 @@ from twinfill.align.link import Pairing
 from twinfill.align.matches import fit_epipolar
 from twinfill.align.moved import find_moved
 from twinfill.align.pairing import pair_up
-from twinfill.align.survey import Survey
+from twinfill.align.survey import Surveyor
 from twinfill.frames import Positions, resized
 from twinfill.fusion.fusing import Fusion
 from twinfill.inputs import Guidance, Reference, Steering
@@ -36,7 +36,7 @@ class Engine:
     def __init__(self, learned: bool = True, device: str = "auto", weights: Path | str | None = None) -> None:
         self.device = choose_device(device)
         self._networks = load_networks(Path(weights or SHIPPED), self.device) if learned else None
-        self._surveys: dict[bytes, Survey] = {}
+        self._surveyor = Surveyor()
 
     def fill(
         self,
@@ -114,10 +114,10 @@ class Engine:
         hole = np.zeros((160, 190), bool)
         hole[60:100, 80:110] = True
         reference = np.vstack([scene[:80, 10:], scene[80:, 7:-3]])
-        kept = self._surveys
+        kept, self._surveyor = self._surveyor, Surveyor()
         self.fill(scene[:, :190], hole, [reference]).without("ref1-plane1").tiles()
         self.fill(scene[:, :190], hole).tiles()
-        self._surveys = kept
+        self._surveyor = kept
 
     def _pair(
         self, target: Image, hole: Mask | None, references: list[Reference], spots: Positions, stages: Stages
@@ -125,21 +125,13 @@ class Engine:
         if not references:
             return []
 
-        def survey(photo: tuple[Image, Mask | None]) -> Survey:
-            stages.check()
-            fresh = Survey.of(*photo)
-            known = self._surveys.get(fresh.fingerprint, fresh)
-            _ = known.features
-            return known
-
         def pair(index: int) -> Pairing:
             stages.check()
             matches, step = pair_up(own, others[index], spots), own.frame.step
             zoom = others[index].frame.step
             return Pairing(index, references[index], matches, fit_epipolar(matches, max(step, zoom))[1], step)
 
-        own, *others = in_parallel(survey, [(target, hole), *((each.image, each.exclude) for each in references)])
-        self._surveys = {each.fingerprint: each for each in (own, *others)}
+        own, *others = self._surveyor.survey([(target, hole), *((each.image, each.exclude) for each in references)])
         return in_parallel(pair, range(len(references)))
 
 

@@ -63,7 +63,9 @@ class Frame:
         for side in self.shape:
             # Whole rows at a time, which is far quicker than `reduceat`.
             edges = np.arange(side + 1) * len(part) // side
-            rows = np.minimum(edges[:-1, None] + np.arange(np.diff(edges).max()), np.maximum(edges[1:] - 1, edges[:-1])[:, None])
+            rows = np.minimum(
+                edges[:-1, None] + np.arange(np.diff(edges).max()), np.maximum(edges[1:] - 1, edges[:-1])[:, None]
+            )
             part = np.ascontiguousarray(part[rows].any(1).T)
         return grown(part, 1)
 

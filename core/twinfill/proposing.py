@@ -95,11 +95,15 @@ def _parallax(link: Link, dense: Dense, compute: Compute) -> Named:
         return []
     wide, close = link.window.wide.frame, link.window.close_frame
     here = project(wide.from_photo, close.points)
-    surfaces = compute.run(lambda: complete_parallax(link.pair, dense, compute.networks and compute.networks.completion))
+    surfaces = compute.run(
+        lambda: complete_parallax(link.pair, dense, compute.networks and compute.networks.completion)
+    )
     warps = []
     for kind, surface in zip((Kind.PARALLAX, Kind.SMOOTH), surfaces, strict=True):
         there, stretch = reproject(link.pair, dense, surface, here)
-        warps.append((kind.name.lower(), kind, Warp(link.plane, close, project(wide.to_photo, there) - close.points, stretch)))
+        warps.append(
+            (kind.name.lower(), kind, Warp(link.plane, close, project(wide.to_photo, there) - close.points, stretch))
+        )
     return warps
 
 
@@ -123,7 +127,11 @@ def _recipes(window: Window, pairing: Pairing, link: Link | None, warps: Named) 
     if not warps:
         return []
     lead = warps[0][2]
-    copy = link.copy if link and not pairing.reference.pins else WorkingCopy.of(pairing.reference, window.wide.frame, [warp.plane for *_, warp in warps][-1])
+    copy = (
+        link.copy
+        if link and not pairing.reference.pins
+        else WorkingCopy.of(pairing.reference, window.wide.frame, [warp.plane for *_, warp in warps][-1])
+    )
     source = Source(pairing.index, pairing.reference, window, copy, lead, _match_colour(window, copy, lead.at))
     return [Recipe(f"ref{pairing.index + 1}-{name}", kind, source, warp) for name, kind, warp in warps]
 

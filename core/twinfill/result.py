@@ -37,7 +37,9 @@ class Proposal:
     def render(self, view: View = View.IMAGE, longest: int | None = None) -> list[Tile]:
         """Float32 pictures in 0..1, one for each group of holes that it serves, at most `longest` pixels a side."""
         return [
-            views.draw_view(f, f.names.index(self.name), View(view), views.scale_for(f.window.box, longest), self._compute)
+            views.draw_view(
+                f, f.names.index(self.name), View(view), views.scale_for(f.window.box, longest), self._compute
+            )
             for f in self._fused
         ]
 

@@ -85,7 +85,10 @@ def open_windows(target: Image, hole: Mask) -> list[Window]:
     stats = cv2.connectedComponentsWithStats(frame.mask(hole).view(np.uint8))[2][1:, :4]
     scale = np.tile(np.divide(whole.size, frame.size), 2)
     corners = np.c_[stats[:, :2], stats[:, :2] + stats[:, 2:]] * scale + np.tile(whole[:2], 2)
-    boxes, gap = [Box(*map(round, corner)).grown(1).clipped(whole) for corner in corners], GROUPING_GAP * max(hole.shape)
+    boxes, gap = (
+        [Box(*map(round, corner)).grown(1).clipped(whole) for corner in corners],
+        GROUPING_GAP * max(hole.shape),
+    )
     while len(boxes := _merged(boxes, int(gap) + 4)) > MOST_WINDOWS:
         gap *= 1.5
     return [Window(target, hole, Box.around(hole[box.slices]).shifted(*box[:2])) for box in boxes]

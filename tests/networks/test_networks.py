@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -13,7 +12,7 @@ from twinfill.networks.device import OUT_OF_MEMORY, Compute, choose_device
 from twinfill.networks.mpf import weigh
 from twinfill.networks.surface import Spots, fit_surface
 from twinfill.networks.transforms import slice_grid, unit_grid, warp
-from twinfill.photo import read_mask, read_photo
+from twinfill.photo import read_photo
 
 
 def random_case(count, height=20, width=17):
@@ -56,7 +55,9 @@ def test_a_stiff_surface_continues_a_slope_and_has_true_gradients():
     values, weights = 2 * spots.places[:, 0] + 1, torch.ones(30, dtype=torch.double, requires_grad=True)
     stiffness = torch.cat([torch.zeros(4, 5, 6), torch.ones(4, 5, 6)]).double().requires_grad_()
     assert fit_surface(spots, values, weights, stiffness)[2].tolist() == pytest.approx([1, 3, 5, 7, 9, 11], abs=0.01)
-    assert torch.autograd.gradcheck(lambda *a: fit_surface(spots, values.sin(), *a), (weights, stiffness), fast_mode=True)
+    assert torch.autograd.gradcheck(
+        lambda *a: fit_surface(spots, values.sin(), *a), (weights, stiffness), fast_mode=True
+    )
 
 
 @given(st.integers(1, 6).flatmap(lambda count: st.permutations(range(count))))

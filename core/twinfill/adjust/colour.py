@@ -48,7 +48,9 @@ def fit_colour(box: Box, here: Positions, seen: np.ndarray, wanted: np.ndarray, 
         lightest = min(1.3 * float(lightness.max()) + 1e-4, 1.0)
         cells = np.c_[lightness / lightest, (to_unit(here, box)[:, ::-1] + 1) / 2] * SIDE - 0.5
         affine = _fit_levels(np.clip(cells, 0, SIDE - 1), seen.astype(np.float64), wanted.astype(np.float64), trust)
-    return ColourGrid(box, torch.from_numpy(np.float32(affine.transpose(4, 3, 0, 1, 2).reshape(12, SIDE, SIDE, SIDE))), lightest)
+    return ColourGrid(
+        box, torch.from_numpy(np.float32(affine.transpose(4, 3, 0, 1, 2).reshape(12, SIDE, SIDE, SIDE))), lightest
+    )
 
 
 def _fit_levels(cells: np.ndarray, seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> np.ndarray:
@@ -71,7 +73,9 @@ def _fit_levels(cells: np.ndarray, seen: np.ndarray, wanted: np.ndarray, trust: 
     near = np.exp(-0.5 * np.square((cells[:, 1:, None] - np.arange(SIDE)) / REACH)).astype(np.float32)
     reach = (near[:, 0, :, None] * near[:, 1, None, :]).reshape(len(near), -1)
     moments = np.float32(_moments(terms, left))
-    local = np.stack([reach[share > 0].T @ (moments[share > 0] * share[share > 0, None]) for share in np.float32(shares)])
+    local = np.stack(
+        [reach[share > 0].T @ (moments[share > 0] * share[share > 0, None]) for share in np.float32(shares)]
+    )
     affine = overall + by_lightness[:, None] + _solve(local, FIRMNESS[2] * holding)
     to_terms = np.vstack([np.c_[np.eye(3), np.zeros(3)] / spread, [*(-middle / spread), 1]])
     return (to_terms @ affine).reshape(SIDE, SIDE, SIDE, 4, 3)

@@ -40,7 +40,9 @@ def grain_pattern(shape: tuple[int, ...], seed: tuple[int, ...]) -> np.ndarray:
     return blurred(np.random.default_rng(seed).standard_normal(shape[:2], np.float32), GRAIN_SIZE)
 
 
-def match_finish(window: Window, reference: Image, locate: Callable[[Positions], Positions], colour: ColourGrid) -> Finish:
+def match_finish(
+    window: Window, reference: Image, locate: Callable[[Positions], Positions], colour: ColourGrid
+) -> Finish:
     probes = _probe(window, reference, locate, colour)
     if len(probes) < FEWEST_PROBES:
         return Finish()

@@ -65,7 +65,12 @@ def optical_flow(first: np.ndarray, second: np.ndarray, patch: int = 8) -> np.nd
     """From one grey picture to another of its size."""
     height, width = first.shape
     # The solver crashes on slivers, so they are padded.
-    padded = [cv2.copyMakeBorder(as_bytes(p), 0, max(12 * patch - height, 0), 0, max(12 * patch - width, 0), cv2.BORDER_REPLICATE) for p in (first, second)]
+    padded = [
+        cv2.copyMakeBorder(
+            as_bytes(p), 0, max(12 * patch - height, 0), 0, max(12 * patch - width, 0), cv2.BORDER_REPLICATE
+        )
+        for p in (first, second)
+    ]
     solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     solver.setPatchSize(patch)
     solver.setPatchStride(patch * 3 // 8)

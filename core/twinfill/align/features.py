@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from twinfill.frames import Homography, Positions, grown, project
+from twinfill.membrane import membrane
 from twinfill.regions import Mask
 
 MOST_FEATURES = 3000
@@ -26,9 +27,11 @@ class Features:
         return cls(np.concatenate([p.points for p in parts]), np.concatenate([p.descriptors for p in parts]))
 
 
-def find_features(picture: np.ndarray, usable: Mask, to_photo: Homography) -> Features:
-    """Describe a grey uint8 `picture` where it is `usable`."""
-    detector = cv2.SIFT_create(MOST_FEATURES, contrastThreshold=FAINTEST_CONTRAST, enable_precise_upscale=True)
+def find_features(picture: np.ndarray, usable: Mask, to_photo: Homography, most: int = MOST_FEATURES) -> Features:
+    """Describe a grey uint8 `picture` where it is `usable`. The rest is smoothed over, so that it adds no edges."""
+    if not usable.all():
+        picture = membrane(picture[..., None].astype(np.float32), ~grown(~usable, 1), sweeps=1)[..., 0].astype(np.uint8)
+    detector = cv2.SIFT_create(most, contrastThreshold=FAINTEST_CONTRAST, enable_precise_upscale=True)
     keypoints, descriptors = detector.detectAndCompute(picture, (~grown(~usable, CLEARANCE)).view(np.uint8))
     if not keypoints:
         return Features(np.empty((0, 2), np.float32), np.empty((0, 128), np.float32))

@@ -89,7 +89,9 @@ def fit_epipolar(matches: Matches, tolerance: float) -> tuple[np.ndarray | None,
     if len(matches) >= FEWEST_FOR_EPIPOLAR:
         # OpenCV fails an assertion on some matches that all lie on one plane.
         with suppress(cv2.error):
-            matrix, obeying = cv2.findFundamentalMat(matches.here, matches.there, cv2.USAC_MAGSAC, tolerance, 0.999, 3000)
+            matrix, obeying = cv2.findFundamentalMat(
+                matches.here, matches.there, cv2.USAC_MAGSAC, tolerance, 0.999, 3000
+            )
             if matrix is not None:
                 return matrix, obeying.ravel() > 0
     return None, np.ones(len(matches), bool)

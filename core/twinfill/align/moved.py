@@ -1,6 +1,7 @@
 """Finding what stands in the target but in none of the references."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import combinations
 
 import cv2
@@ -8,10 +9,22 @@ import numpy as np
 
 from twinfill.align.dense import optical_flow
 from twinfill.align.link import Pairing
+from twinfill.align.matches import transfer_error
 from twinfill.align.planes import fit_plane
 from twinfill.align.stereo import CONTRAST, StereoPair, WorkingCopy
 from twinfill.errors import InputError
-from twinfill.frames import Frame, blurred, grey, pixel_grid, resized, sample, sample_mask
+from twinfill.frames import (
+    Frame,
+    blurred,
+    distance_to,
+    gradients,
+    grey,
+    grown,
+    pixel_grid,
+    resized,
+    sample,
+    sample_mask,
+)
 from twinfill.oddity import mismatch, outline
 from twinfill.parallel import in_parallel
 from twinfill.regions import Box, Image, Mask
@@ -19,40 +32,54 @@ from twinfill.window import Sight
 
 PIXELS = 300_000
 MOST_REFERENCES = 6
-ODD = 0.2
-"""A mismatch, as a part of the contrast, that is as likely something new as not."""
+ODD = (0.07, 0.2)
+"""A mismatch, as a part of the contrast, that is as likely something new as not: from a tripod, and with parallax."""
+MUCH_PARALLAX = 5.0
 FLOW_PATCH = 24
 """Wide, so that the flow follows parallax but cannot mould the background into a person."""
 STIFFNESS = 2.0
 LEAST_MERIT = 25.0
+PARALLAX_REACH = 8
+"""The ground at the camera's feet may shift this many times as far as the matched features do."""
+FOUND_AGAIN = 0.2
 MARGIN = 4
 
 
+@dataclass(frozen=True, eq=False)
+class _View:
+    """The target and a reference aligned on it, both at unit contrast."""
+
+    own: Image
+    seen: Image
+    usable: Mask
+    parallax: float
+    """How far the scene strays from one plane, in pixels."""
+
+
 def find_moved(target: Image, pairings: list[Pairing], check: Callable[[], None]) -> Mask:
-    """Where the target differs from every reference while two of them agree. Parallax leaves them at odds too."""
+    """Where the target differs from every reference while two of them agree, and parallax does not explain it."""
     sight = Sight.of(Frame.fitting(Box.of(target), PIXELS), target, np.zeros(target.shape[:2], bool))
     best = sorted(pairings, key=lambda pairing: -len(pairing.matches))[:MOST_REFERENCES]
-    views = [view for view in in_parallel(lambda pairing: _view(sight, pairing), best) if view is not None]
+    views = [view for view in in_parallel(lambda pairing: _align(sight, pairing), best) if view is not None]
     if len(views) < 2:
         raise InputError("finding what moved needs two references that match the target")
     check()
-    differences = np.stack([np.where(usable, mismatch(own, seen, 1), np.inf) for own, seen, usable in views])
-    agreed = np.zeros_like(sight.hole, np.float32)
-    for (a, first), (b, second) in combinations(enumerate(views), 2):
-        against = np.nan_to_num(np.minimum(differences[a], differences[b]), posinf=0) * first[2] * second[2]
-        agreed = np.maximum(agreed, against - 2 * mismatch(first[1], second[1], 1))
-    evidence = np.interp(np.minimum(agreed, 2 * differences.min(0)), (0, ODD, 3 * ODD), (-0.25, 0, 1))
-    moved = np.zeros_like(sight.hole, np.uint8)
-    for odd in outline(views[0][0], evidence, STIFFNESS):
-        if odd.merit > LEAST_MERIT:
-            cv2.fillPoly(moved, cv2.findContours(odd.region.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], 255)
+    difference, parallax = _difference(views), min(view.parallax for view in views)
+    odd, moved = np.interp(parallax, (1, MUCH_PARALLAX), ODD), np.zeros_like(sight.hole, np.uint8)
+    compared = sum(view.usable for view in views) > 1
+    evidence = np.where(compared, np.interp(difference, (0, odd, 3 * odd), (-0.25, 0, 1)), -0.01)
+    for found in outline(views[0].own, evidence, STIFFNESS):
+        region = found.region
+        striking = min(found.merit, np.count_nonzero(difference[region] > 2 * ODD[1])) > LEAST_MERIT
+        if striking and _stands_in_target(region, views) and not _is_parallax(region, views, parallax):
+            contours = cv2.findContours(region.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+            cv2.fillPoly(moved, contours, 255)
     for operation, radius in ((cv2.MORPH_CLOSE, 2 * MARGIN), (cv2.MORPH_DILATE, MARGIN)):
         moved = cv2.morphologyEx(moved, operation, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2))
     return resized(moved, Box.of(target).size) > 127
 
 
-def _view(sight: Sight, pairing: Pairing) -> tuple[Image, Image, Mask] | None:
-    """The target and the reference aligned on it, both at unit contrast, and where the reference reaches."""
+def _align(sight: Sight, pairing: Pairing) -> _View | None:
     matches = pairing.matches[pairing.static]
     plane = fit_plane(matches, matches.here, 8 * pairing.tolerance)
     if plane is None:
@@ -62,5 +89,43 @@ def _view(sight: Sight, pairing: Pairing) -> tuple[Image, Image, Mask] | None:
     places = pixel_grid(sight.hole.shape) + optical_flow(grey(pair.target), grey(pair.reference), FLOW_PATCH)
     own, seen = (blurred(picture, 0.8) / CONTRAST for picture in (pair.target, sample(pair.reference, places)))
     usable = sample_mask(pair.usable, places)
-    coarse = resized((own - seen) * usable[..., None], sight.frame.box.scaled_size(16 / max(sight.frame.box.size)))
-    return own, seen + resized(cv2.medianBlur(coarse, 5), sight.frame.size), usable
+    tint = resized((own - seen) * usable[..., None], sight.frame.box.scaled_size(16 / max(sight.frame.box.size)))
+    seen += resized(cv2.medianBlur(tint, 5), sight.frame.size)
+    return _View(own, seen, usable, float(np.percentile(transfer_error(plane, matches), 90)) / sight.frame.step)
+
+
+def _difference(views: list[_View]) -> np.ndarray:
+    """How far the target is from the nearest reference, where two references agree on something else."""
+    differences = [mismatch(view.own, view.seen, 1) for view in views]
+    agreed = np.zeros_like(differences[0])
+    for (one, first), (other, second) in combinations(zip(differences, views, strict=True), 2):
+        against = np.minimum(one, other) - 2 * mismatch(first.seen, second.seen, 1)
+        agreed = np.maximum(agreed, against * (first.usable & second.usable))
+    for difference, view in zip(differences, views, strict=True):
+        np.minimum(agreed, 2 * difference, out=agreed, where=view.usable)
+    return agreed
+
+
+def _stands_in_target(region: Mask, views: list[_View]) -> bool:
+    """Someone who stands in every reference leaves a difference too, but its outline shows only in those."""
+    border = grown(region, 2) & grown(~region, 2)
+    own, *seen = (cv2.magnitude(*gradients(grey(p)))[border].mean() for p in (views[0].own, *(v.seen for v in views)))
+    return bool(own > np.median(seen))
+
+
+def _is_parallax(region: Mask, views: list[_View], parallax: float) -> bool:
+    """Whether it is a sliver that only the target sees, or shows again in a reference, shifted by its nearness."""
+    if distance_to(~region).max() < parallax / 2:
+        return True
+    if parallax < MUCH_PARALLAX / 2:
+        return False
+    box = Box.around(region)
+    around, inside = box.grown(round(PARALLAX_REACH * parallax)).clipped(Box.of(region)), region[box.slices]
+
+    def shows_again(view: _View) -> bool:
+        misses = cv2.matchTemplate(
+            view.seen[around.slices], view.own[box.slices], cv2.TM_SQDIFF, mask=np.float32(inside)
+        )
+        return misses.min() < FOUND_AGAIN * misses[box.top - around.top, box.left - around.left]
+
+    return any(map(shows_again, views))

@@ -25,12 +25,18 @@ def align_rigidly(link: Link, patches: Matches) -> Homography:
         if len(matches) >= FEWEST:
             candidate, inliers = _similarity(matches, 2 * pairing.tolerance)
             candidates, matches = [*candidates, candidate], matches[~inliers]
-    return min((plane for plane in candidates if plane is not None), key=lambda p: _misfit(link, p, reach), default=link.plane)
+    return min(
+        (plane for plane in candidates if plane is not None), key=lambda p: _misfit(link, p, reach), default=link.plane
+    )
 
 
 def _similarity(matches: Matches, tolerance: float) -> tuple[Homography | None, np.ndarray]:
     """`tolerance` is in the target's pixels."""
-    back, inliers = cv2.estimateAffinePartial2D(matches.there, matches.here, ransacReprojThreshold=tolerance) if len(matches) > 1 else (None, None)
+    back, inliers = (
+        cv2.estimateAffinePartial2D(matches.there, matches.here, ransacReprojThreshold=tolerance)
+        if len(matches) > 1
+        else (None, None)
+    )
     if back is None or not np.linalg.det(back[:, :2]) > 1e-6:
         return None, np.ones(len(matches), bool)
     return np.linalg.inv(np.vstack([back, [0, 0, 1]])), inliers.ravel() > 0

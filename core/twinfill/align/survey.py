@@ -3,44 +3,92 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from itertools import pairwise
 
 import numpy as np
 
-from twinfill.align.features import Features, find_features, find_tilted_features
-from twinfill.frames import Frame, as_bytes, grey
-from twinfill.membrane import membrane
+from twinfill.align.features import MOST_FEATURES, Features, find_features, find_tilted_features
+from twinfill.frames import Frame, as_bytes, grey, project
+from twinfill.parallel import in_parallel
 from twinfill.regions import Box, Image, Mask
 
 SURVEY_PIXELS = 330_000
+PART_SIDE = 240
+PART_OVERLAP = 24
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
     frame: Frame
     picture: np.ndarray
-    """uint8, stretched to full contrast, and smooth where it is not usable."""
+    """uint8, stretched to full contrast, and black where it is not usable."""
     usable: Mask
-
-    @classmethod
-    def of(cls, photo: Image, hidden: Mask | None) -> Self:
-        frame = Frame.fitting(Box.of(photo), SURVEY_PIXELS)
-        picture, usable = grey(frame.image(photo)), np.ones(frame.shape, bool)
-        if hidden is not None:
-            usable = ~frame.mask(hidden)
-            picture = membrane(picture[..., None], usable, sweeps=1)[..., 0]
-        darkest, lightest = np.percentile(picture[::3, ::3], (0.5, 99.5))
-        return cls(frame, as_bytes((picture - darkest) / max(lightest - darkest, 0.01)), usable)
-
-    @property
-    def fingerprint(self) -> bytes:
-        """Equal for two surveys only if their features are."""
-        return hashlib.sha256(repr(self.frame).encode() + self.picture.tobytes() + self.usable.tobytes()).digest()
-
-    @cached_property
-    def features(self) -> Features:
-        return find_features(self.picture, self.usable, self.frame.to_photo)
+    features: Features
 
     @cached_property
     def tilted_features(self) -> Features:
         return find_tilted_features(self.picture, self.usable, self.frame.to_photo)
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    frame: Frame
+    picture: np.ndarray
+    usable: Mask
+    box: Box
+
+    @property
+    def seen(self) -> Box:
+        return self.box.grown(PART_OVERLAP).clipped(Box.of(self.picture))
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        """Equal for two parts only if their features are."""
+        pixels = (array[self.seen.slices].tobytes() for array in (self.picture, self.usable))
+        return hashlib.sha256(repr((self.frame, self.box)).encode() + b"".join(pixels)).digest()
+
+    def find_features(self) -> Features:
+        seen, corner = self.seen, np.eye(3)
+        corner[:2, 2] = seen[:2]
+        most = round(MOST_FEATURES * seen.area / self.picture.size)
+        found = find_features(self.picture[seen.slices], self.usable[seen.slices], corner, most)
+        own = ((found.points >= self.box[:2]) & (found.points < self.box[2:])).all(1)
+        return Features(project(self.frame.to_photo, found.points[own]), found.descriptors[own])
+
+
+class Surveyor:
+    """Keeps the last photos' features. A photo with a mask is searched in parts, so that a stroke costs only its own."""
+
+    def __init__(self) -> None:
+        self._known: dict[bytes, Features] = {}
+
+    def survey(self, photos: list[tuple[Image, Mask | None]]) -> list[Survey]:
+        """Each photo comes with what is hidden in it, if anything is."""
+        divided = in_parallel(lambda photo: _divide(*photo), photos)
+        wanted = {part.fingerprint: part for parts in divided for part in parts}
+        known = {key: self._known[key] for key in wanted.keys() & self._known.keys()}
+        missing = sorted((part for key, part in wanted.items() if key not in known), key=lambda part: -part.box.area)
+        self._known = known = known | dict(in_parallel(lambda part: (part.fingerprint, part.find_features()), missing))
+        features = (Features.joined([known[part.fingerprint] for part in parts]) for parts in divided)
+        return [Survey(p.frame, p.picture, p.usable, found) for (p, *_), found in zip(divided, features, strict=True)]
+
+
+def _divide(photo: Image, hidden: Mask | None) -> list[_Part]:
+    frame = Frame.fitting(Box.of(photo), SURVEY_PIXELS)
+    usable = np.ones(frame.shape, bool) if hidden is None else ~frame.mask(hidden)
+    picture = _stretched(grey(frame.image(photo)), usable) * usable
+    counts = [1 if hidden is None else max(round(side / PART_SIDE), 1) for side in frame.size]
+    across, down = (
+        [side * n // count for n in range(count + 1)] for side, count in zip(frame.size, counts, strict=True)
+    )
+    boxes = [Box(left, top, right, bottom) for top, bottom in pairwise(down) for left, right in pairwise(across)]
+    return [_Part(frame, picture, usable, box) for box in boxes]
+
+
+def _stretched(picture: np.ndarray, usable: Mask) -> np.ndarray:
+    """The limits move in steps, so that a stroke seldom changes the rest of the picture."""
+    known = picture[::3, ::3][usable[::3, ::3]]
+    darkest, lightest = np.percentile(known, (0.5, 99.5)) if known.size else (0, 1)
+    lightest = 2 ** (np.ceil(4 * np.log2(max(lightest, 1e-3))) / 4)
+    darkest = np.clip(np.floor(8 * darkest / lightest), 0, 7) / 8 * lightest
+    return as_bytes((picture - darkest) / (lightest - darkest))

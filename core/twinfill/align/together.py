@@ -39,7 +39,10 @@ def _match_references(first: StereoPair, one: Dense, second: StereoPair, two: De
     ours, theirs = _same_spots(one.held.here, two.held.here)
     if len(ours) < FEWEST_SHARED:
         return None
-    sight, cameras = Sight(first.sight.frame, first.reference, ~first.usable), (first.to_cameras[1], second.to_cameras[1])
+    sight, cameras = (
+        Sight(first.sight.frame, first.reference, ~first.usable),
+        (first.to_cameras[1], second.to_cameras[1]),
+    )
     pair = StereoPair(sight, first.reference, second.reference, second.usable, second.to_reference, cameras)
     seeds = Matches(one.held.there[ours], two.held.there[theirs] + one.held.here[ours] - two.held.here[theirs])
     return match_densely(pair, seeds.thinned(200), (searched | first.sight.hole) & first.usable)

@@ -106,7 +106,9 @@ def draft_proposals(judge: Judge, recipes: list[Recipe]) -> list[Draft]:
     pictures = [judge.small(image) / judge.contrast for image, _ in leads.values()]
     valid = [judge.small(mask) > 0.9 for _, mask in leads.values()]
     hole = judge.small(judge.sight.hole) > 0
-    intruders = dict(zip(leads, find_intruders(pictures, valid, judge.small(judge.sight.image) / judge.contrast, hole), strict=True))
+    intruders = dict(
+        zip(leads, find_intruders(pictures, valid, judge.small(judge.sight.image) / judge.contrast, hole), strict=True)
+    )
     return in_parallel(lambda r: judge.draft(r, *graded[r], intruders.get(r.source, np.zeros_like(hole))), recipes)
 
 
@@ -126,7 +128,10 @@ def build_case(judge: Judge, drafts: list[Draft], single: Image) -> Case:
     sight, leads = judge.sight, {}
     for draft in drafts:
         leads.setdefault(draft.recipe.source, draft)
-    standing = {source: _standing(judge, lead, [other for other in leads.values() if other is not lead]) for source, lead in leads.items()}
+    standing = {
+        source: _standing(judge, lead, [other for other in leads.values() if other is not lead])
+        for source, lead in leads.items()
+    }
     depth = np.log1p(judge.small(distance_to(~sight.hole).clip(0, 1e3))) / 2
 
     def describe(draft: Draft) -> tuple[np.ndarray, ...]:
@@ -138,23 +143,55 @@ def build_case(judge: Judge, drafts: list[Draft], single: Image) -> Case:
         rim = blurred(np.ascontiguousarray(rim), 1.5) + NOISE
         misfit = np.log(rim / (blurred(np.ascontiguousarray(rim_steepness), 1.5) + 3 * NOISE))
         stretch = np.zeros_like(rim) if warp.stretch is None else np.log(judge.small(warp.stretch).clip(0.2, 10))
-        apart = (judge.small(project(np.linalg.inv(warp.plane), lead.recipe.warp.there) - warp.flow - sight.frame.points) / sight.frame.step).clip(-1e3, 1e3)
+        apart = (
+            judge.small(project(np.linalg.inv(warp.plane), lead.recipe.warp.there) - warp.flow - sight.frame.points)
+            / sight.frame.step
+        ).clip(-1e3, 1e3)
         strays, suspicion, others = standing[draft.recipe.source]
         intruder = blurred(draft.intruder.astype(np.float32), 0.7)
         zoom = np.log(np.abs(zoom_at(warp.plane, sight.frame.points[:1, :1])).clip(0.05, 1)).item() / 2
         overall = np.log(miss.sum() / (known.sum() + 1) + NOISE)
-        maps = [judge.small(draft.valid), judge.small(miss) * 3, np.log(rim) / 2 + 1, misfit, stretch, judge.small(steepness) * 4]
+        maps = [
+            judge.small(draft.valid),
+            judge.small(miss) * 3,
+            np.log(rim) / 2 + 1,
+            misfit,
+            stretch,
+            judge.small(steepness) * 4,
+        ]
         maps += [judge.small(judge.difference(draft.image, other)) * 3 for other in (lead.image, single)]
-        maps += [np.log1p(length(apart)), depth, np.log(strays + NOISE) / 2 * others + others, np.log(suspicion + NOISE) / 2 + 1, others, intruder]
+        maps += [
+            np.log1p(length(apart)),
+            depth,
+            np.log(strays + NOISE) / 2 * others + others,
+            np.log(suspicion + NOISE) / 2 + 1,
+            others,
+            intruder,
+        ]
         maps += [np.full_like(rim, value) for value in (kind is Kind.PARALLAX, kind is Kind.SMOOTH, zoom, overall + 2)]
         loose = judge.continued(sight.image - draft.image, known) / judge.contrast
-        hints = np.dstack([np.arcsinh(apart), 4 * judge.slip(draft.image, known), 4 * loose, 4 * judge.small(draft.offset) / judge.contrast])
-        certainty = 4.5 - 2 * np.maximum(misfit, 0) - 5 * np.maximum(suspicion - 0.5, 0) - 2 * np.maximum(stretch, 0) - 8 * intruder
+        hints = np.dstack(
+            [
+                np.arcsinh(apart),
+                4 * judge.slip(draft.image, known),
+                4 * loose,
+                4 * judge.small(draft.offset) / judge.contrast,
+            ]
+        )
+        certainty = (
+            4.5
+            - 2 * np.maximum(misfit, 0)
+            - 5 * np.maximum(suspicion - 0.5, 0)
+            - 2 * np.maximum(stretch, 0)
+            - 8 * intruder
+        )
         score = PRIOR[kind] + zoom - CHOOSINESS * np.log(rim + 0.5 * suspicion + strays * others) - 0.3 * maps[8]
         return np.stack(maps), hints.transpose(2, 0, 1), certainty[None], score[None]
 
     def normalised(images: list[Image]) -> np.ndarray:
-        return (np.stack([judge.small(image) for image in images]).transpose(0, 3, 1, 2) - judge.middle) / judge.contrast
+        return (
+            np.stack([judge.small(image) for image in images]).transpose(0, 3, 1, 2) - judge.middle
+        ) / judge.contrast
 
     hole = judge.small(sight.hole)[None, None]
     parts = [np.stack(part) for part in zip(*in_parallel(describe, drafts), strict=True)]
@@ -170,7 +207,11 @@ def _standing(judge: Judge, lead: Draft, others: list[Draft]) -> tuple[np.ndarra
     """
     sight = judge.sight
     known = lead.valid & ~sight.hole
-    soft, strays, guide = blurred(lead.image, 1.5), np.full(judge.size[::-1], np.inf, np.float32), judge.small(lead.image) / judge.contrast
+    soft, strays, guide = (
+        blurred(lead.image, 1.5),
+        np.full(judge.size[::-1], np.inf, np.float32),
+        judge.small(lead.image) / judge.contrast,
+    )
     miss = judge.small(blurred(judge.difference(lead.image, sight.image) * known, 1.0))
     firmness = judge.small(known)
     for other in others:

@@ -83,7 +83,9 @@ class Fusion:
         if blend.weights[-1].any():
             tone += self._meet_references(blend, images[:-1], self.single.picture(quick=quick))
         if any(draft.recipe.colour_strength < 1 for draft in drafts):
-            tone -= blend.tone * mix(blend.weights[:-1], [np.full_like(tone, 1 - d.recipe.colour_strength) for d in drafts])
+            tone -= blend.tone * mix(
+                blend.weights[:-1], [np.full_like(tone, 1 - d.recipe.colour_strength) for d in drafts]
+            )
         return Fused(self.window, drafts, confidence, Blend(blend.weights, tone), self.single, quick)
 
     @cached_property
@@ -96,7 +98,9 @@ class Fusion:
         case, compute = build_case(self._judge, drafts, self.single.picture(quick=True)), self.compute
         verdict = compute.run(lambda: assess(case.changed(lambda maps: maps.to(compute.device)), compute.networks))
         if verdict.remainder is not None:
-            flows, tints = (part.permute(0, 2, 3, 1).cpu().numpy() for part in (verdict.remainder.flow, verdict.remainder.tint))
+            flows, tints = (
+                part.permute(0, 2, 3, 1).cpu().numpy() for part in (verdict.remainder.flow, verdict.remainder.tint)
+            )
             drafts = [self._with_remainder(*parts) for parts in zip(drafts, flows, tints, strict=True)]
         return drafts, verdict
 
@@ -119,7 +123,9 @@ class Fusion:
         flow = shift * np.float32(np.diag(frame.to_photo)[:2]) + sample(recipe.warp.flow, places)
         recipe = replace(recipe, warp=replace(recipe.warp, flow=flow))
         valid = draft.valid & (sample(draft.valid.view(np.uint8), places, cv2.INTER_NEAREST) > 0)
-        return Draft(recipe, sample(draft.image, places, cv2.INTER_CUBIC) + tint, draft.offset + tint, valid, draft.intruder)
+        return Draft(
+            recipe, sample(draft.image, places, cv2.INTER_CUBIC) + tint, draft.offset + tint, valid, draft.intruder
+        )
 
     def _put_by_hand_first(self, drafts: list[Draft], allowed: np.ndarray) -> np.ndarray:
         """The best pinned or swapped proposal is used alone, wherever it is allowed."""
@@ -127,7 +133,9 @@ class Fusion:
         if not placed:
             return allowed
         hole, scores = self.window.close.hole, self._judged[1].case.score.mean((1, 2, 3)).tolist()
-        best = max(placed, key=lambda i: (drafts[i].recipe.kind is Kind.PINS, round(allowed[i][hole].mean(), 1), scores[i]))
+        best = max(
+            placed, key=lambda i: (drafts[i].recipe.kind is Kind.PINS, round(allowed[i][hole].mean(), 1), scores[i])
+        )
         first = allowed & ~allowed[best]
         first[[index for index in placed if drafts[index].recipe.kind is Kind.SWAP]] = False
         first[best] = allowed[best]

@@ -26,7 +26,11 @@ def find_intruders(pictures: list[Image], valid: list[Mask], target: Image, hole
         return found
     claims = []
     for index, picture in enumerate(pictures):
-        others = [np.where(valid[n], mismatch(picture, pictures[n], SLACK), np.inf) for n in range(len(pictures)) if n != index]
+        others = [
+            np.where(valid[n], mismatch(picture, pictures[n], SLACK), np.inf)
+            for n in range(len(pictures))
+            if n != index
+        ]
         nearest = np.min(others, axis=0)
         known = mismatch(picture, np.where(hole[..., None], picture, target), SLACK)
         inside = np.where(np.isfinite(nearest), _evidence(nearest), -0.02)

@@ -51,7 +51,9 @@ class Verdict:
 
 def assess(case: Case, networks: Networks | None) -> Verdict:
     if networks is None:
-        return Verdict(case, None, case.certainty.sigmoid() * case.valid, case.valid.new_zeros(len(case.images), PACKED, 1, 1))
+        return Verdict(
+            case, None, case.certainty.sigmoid() * case.valid, case.valid.new_zeros(len(case.images), PACKED, 1, 1)
+        )
     remainder = networks.cst(case)
     case = replace(case, images=warp(case.images, remainder.flow) + remainder.tint)
     certainty, packed = networks.spf(case)

@@ -63,13 +63,17 @@ class Gap:
         same = torch.eye(2, 3, device=surface.device)[None]
         nodes = functional.affine_grid(same, [1, 1, *self.shape], align_corners=False)
         shift = (self.direction * surface).permute(1, 2, 0) / surface.new_tensor(self.reference.shape[:0:-1])
-        return functional.grid_sample(self.hole[None], nodes - 2 * shift, padding_mode="border", align_corners=False)[0, 0]
+        return functional.grid_sample(self.hole[None], nodes - 2 * shift, padding_mode="border", align_corners=False)[
+            0, 0
+        ]
 
 
 class Completion(nn.Module):
     def __init__(self, width: int = 32) -> None:
         super().__init__()
-        self.look = nn.Sequential(convolutions(3, width // 2, width // 2, stride=2), convolutions(width // 2, width, stride=2))
+        self.look = nn.Sequential(
+            convolutions(3, width // 2, width // 2, stride=2), convolutions(width // 2, width, stride=2)
+        )
         self.body = UNet(width + 2 * len(STENCILS) + 7, [width, width * 3 // 2, width * 2, width * 2])
         self.stiffen = silent(nn.Conv2d(width, len(STENCILS), 3, padding=1))
         self.remember = silent(nn.Conv2d(width, width, 1))
@@ -90,7 +94,9 @@ class Completion(nn.Module):
         evidence = [description, torch.asinh(bends) / 2, edges.log() / 3, state, height, gap.direction]
         features = self.body(torch.cat(evidence)[None])
         precision, correlation, agree, sure = gap.traits.T
-        own = torch.stack([precision.log() / 3, (1.01 - correlation).log() / 2, agree, sure, misfit / 2, misfit.abs() / 2])
+        own = torch.stack(
+            [precision.log() / 3, (1.01 - correlation).log() / 2, agree, sure, misfit / 2, misfit.abs() / 2]
+        )
         belief = self.believe(torch.cat([gap.spots.read(features[0]), own]).T)[:, 0]
         return _factor(self.stiffen(features)[0]), _factor(belief), description + self.remember(features)[0]
 

@@ -42,7 +42,9 @@ class ColourSpatialTransformer(nn.Module):
         self.guide = nn.Sequential(nn.Conv2d(3, 16, 1), nn.PReLU(), nn.Conv2d(16, 1, 1), nn.Tanh())
 
     def forward(self, case: Case) -> Remainder:
-        inputs = torch.cat([case.images, case.shared(case.single), case.shared(case.hole), case.evidence, case.hints], 1)
+        inputs = torch.cat(
+            [case.images, case.shared(case.single), case.shared(case.hole), case.evidence, case.hints], 1
+        )
         inputs = functional.interpolate(inputs, (self.side, self.side), mode="bilinear", antialias=True)
         features = torch.cat([self.encoder(inputs), functional.avg_pool2d(inputs[:, -HINTS:], self.side // GRID)], 1)
         scales = features.new_tensor([SLOPE_SCALE] * 3 + [1]).repeat(3).view(12, 1, 1, 1) * TINT_SCALE

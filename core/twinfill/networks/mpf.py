@@ -23,7 +23,9 @@ class MultiProposalFusion(nn.Module):
         merged = merge(case.images, confidence, case.single)
         dissent = merged - (preference * merged).sum(0)
         standing = [confidence, preference * 2, (preference + 1e-3).log() / 3, case.shared(case.hole)]
-        own, single = (2 * self.scores(self.body(torch.cat([3 * dissent, *standing, packed, case.evidence], 1)))).split(1, 1)
+        own, single = (2 * self.scores(self.body(torch.cat([3 * dissent, *standing, packed, case.evidence], 1)))).split(
+            1, 1
+        )
         return torch.cat([own, (preference * single).sum(0, keepdim=True)])
 
 

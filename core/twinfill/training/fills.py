@@ -32,7 +32,12 @@ def solve_fills(photos: list[Image], random: np.random.Generator, weights: Path)
     for target, references in _shots(photos, random):
         size = np.array(target.shape[1::-1])
         centre = random.uniform(0.25, 0.75, 2) * size
-        hole = distance_outside(random_bars(random, centre, random.uniform(0.4, 0.9) * size.min()), pixel_grid(target.shape)) < 0
+        hole = (
+            distance_outside(
+                random_bars(random, centre, random.uniform(0.4, 0.9) * size.min()), pixel_grid(target.shape)
+            )
+            < 0
+        )
         if not hole.any():
             continue
         if random.random() < RECOLOURED:
@@ -46,7 +51,11 @@ def solve_fills(photos: list[Image], random: np.random.Generator, weights: Path)
 
 
 def _shots(photos: list[Image], random: np.random.Generator) -> Iterator[tuple[Image, list[Image]]]:
-    counts = [1] * REAL_FILLS + random.integers(2, len(photos), FILLS_WITH_SEVERAL).tolist() if len(photos) > 2 else [1] * REAL_FILLS
+    counts = (
+        [1] * REAL_FILLS + random.integers(2, len(photos), FILLS_WITH_SEVERAL).tolist()
+        if len(photos) > 2
+        else [1] * REAL_FILLS
+    )
     for count in counts:
         target, *references = (photos[index] for index in random.permutation(len(photos))[: count + 1])
         yield target, references
@@ -68,7 +77,11 @@ def _sample(fusion: Fusion) -> dict[str, np.ndarray] | None:
     pictures = [*(draft.image for draft in drafts), single, sight.frame.image(fusion.window.target)]
     masks = [*(draft.valid for draft in drafts), sight.hole]
     return case | {
-        "pictures": np.stack([as_bytes(cv2.resize(picture, size, interpolation=cv2.INTER_NEAREST_EXACT)) for picture in pictures]).transpose(0, 3, 1, 2),
-        "masks": np.stack([cv2.resize(mask.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT) for mask in masks])[:, None],
+        "pictures": np.stack(
+            [as_bytes(cv2.resize(picture, size, interpolation=cv2.INTER_NEAREST_EXACT)) for picture in pictures]
+        ).transpose(0, 3, 1, 2),
+        "masks": np.stack(
+            [cv2.resize(mask.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT) for mask in masks]
+        )[:, None],
         "contrast": np.float32([judge.contrast]),
     }

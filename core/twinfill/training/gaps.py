@@ -65,7 +65,12 @@ def cut_exercise(sample: dict[str, Tensor], random: np.random.Generator) -> Exer
 
     places = placed(places)
     inside = ((places >= 0) & (places < SIDE - 1)).all(1)
-    places, traits, slope, direction = places[inside], traits[inside], slope[inside] @ turn.T, direction_at(places[inside])
+    places, traits, slope, direction = (
+        places[inside],
+        traits[inside],
+        slope[inside] @ turn.T,
+        direction_at(places[inside]),
+    )
     if len(places) < 4 * FEWEST_POINTS:
         return None
     parallax = np.float32(_flattened(places, parallax[inside]) * zoom * random.uniform(0.8, 1.7))
@@ -92,7 +97,9 @@ def _flattened(places: np.ndarray, parallax: np.ndarray) -> np.ndarray:
     """Less its main plane, as a window's own homography would leave it."""
     terms, weights = np.c_[places / SIDE, np.ones(len(places))], np.ones(len(places))
     for _ in range(5):
-        left = parallax - terms @ np.linalg.solve(terms.T * weights @ terms + 1e-6 * np.eye(3), terms.T * weights @ parallax)
+        left = parallax - terms @ np.linalg.solve(
+            terms.T * weights @ terms + 1e-6 * np.eye(3), terms.T * weights @ parallax
+        )
         weights = 1 / (1 + left**2 / 4)
     return left
 

@@ -21,7 +21,11 @@ def train(work: Work, arguments: argparse.Namespace) -> None:
     torch.manual_seed(arguments.seed)
     networks = Networks(arguments.width, arguments.levels).to(device)
     completion, cst, whole = arguments.steps
-    lessons = [Lesson("completion", networks.completion, partial(completion_loss, networks.completion), work.parallax, completion)]
+    lessons = [
+        Lesson(
+            "completion", networks.completion, partial(completion_loss, networks.completion), work.parallax, completion
+        )
+    ]
     if work.fills.is_dir():
         fusing = torch.nn.ModuleList([networks.cst, networks.spf, networks.mpf])
         loss = partial(whole_loss, networks, Perception(work.loss_network, device))

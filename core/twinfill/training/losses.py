@@ -77,7 +77,9 @@ def adjustment_loss(networks: Networks, sample: dict[str, Tensor], random: np.ra
     return loss, {"fall in error": float(exercise.error(exercise.images, where).mean() - loss)}
 
 
-def whole_loss(networks: Networks, perception: Perception, sample: dict[str, Tensor], random: np.random.Generator) -> Answer:
+def whole_loss(
+    networks: Networks, perception: Perception, sample: dict[str, Tensor], random: np.random.Generator
+) -> Answer:
     """Eq. 7."""
     if (exercise := cut_exercise(sample, random, most=MOST_PROPOSALS)) is None:
         return None
@@ -98,8 +100,12 @@ def whole_loss(networks: Networks, perception: Perception, sample: dict[str, Ten
     if torch.is_grad_enabled():
         return loss, {}
     solved = assess(exercise.case, None)
-    weights = weigh(solved.case, solved.confidence * kept, solved.packed, None) * torch.cat([kept, torch.ones_like(kept[:1])])
-    return loss, {"gain in dB": exercise.decibels(blend) - exercise.decibels(exercise.blend(exercise.images, weights)[0])}
+    weights = weigh(solved.case, solved.confidence * kept, solved.packed, None) * torch.cat(
+        [kept, torch.ones_like(kept[:1])]
+    )
+    return loss, {
+        "gain in dB": exercise.decibels(blend) - exercise.decibels(exercise.blend(exercise.images, weights)[0])
+    }
 
 
 def cut_exercise(sample: dict[str, Tensor], random: np.random.Generator, most: int) -> Exercise | None:
@@ -146,7 +152,9 @@ def _perceived(perception: Perception, exercise: Exercise, blend: Tensor, random
     """On one square of the hole."""
     inside = exercise.hole[0, 0].nonzero()
     top, left = (inside[random.integers(len(inside))] - PERCEIVED_SIDE // 2).clamp(min=0).tolist()
-    blend, truth, hole = (p[..., top : top + PERCEIVED_SIDE, left : left + PERCEIVED_SIDE] for p in (blend, exercise.truth, exercise.hole))
+    blend, truth, hole = (
+        p[..., top : top + PERCEIVED_SIDE, left : left + PERCEIVED_SIDE] for p in (blend, exercise.truth, exercise.hole)
+    )
     return perception.distance(torch.lerp(truth, blend, hole), truth, hole)
 
 

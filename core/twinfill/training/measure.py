@@ -10,7 +10,7 @@ from twinfill.align.matches import fit_epipolar
 from twinfill.align.pairing import pair_up
 from twinfill.align.planes import fit_plane
 from twinfill.align.stereo import StereoPair, WorkingCopy
-from twinfill.align.survey import Survey
+from twinfill.align.survey import Surveyor
 from twinfill.frames import Frame, gradients, grey, sample
 from twinfill.inputs import Reference
 from twinfill.regions import Box, Image
@@ -26,7 +26,7 @@ FEWEST_MEASUREMENTS = 1500
 def measure_pairs(photos: list[Image], random: np.random.Generator) -> Iterator[dict[str, np.ndarray]]:
     pairs = random.permutation(list(permutations(range(len(photos)), 2)))[:MOST_PAIRS].tolist()
     pairs, photos = [*pairs, (-2, -1)], photos + layered_shots(photos, 2, random)
-    surveys = [Survey.of(photo, None) for photo in photos]
+    surveys = Surveyor().survey([(photo, None) for photo in photos])
     for first, second in pairs:
         target, reference, step = photos[first], photos[second], surveys[first].frame.step
         matches = pair_up(surveys[first], surveys[second], np.float32([Box.of(target).size]) / 2)

@@ -14,8 +14,12 @@ MOST_PARALLAX = 0.05
 def recoloured(photo: Image, random: np.random.Generator) -> Image:
     """Another exposure, white balance, lighting and focus, by a random amount."""
     amount = random.random() ** 2
-    light = resized(np.float32(random.normal(0, 0.15 * amount, (3, 3, 1)) + random.normal(0, 0.1 * amount, 3)), photo.shape[1::-1])
-    changed = cv2.pow(photo, float(np.exp(random.normal(0, 0.25 * amount)))) * np.exp(light + float(random.normal(0, 0.3 * amount)))
+    light = resized(
+        np.float32(random.normal(0, 0.15 * amount, (3, 3, 1)) + random.normal(0, 0.1 * amount, 3)), photo.shape[1::-1]
+    )
+    changed = cv2.pow(photo, float(np.exp(random.normal(0, 0.25 * amount)))) * np.exp(
+        light + float(random.normal(0, 0.3 * amount))
+    )
     changed = blurred(changed, 0.1 + 0.7 * amount * random.random())
     return np.clip(changed + random.standard_normal(photo.shape, np.float32) * (0.01 * amount), 0, 1)
 
@@ -61,11 +65,15 @@ def _shape(photo: Image, centre: np.ndarray, extent: float, random: np.random.Ge
         corners = cv2.boxPoints((centre.tolist(), (extent, extent * random.uniform(0.05, 1)), random.uniform(0, 180)))
         cover = cv2.fillConvexPoly(np.zeros(photo.shape[:2], np.float32), corners.astype(np.int32), 1)
         return blurred(cover, 0.7)[..., None]
-    return np.clip(0.5 - distance_outside(random_bars(random, centre, extent), pixel_grid(photo.shape)), 0, 1)[..., None]
+    return np.clip(0.5 - distance_outside(random_bars(random, centre, extent), pixel_grid(photo.shape)), 0, 1)[
+        ..., None
+    ]
 
 
 def _cloth(texture: Image, photo: Image, random: np.random.Generator) -> Image:
     """A part of `texture`, turned and tinted, of the photo's size."""
     turned = np.rot90(texture, random.integers(1, 4))[..., random.permutation(3)]
     top, left = (random.integers(side // 2) for side in turned.shape[:2])
-    return (resized(turned[top:, left:].copy(), photo.shape[1::-1]) * random.uniform(0.5, 1.2, 3).astype(np.float32)).clip(0, 1)
+    return (
+        resized(turned[top:, left:].copy(), photo.shape[1::-1]) * random.uniform(0.5, 1.2, 3).astype(np.float32)
+    ).clip(0, 1)
