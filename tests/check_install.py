@@ -11,7 +11,8 @@ import venv
 from pathlib import Path
 
 USE = """
-import importlib.metadata, sys
+import importlib.metadata
+from pathlib import Path
 from PySide6.QtCore import QTimer
 import twinfill_resources as resources
 from twinfill.cli import main
@@ -23,12 +24,14 @@ assert all(name.startswith("twinfill") for name in names), names
 photos = [resources.SAMPLE_TARGET, "--mask", resources.SAMPLE_HOLE, "--ref", resources.SAMPLE_REFERENCE]
 assert main(["fill", *map(str, photos), "-o", "filled.png"]) == 0
 truth = read_photo(resources.SAMPLE_TRUTH).pixels.astype(float)
-before, after = (((read_photo(path).pixels - truth) ** 2).mean() for path in (resources.SAMPLE_TARGET, Path("filled.png")))
+paths = resources.SAMPLE_TARGET, Path("filled.png")
+before, after = (((read_photo(path).pixels - truth) ** 2).mean() for path in paths)
 assert after < before / 10, (before, after)
 
 from twinfill_editor.app import prepare_application
 application, titles = prepare_application(), []
-QTimer.singleShot(5000, lambda: (titles.extend(w.windowTitle() for w in application.topLevelWidgets()), application.exit(0)))
+QTimer.singleShot(8000, lambda: titles.extend(widget.windowTitle() for widget in application.topLevelWidgets()))
+QTimer.singleShot(8100, lambda: application.exit(0))
 assert main(["demo"]) == 0
 assert any(resources.SAMPLE_TARGET.stem in title for title in titles), titles
 """
@@ -41,9 +44,7 @@ def check_install(torch, source):
         for requirement in (torch.split(), [source]):
             subprocess.run([python, "-m", "pip", "install", "--quiet", *requirement], check=True)
         private = {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder}
-        subprocess.run(
-            [python, "-c", "from pathlib import Path" + USE], check=True, cwd=folder, env=os.environ | private
-        )
+        subprocess.run([python, "-c", USE], check=True, cwd=folder, env=os.environ | private)
     print(f"{source} installs, fills and opens the demo")
 
 

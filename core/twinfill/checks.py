@@ -54,7 +54,7 @@ def checked_references(references: Sequence[Image | Reference]) -> list[Referenc
         reference = replace(reference, name=reference.name or f"reference {number}")
         check_image(reference.image, reference.name)
         check_mask(reference.exclude, reference.image, f"what {reference.name} must not give")
-        if not np.isfinite(np.float32(reference.pins)).all():
+        if not np.isfinite(np.asarray(reference.pins, np.float32)).all():
             raise InputError(f"{reference.name}: a pin's position is not a number")
         checked.append(reference)
     return checked

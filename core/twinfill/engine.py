@@ -17,7 +17,7 @@ from twinfill.fusion.fusing import Fusion
 from twinfill.inputs import Guidance, Reference, Steering
 from twinfill.networks.bundle import SHIPPED, load_networks
 from twinfill.networks.device import Compute, choose_device
-from twinfill.parallel import in_parallel, side_by_side
+from twinfill.parallel import in_parallel, one_thread_for_matrices, side_by_side
 from twinfill.proposing import Offer, propose
 from twinfill.regions import Box, Image, Mask
 from twinfill.reporting import report_on
@@ -52,7 +52,8 @@ class Engine:
     ) -> Result:
         """Fill `hole` from the references, and from the target itself where they do not show it."""
         stages = Stages(progress, cancelled)
-        fusions, reports = self.align(target, hole, references, stages, guidance, swap=swap)
+        with one_thread_for_matrices():
+            fusions, reports = self.align(target, hole, references, stages, guidance, swap=swap)
         aligned = any(fusion.recipes for fusion in fusions)
         with stages.stage("Fusing" if aligned else "Continuing the photo's structure", 0.7):
             result = Result(fusions, reports, steering, stages.timings)
@@ -103,7 +104,7 @@ class Engine:
         checks.check_image(target, "the target")
         named, stages = checks.checked_references(references), Stages(progress, cancelled)
         with stages.stage("Matching", 0):
-            pairings = self._pair(target, None, named, np.float32([Box.of(target).size]) / 2, stages)
+            pairings = self._pair(target, None, named, np.asarray([Box.of(target).size], np.float32) / 2, stages)
         with stages.stage("Comparing", 0.4):
             return find_moved(target, pairings, stages.check)
 

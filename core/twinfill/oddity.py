@@ -20,7 +20,7 @@ class Oddity:
 
 
 def mismatch(first: Image, second: Image, slack: int) -> np.ndarray:
-    """How far either's colour lies outside all that the other has within `slack` pixels, so that a slip does not count."""
+    """How far either's colour lies outside all that the other has within `slack` pixels: a slip does not count."""
     square = np.ones((2 * slack + 1,) * 2, np.uint8)
 
     def beyond(one: Image, other: Image) -> np.ndarray:

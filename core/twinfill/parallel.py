@@ -3,7 +3,11 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -21,3 +25,13 @@ def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[A
 
 def side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
     return in_parallel(lambda job: job(), jobs)
+
+
+def one_thread_for_matrices() -> AbstractContextManager:
+    """Ours are small: BLAS's own threads gain nothing, and they spin on the cores that other work needs."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()

@@ -95,9 +95,7 @@ def _parallax(link: Link, dense: Dense, compute: Compute) -> Named:
         return []
     wide, close = link.window.wide.frame, link.window.close_frame
     here = project(wide.from_photo, close.points)
-    surfaces = compute.run(
-        lambda: complete_parallax(link.pair, dense, compute.networks and compute.networks.completion)
-    )
+    surfaces = compute.run(lambda: complete_parallax(link.pair, dense, compute.completion))
     warps = []
     for kind, surface in zip((Kind.PARALLAX, Kind.SMOOTH), surfaces, strict=True):
         there, stretch = reproject(link.pair, dense, surface, here)

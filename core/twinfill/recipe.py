@@ -53,7 +53,7 @@ class Warp:
         forward[:2, 2] += nudge.right, nudge.down
         back = np.linalg.inv(forward)
         places = project(self.frame.from_photo @ back @ self.frame.to_photo, pixel_grid(self.frame.shape))
-        flow = sample(self.flow, places) @ np.float32(forward[:2, :2].T)
+        flow = sample(self.flow, places) @ np.asarray(forward[:2, :2].T, np.float32)
         stretch = None if self.stretch is None else sample(self.stretch, places)
         return replace(self, plane=self.plane @ back, flow=flow, stretch=stretch)
 

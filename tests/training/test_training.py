@@ -92,7 +92,8 @@ def test_a_resumed_run_equals_an_unbroken_one(work, tmp_path, monkeypatch):
 
 def test_the_loop_needs_only_torch_numpy_and_safetensors(work):
     barred = ["cv2", "numba", "maxflow", "scipy", "PySide6", "PIL", "pyvips", "lazy_loader", "threadpoolctl"]
-    code = f"import runpy, sys; sys.modules |= dict.fromkeys({barred}); runpy.run_module('twinfill.training.loop', run_name='__main__')"
+    code = f"import runpy, sys; sys.modules |= dict.fromkeys({barred}); "
+    code += "runpy.run_module('twinfill.training.loop', run_name='__main__')"
     ran = subprocess.run(
         [sys.executable, "-c", code, work.folder, "--steps", "2", "2", "3"], capture_output=True, text=True
     )

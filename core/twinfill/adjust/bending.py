@@ -26,6 +26,6 @@ def bend_plane(plane: Homography, matches: Matches, precision: np.ndarray, wide:
         xx, xy, yy = ((basis.T * trusted[:, row, column]) @ basis for row, column in ((0, 0), (0, 1), (1, 1)))
         normal = np.block([[xx, xy], [xy, yy]]) + STIFFNESS * np.eye(2 * SIDE**2)
         pull = basis.T @ np.einsum("nij,nj->ni", trusted, left)
-        weights = np.float32(np.linalg.solve(normal, pull.T.ravel()).reshape(2, -1).T)
+        weights = np.asarray(np.linalg.solve(normal, pull.T.ravel()).reshape(2, -1).T, np.float32)
     field = bumps(project(wide.from_photo, Frame(close.box, FIELD_SIZE).points), wide.size, SIDE) @ weights
     return resized(field * np.float32(wide.step), close.size)

@@ -41,15 +41,17 @@ class ColourGrid:
 
 
 def fit_colour(box: Box, here: Positions, seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> ColourGrid:
-    """Fit to samples of the reference's colour (`seen`) and the target's (`wanted`), each level to what the last left."""
+    """Fit to samples of the reference (`seen`) and the target (`wanted`), each level to what the last left."""
     affine, lightest = np.broadcast_to(np.eye(4, 3), (SIDE, SIDE, SIDE, 4, 3)), 1.0
     if len(here) >= FEWEST_SAMPLES:
-        lightness = seen @ np.float32(LUMA)
+        lightness = seen @ np.asarray(LUMA, np.float32)
         lightest = min(1.3 * float(lightness.max()) + 1e-4, 1.0)
         cells = np.c_[lightness / lightest, (to_unit(here, box)[:, ::-1] + 1) / 2] * SIDE - 0.5
         affine = _fit_levels(np.clip(cells, 0, SIDE - 1), seen.astype(np.float64), wanted.astype(np.float64), trust)
     return ColourGrid(
-        box, torch.from_numpy(np.float32(affine.transpose(4, 3, 0, 1, 2).reshape(12, SIDE, SIDE, SIDE))), lightest
+        box,
+        torch.from_numpy(np.asarray(affine.transpose(4, 3, 0, 1, 2).reshape(12, SIDE, SIDE, SIDE), np.float32)),
+        lightest,
     )
 
 
@@ -72,9 +74,9 @@ def _fit_levels(cells: np.ndarray, seen: np.ndarray, wanted: np.ndarray, trust: 
     left = wanted - terms @ overall - np.einsum("ln,lnc->nc", shares / weights, terms @ by_lightness)
     near = np.exp(-0.5 * np.square((cells[:, 1:, None] - np.arange(SIDE)) / REACH)).astype(np.float32)
     reach = (near[:, 0, :, None] * near[:, 1, None, :]).reshape(len(near), -1)
-    moments = np.float32(_moments(terms, left))
+    moments = np.asarray(_moments(terms, left), np.float32)
     local = np.stack(
-        [reach[share > 0].T @ (moments[share > 0] * share[share > 0, None]) for share in np.float32(shares)]
+        [reach[share > 0].T @ (moments[share > 0] * share[share > 0, None]) for share in np.asarray(shares, np.float32)]
     )
     affine = overall + by_lightness[:, None] + _solve(local, FIRMNESS[2] * holding)
     to_terms = np.vstack([np.c_[np.eye(3), np.zeros(3)] / spread, [*(-middle / spread), 1]])

@@ -73,7 +73,7 @@ def _probe(
         box = Box(x, y, x, y).grown(PROBE_SIDE // 2)
         if box.clipped(Box.of(window.hole)) != box or window.hole[box.slices].any():
             continue
-        here = pixel_grid(box.size) + np.float32(box[:2])
+        here = pixel_grid(box.size) + np.asarray(box[:2], np.float32)
         there = locate(here)
         if (there >= 0).all() and (there < Box.of(reference).size).all():
             probes.append((as_float(window.target[box.slices]), read_photo_at(reference, there), here))

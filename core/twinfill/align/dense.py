@@ -81,7 +81,7 @@ def optical_flow(first: np.ndarray, second: np.ndarray, patch: int = 8) -> np.nd
 def _find_geometry(pair: StereoPair, seeds: Matches, free: Patches) -> tuple[Epipolar, tuple[float, float]]:
     """The epipolar geometry, and the least and most parallax in the window."""
     size = pair.sight.frame.size
-    inside = ((seeds.here >= 0) & (seeds.here < size)).all(1)
+    inside = np.asarray(((seeds.here >= 0) & (seeds.here < size)).all(1))
     near = free.corners().thinned(600) + seeds[inside]
     epipolar = Epipolar.fit(near + seeds[~inside].thinned(300), near, size).facing(seeds, pair.to_cameras)
     parallax, across = epipolar.split(near)

@@ -46,7 +46,7 @@ class Epipolar:
 
     def direction(self, there: Positions) -> np.ndarray:
         """How far, and which way, one unit of parallax moves a point of the reference."""
-        return np.float32(self.epipole[:2]) - there * np.float32(self.epipole[2])
+        return np.asarray(self.epipole[:2], np.float32) - there * np.asarray(self.epipole[2], np.float32)
 
     def to_reference(self, here: Positions, parallax: np.ndarray | float) -> Positions:
         on_plane = project(self.plane, here)
@@ -82,7 +82,9 @@ class Epipolar:
             trusted = basis.T / (1 + np.square((across - basis @ weights) / noise)) ** 2
             weights = np.linalg.solve(trusted @ basis + BEND_STIFFNESS * np.eye(len(weights)), trusted @ across)
         grid = project(self.bend_frame.to_photo, pixel_grid(BEND_SIZE))
-        return _normal(self.direction(grid)) * (bumps(grid, size, BEND_BUMPS) @ np.float32(weights))[..., None]
+        return (
+            _normal(self.direction(grid)) * (bumps(grid, size, BEND_BUMPS) @ np.asarray(weights, np.float32))[..., None]
+        )
 
 
 def _plane_nearest_identity(fundamental: np.ndarray, epipole: np.ndarray, spots: np.ndarray) -> Homography:
@@ -96,4 +98,4 @@ def _plane_nearest_identity(fundamental: np.ndarray, epipole: np.ndarray, spots:
 
 
 def _normal(direction: np.ndarray) -> np.ndarray:
-    return direction[..., ::-1] * np.float32([-1, 1]) / np.maximum(length(direction), 0.1)[..., None]
+    return direction[..., ::-1] * np.asarray([-1, 1], np.float32) / np.maximum(length(direction), 0.1)[..., None]

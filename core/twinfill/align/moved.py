@@ -70,7 +70,7 @@ def find_moved(target: Image, pairings: list[Pairing], check: Callable[[], None]
     evidence = np.where(compared, np.interp(difference, (0, odd, 3 * odd), (-0.25, 0, 1)), -0.01)
     for found in outline(views[0].own, evidence, STIFFNESS):
         region = found.region
-        striking = min(found.merit, np.count_nonzero(difference[region] > 2 * ODD[1])) > LEAST_MERIT
+        striking = min(found.merit, float(np.sum(difference[region] > 2 * ODD[1]))) > LEAST_MERIT
         if striking and _stands_in_target(region, views) and not _is_parallax(region, views, parallax):
             contours = cv2.findContours(region.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
             cv2.fillPoly(moved, contours, 255)
@@ -124,7 +124,7 @@ def _is_parallax(region: Mask, views: list[_View], parallax: float) -> bool:
 
     def shows_again(view: _View) -> bool:
         misses = cv2.matchTemplate(
-            view.seen[around.slices], view.own[box.slices], cv2.TM_SQDIFF, mask=np.float32(inside)
+            view.seen[around.slices], view.own[box.slices], cv2.TM_SQDIFF, mask=np.asarray(inside, np.float32)
         )
         return misses.min() < FOUND_AGAIN * misses[box.top - around.top, box.left - around.left]
 

@@ -19,7 +19,7 @@ def pair_up(target: Survey, reference: Survey, spots: Positions) -> Matches:
     matches = coherent(match_features(target.features, reference.features, tolerance))
     if len(matches) < 1.5 * FEWEST_MATCHES:
         tilted = [Features.joined([survey.features, survey.tilted_features]) for survey in (target, reference)]
-        matches = max(matches, coherent(match_features(*tilted, tolerance)), key=len)
+        matches = max(matches, coherent(match_features(tilted[0], tilted[1], tolerance)), key=len)
     if FEWEST_MATCHES // 2 <= len(matches) < PLENTY_OF_MATCHES:
         matches = coherent((matches + _match_after_warp(target, reference, matches, spots)).one_to_one(tolerance))
     static = np.count_nonzero(fit_epipolar(matches, 2 * tolerance)[1])

@@ -38,7 +38,7 @@ def reproject(pair: StereoPair, dense: Dense, surface: np.ndarray, here: Positio
     """
     nodes, on_plane = node_frame(pair.usable.shape), project(dense.epipolar.plane, here)
     direction = dense.epipolar.direction(on_plane)
-    start, way = project(nodes.from_photo, on_plane), direction * np.float32(np.diag(nodes.from_photo)[:2])
+    start, way = project(nodes.from_photo, on_plane), direction * np.asarray(np.diag(nodes.from_photo)[:2], np.float32)
     parallax, stretch = _march(surface, start, way, MARCH / np.maximum(length(direction), 0.2))
     return dense.epipolar.to_reference(here, parallax), stretch
 

@@ -24,8 +24,8 @@ def strongest_edges(picture: np.ndarray, known: Mask, cell: int) -> Positions:
     """(points, 2) whole pixels: the steepest known one of each cell, since a patch measures where its edges are."""
     steepness = np.where(known, cv2.magnitude(*gradients(picture)) + 1e-6, 0)
     rows, columns = picture.shape[0] // cell, picture.shape[1] // cell
-    cells = steepness[: rows * cell, : columns * cell].reshape(rows, cell, columns, cell).swapaxes(1, 2)
-    cells = cells.reshape(rows, columns, cell * cell)
+    squares = steepness[: rows * cell, : columns * cell].reshape(rows, cell, columns, cell).swapaxes(1, 2)
+    cells = squares.reshape(rows, columns, cell * cell)
     row, column = np.nonzero(cells.max(2, initial=0) > 0)
     down, right = np.divmod(cells[row, column].argmax(1), cell)
     return np.stack([column * cell + right, row * cell + down], 1).astype(np.float32)
@@ -150,7 +150,7 @@ def _refine(
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _dot(first: np.ndarray, second: np.ndarray, weight: np.ndarray | None) -> float:
+def _dot(first: np.ndarray, second: np.ndarray, weight: np.ndarray | None) -> np.float32:
     total = np.float32(0)
     for at in range(len(first)):
         total += first[at] * second[at] * (np.float32(1) if weight is None else weight[at])

@@ -14,7 +14,7 @@ def plane_through(pins: tuple[Pin, ...], guess: Homography, spots: Positions) ->
 
     Pins that cannot hold the fuller transform, as when they lie on one line, get the next simpler one.
     """
-    matches = Matches(*(np.float32(side) for side in zip(*pins, strict=True)))
+    matches = Matches(*(np.asarray(side, np.float32) for side in zip(*pins, strict=True)))
     start, end, loose = project(guess, matches.here), matches.there, {"ransacReprojThreshold": 1e9}
     fits = (
         lambda: cv2.findHomography(start, end)[0],

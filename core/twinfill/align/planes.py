@@ -64,11 +64,10 @@ def fit_plane(
     affine = cv2.estimateAffine2D(matches.here, matches.there, ransacReprojThreshold=tolerance * zoom, maxIters=200)[0]
     if affine is not None:
         candidates.append(np.vstack([affine, [0, 0, 1]]))
-    for plane in candidates:
-        if plane is not None and is_plausible(plane, spots):
-            if np.count_nonzero(transfer_error(plane, matches) < 1.5 * tolerance) >= fewest:
-                return plane
-    return None
+    plausible = (plane for plane in candidates if plane is not None and is_plausible(plane, spots))
+    return next(
+        (p for p in plausible if np.count_nonzero(transfer_error(p, matches) < 1.5 * tolerance) >= fewest), None
+    )
 
 
 def is_plausible(plane: Homography, spots: Positions) -> bool:

@@ -15,7 +15,7 @@ MISFIT_CAP = 0.12
 
 
 def align_rigidly(link: Link, patches: Matches) -> Homography:
-    """Of the shifts, turns and zooms that groups of matches near the hole share, the one that best continues its rim."""
+    """Of the shifts, turns and zooms shared by matches near the hole, the one that best continues its rim."""
     window, pairing = link.window, link.pairing
     reach = RIM * window.box.area**0.5
     matches = pairing.matches + patches
@@ -25,21 +25,17 @@ def align_rigidly(link: Link, patches: Matches) -> Homography:
         if len(matches) >= FEWEST:
             candidate, inliers = _similarity(matches, 2 * pairing.tolerance)
             candidates, matches = [*candidates, candidate], matches[~inliers]
-    return min(
-        (plane for plane in candidates if plane is not None), key=lambda p: _misfit(link, p, reach), default=link.plane
-    )
+    planes = [plane for plane in candidates if plane is not None]
+    return min(planes, key=lambda plane: _misfit(link, plane, reach), default=link.plane)
 
 
 def _similarity(matches: Matches, tolerance: float) -> tuple[Homography | None, np.ndarray]:
     """`tolerance` is in the target's pixels."""
-    back, inliers = (
-        cv2.estimateAffinePartial2D(matches.there, matches.here, ransacReprojThreshold=tolerance)
-        if len(matches) > 1
-        else (None, None)
-    )
-    if back is None or not np.linalg.det(back[:, :2]) > 1e-6:
-        return None, np.ones(len(matches), bool)
-    return np.linalg.inv(np.vstack([back, [0, 0, 1]])), inliers.ravel() > 0
+    if len(matches) > 1:
+        back, inliers = cv2.estimateAffinePartial2D(matches.there, matches.here, ransacReprojThreshold=tolerance)
+        if back is not None and np.linalg.det(back[:, :2]) > 1e-6:
+            return np.linalg.inv(np.vstack([back, [0, 0, 1]])), inliers.ravel() > 0
+    return None, np.ones(len(matches), bool)
 
 
 def _misfit(link: Link, plane: Homography, reach: float) -> float:

@@ -8,6 +8,6 @@ from twinfill.regions import Size
 
 def bumps(points: Positions, size: Size, side: int) -> np.ndarray:
     """(..., side * side): the height at each point of overlapping bells, set on a grid over a window of `size`."""
-    place = np.clip(points / np.float32(size), 0, 1) * (side - 1)
+    place = np.clip(points / np.asarray(size, np.float32), 0, 1) * (side - 1)
     each = np.exp(-0.5 * np.square(place[..., None] - np.arange(side, dtype=np.float32)))
     return (each[..., 1, :, None] * each[..., 0, None, :]).reshape(*points.shape[:-1], side * side)

@@ -30,7 +30,7 @@ class WorkingCopy:
 
     @classmethod
     def of(cls, reference: Reference, window: Frame, plane: Homography) -> Self:
-        outline = (pixel_grid((9, 9)) / 8 * (1 + 2 * SPARE) - SPARE) * np.float32(window.size)
+        outline = (pixel_grid((9, 9)) / 8 * (1 + 2 * SPARE) - SPARE) * np.asarray(window.size, np.float32)
         to_reference, whole = plane @ window.to_photo, Box.of(reference.image)
         zoom = zoom_at(to_reference, outline)
         seen = np.clip(project(to_reference, outline)[zoom > 0], 0, whole.size)
@@ -86,4 +86,4 @@ def _normalised(image: Image, where: Mask) -> Image:
 
 def _to_camera(photo: Box) -> Homography:
     focal = FOCAL_LENGTH * max(photo.size)
-    return np.linalg.inv([[focal, 0, photo.width / 2], [0, focal, photo.height / 2], [0, 0, 1]])
+    return np.linalg.inv(np.array([[focal, 0, photo.width / 2], [0, focal, photo.height / 2], [0, 0, 1]]))

@@ -57,7 +57,7 @@ class _Part:
 
 
 class Surveyor:
-    """Keeps the last photos' features. A photo with a mask is searched in parts, so that a stroke costs only its own."""
+    """Keeps the last photos' features. A photo with a mask is searched in parts, so a stroke costs only its own."""
 
     def __init__(self) -> None:
         self._known: dict[bytes, Features] = {}

@@ -53,7 +53,7 @@ def _extended(dense: Dense, measured: Dense, between: Dense, places: Positions, 
     ours, theirs = _same_spots(measured.held.there, places)
     if len(ours) < FEWEST_SHARED:
         return dense
-    (x, y), spread = (places / np.float32(hole.shape[::-1]) - 0.5).T, between.parallax.std() + 1
+    (x, y), spread = (places / np.asarray(hole.shape[::-1], np.float32) - 0.5).T, between.parallax.std() + 1
     z = between.parallax / spread
     terms = np.stack([z, z * x, z * y, z * z / 30, np.ones_like(z), x, y, x * x / 3, x * y / 3, y * y / 3], 1)
     known, wanted = terms[theirs].astype(np.float64), measured.parallax[ours]
@@ -64,7 +64,7 @@ def _extended(dense: Dense, measured: Dense, between: Dense, places: Positions, 
     noise, relief = (np.average(miss**2, weights=belief) for miss in (left, _regress(known[:, 4:], wanted, belief)[1]))
     if noise > (1 - LEAST_EXPLAINED) * relief:
         return dense
-    parallax, traits = np.float32(terms @ relation), between.traits.copy()
+    parallax, traits = np.asarray(terms @ relation, np.float32), between.traits.copy()
     traits[:, 0] = 1 / ((relation[0] / spread) ** 2 / traits[:, 0] + noise)
     here = places - dense.epipolar.direction(places) * parallax[:, None]
     new = sample_mask(grown(hole, 2), here) & (traits[:, 1] > np.where(traits[:, 2:].all(1), *LEAST_CORRELATION))

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from twinfill.frames import pixel_grid, resized, sample
-from twinfill.fusion.evidence import Draft, Judge, build_case, draft_proposals
+from twinfill.fusion.drafts import Draft, Judge, draft_proposals
+from twinfill.fusion.evidence import build_case
 from twinfill.fusion.steering import allowed_where
 from twinfill.fusion.weights import Blend, follow_edges, mix, normalised, settle
 from twinfill.inputs import SINGLE_PHOTO, Steering
@@ -117,10 +118,10 @@ class Fusion:
         recipe, frame = draft.recipe, self.window.close_frame
         if recipe.kind in BY_HAND:
             return draft
-        shift = resized(np.ascontiguousarray(flow), frame.size) * np.float32(frame.size) / 2
+        shift = resized(np.ascontiguousarray(flow), frame.size) * np.asarray(frame.size, np.float32) / 2
         places = pixel_grid(frame.shape) + shift
         tint = resized(tint * (self._judge.contrast * recipe.colour_strength), frame.size)
-        flow = shift * np.float32(np.diag(frame.to_photo)[:2]) + sample(recipe.warp.flow, places)
+        flow = shift * np.asarray(np.diag(frame.to_photo)[:2], np.float32) + sample(recipe.warp.flow, places)
         recipe = replace(recipe, warp=replace(recipe.warp, flow=flow))
         valid = draft.valid & (sample(draft.valid.view(np.uint8), places, cv2.INTER_NEAREST) > 0)
         return Draft(
@@ -143,13 +144,13 @@ class Fusion:
 
     def _weigh(self, allowed: np.ndarray) -> np.ndarray:
         """Small weight maps. A zeroed confidence goes through MPF, so that the rest take over as it has learnt."""
-        verdict, networks = self._judged[1], self.compute.networks
+        verdict = self._judged[1]
         kept = np.flatnonzero(allowed.any((1, 2))).tolist()
         case = verdict.case.only(kept).changed(lambda maps: maps.to(self.compute.device))
         masks = case.hole.new_tensor(np.stack([self._judge.small(allowed[index]) for index in kept]))[:, None]
         confidence, packed = (part[kept].to(self.compute.device) for part in (verdict.confidence, verdict.packed))
         weights = np.zeros((len(allowed) + 1, *masks.shape[2:]), np.float32)
-        weights[[*kept, -1]] = weigh(case, confidence * masks, packed, networks and networks.mpf)[:, 0].cpu().numpy()
+        weights[[*kept, -1]] = weigh(case, confidence * masks, packed, self.compute.mpf)[:, 0].cpu().numpy()
         return weights
 
     def _meet_references(self, blend: Blend, images: list[Image], single: Image) -> Image:

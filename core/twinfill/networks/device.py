@@ -8,6 +8,8 @@ import torch
 
 from twinfill.errors import InputError
 from twinfill.networks.bundle import Networks
+from twinfill.networks.completion import Completion
+from twinfill.networks.mpf import MultiProposalFusion
 
 Answer = TypeVar("Answer")
 
@@ -15,7 +17,11 @@ OUT_OF_MEMORY = "The GPU ran out of memory, so this fill was finished on the CPU
 
 
 def choose_device(name: str) -> str:
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    present: dict[str, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
     if name == "auto":
         return next(device for device, is_present in present.items() if is_present())
     if name not in present:
@@ -31,6 +37,14 @@ class Compute:
     def __init__(self, device: str, networks: Networks | None) -> None:
         self.device, self.networks = device, networks
         self.notes: list[str] = []
+
+    @property
+    def completion(self) -> Completion | None:
+        return self.networks.completion if self.networks else None
+
+    @property
+    def mpf(self) -> MultiProposalFusion | None:
+        return self.networks.mpf if self.networks else None
 
     def run(self, work: Callable[[], Answer]) -> Answer:
         """`work` must read `device` and `networks` anew, since it may be called again."""

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 
 class PixelNorm(nn.LayerNorm):
-    """Keeps features from growing without bound. It acts on each pixel alone, so the picture's size is of no account."""
+    """Keeps features from growing without bound. It acts on each pixel alone, so any size of picture will do."""
 
     def forward(self, pictures: Tensor) -> Tensor:
         return super().forward(pictures.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)

@@ -61,7 +61,9 @@ class Drawing:
     def _fill(self, painter: Painter, frame: Frame, square: Box, target: Image, hole: Mask) -> Image:
         reached = grown(hole, RIM)
         chosen = np.flatnonzero(reached)
-        here = project(frame.to_photo, pixel_grid(hole.shape).reshape(-1, 2).take(chosen, 0) + np.float32(square[:2]))
+        here = project(
+            frame.to_photo, pixel_grid(hole.shape).reshape(-1, 2).take(chosen, 0) + np.asarray(square[:2], np.float32)
+        )
         colours, shares, own = painter.paint(here)
 
         def spread(values: np.ndarray) -> np.ndarray:
@@ -72,7 +74,7 @@ class Drawing:
         filled, own, covered = spread(colours), spread(own), spread(own + sum(shares.values()))
         if self.single is not None and own.any():
             from_frame = Frame(self.single.box, self.single.pixels.shape[1::-1]).from_photo @ frame.to_photo
-            places = project(from_frame, pixel_grid(hole.shape) + np.float32(square[:2]))
+            places = project(from_frame, pixel_grid(hole.shape) + np.asarray(square[:2], np.float32))
             filled += own * np.where(hole[..., None], sample(self.single.pixels, places), target)
         if self.finished and shares:
             known = cv2.copyTo(filled, reached.view(np.uint8), target * ~hole[..., None])

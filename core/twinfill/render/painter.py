@@ -44,7 +44,9 @@ class Painter:
         return colours.T.cpu().numpy(), shares, maps[-4].cpu().numpy()
 
     def _used_near(self, here: Positions) -> list[int]:
-        corners = project(self.frame.from_photo, np.float32([[axis.min(), axis.max()] for axis in here.T]).T.copy())
+        corners = project(
+            self.frame.from_photo, np.asarray([[axis.min(), axis.max()] for axis in here.T], np.float32).T.copy()
+        )
         (left, top), (right, bottom) = np.maximum(corners + np.array([[-1], [2]]), 0).astype(int)
         return np.flatnonzero(self._weights[:-1, top:bottom, left:right].any((1, 2))).tolist()
 

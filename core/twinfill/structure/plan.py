@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from twinfill.frames import Frame
 from twinfill.inputs import Guidance
+from twinfill.parallel import one_thread_for_matrices
 from twinfill.regions import Box, Image, Mask, Segment, Size
 from twinfill.structure.assignment import assign
 from twinfill.structure.effort import FULL, QUICK, Effort
@@ -60,14 +59,8 @@ def plan_structure(
     """Plan the fill of the holes in `box`. `check` is called between steps, and may raise to stop the work."""
     check_guidance(guidance, hole)
     check()
-    # The matrices are small: BLAS's own threads gain nothing, and on a busy machine they triple the time.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with one_thread_for_matrices():
         return _plan(Original(target, hole, guidance.exclude), box, guidance, QUICK if quick else FULL, check)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _plan(original: Original, box: Box, guidance: Guidance, effort: Effort, check: Callable[[], None]) -> StructurePlan:

@@ -1,4 +1,4 @@
-"""All of training in order. Fills are solved with the trained completion network, so preparing and teaching alternate."""
+"""All of training in order. Fills are solved with the trained completion network, so the two steps alternate."""
 
 import argparse
 import sys

@@ -8,7 +8,8 @@ import numpy as np
 
 from twinfill.engine import Engine
 from twinfill.frames import as_bytes, pixel_grid
-from twinfill.fusion.evidence import Judge, build_case, draft_proposals
+from twinfill.fusion.drafts import Judge, draft_proposals
+from twinfill.fusion.evidence import build_case
 from twinfill.fusion.fusing import Fusion
 from twinfill.networks.case import REDUCTION
 from twinfill.regions import Image
@@ -32,12 +33,8 @@ def solve_fills(photos: list[Image], random: np.random.Generator, weights: Path)
     for target, references in _shots(photos, random):
         size = np.array(target.shape[1::-1])
         centre = random.uniform(0.25, 0.75, 2) * size
-        hole = (
-            distance_outside(
-                random_bars(random, centre, random.uniform(0.4, 0.9) * size.min()), pixel_grid(target.shape)
-            )
-            < 0
-        )
+        bars = random_bars(random, centre, random.uniform(0.4, 0.9) * size.min())
+        hole = distance_outside(bars, pixel_grid(target.shape)) < 0
         if not hole.any():
             continue
         if random.random() < RECOLOURED:
@@ -51,16 +48,14 @@ def solve_fills(photos: list[Image], random: np.random.Generator, weights: Path)
 
 
 def _shots(photos: list[Image], random: np.random.Generator) -> Iterator[tuple[Image, list[Image]]]:
-    counts = (
-        [1] * REAL_FILLS + random.integers(2, len(photos), FILLS_WITH_SEVERAL).tolist()
-        if len(photos) > 2
-        else [1] * REAL_FILLS
-    )
+    counts = [1] * REAL_FILLS
+    if len(photos) > 2:
+        counts += random.integers(2, len(photos), FILLS_WITH_SEVERAL).tolist()
     for count in counts:
         target, *references = (photos[index] for index in random.permutation(len(photos))[: count + 1])
         yield target, references
     if random.random() < LAYERED:
-        target, *references = layered_shots(photos, random.integers(2, 4), random)
+        target, *references = layered_shots(photos, int(random.integers(2, 4)), random)
         yield target, references
 
 
@@ -72,16 +67,18 @@ def _sample(fusion: Fusion) -> dict[str, np.ndarray] | None:
     seen = np.any([draft.valid for draft in drafts], axis=0)[sight.hole]
     if seen.size < LEAST_HOLE or seen.mean() < LEAST_SEEN:
         return None
-    single, size = fusion.single.picture(quick=True), tuple(REDUCTION * side for side in judge.size)
-    case = {name: maps.numpy().astype(np.float16) for name, maps in build_case(judge, drafts, single).tensors().items()}
+    single, size = fusion.single.picture(quick=True), [REDUCTION * side for side in judge.size]
+
+    def stacked(pictures: list[np.ndarray]) -> np.ndarray:
+        exact = [cv2.resize(picture, size, interpolation=cv2.INTER_NEAREST_EXACT) for picture in pictures]
+        return np.stack([np.atleast_3d(picture) for picture in exact]).transpose(0, 3, 1, 2)
+
+    case = build_case(judge, drafts, single).tensors()
     pictures = [*(draft.image for draft in drafts), single, sight.frame.image(fusion.window.target)]
     masks = [*(draft.valid for draft in drafts), sight.hole]
-    return case | {
-        "pictures": np.stack(
-            [as_bytes(cv2.resize(picture, size, interpolation=cv2.INTER_NEAREST_EXACT)) for picture in pictures]
-        ).transpose(0, 3, 1, 2),
-        "masks": np.stack(
-            [cv2.resize(mask.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT) for mask in masks]
-        )[:, None],
-        "contrast": np.float32([judge.contrast]),
+    return {
+        **{name: maps.half().numpy() for name, maps in case.items()},
+        "pictures": stacked([as_bytes(picture) for picture in pictures]),
+        "masks": stacked([mask.view(np.uint8) for mask in masks]),
+        "contrast": np.array([judge.contrast], np.float32),
     }

@@ -57,11 +57,11 @@ def cut_exercise(sample: dict[str, Tensor], random: np.random.Generator) -> Exer
     zoom, turn = SIDE / side, np.diag(random.choice((-1, 1), 2))[random.permutation(2)]
 
     def placed(points: np.ndarray) -> np.ndarray:
-        return np.float32((points - corner - (side - 1) / 2) * zoom @ turn.T + (SIDE - 1) / 2)
+        return np.asarray((points - corner - (side - 1) / 2) * zoom @ turn.T + (SIDE - 1) / 2, np.float32)
 
     def direction_at(points: np.ndarray) -> np.ndarray:
         photo_points = (points - (SIDE - 1) / 2) @ turn / zoom + corner + (side - 1) / 2
-        return np.float32((epipole[:2] - photo_points * epipole[2]) @ turn.T)
+        return np.asarray((epipole[:2] - photo_points * epipole[2]) @ turn.T, np.float32)
 
     places = placed(places)
     inside = ((places >= 0) & (places < SIDE - 1)).all(1)
@@ -73,7 +73,7 @@ def cut_exercise(sample: dict[str, Tensor], random: np.random.Generator) -> Exer
     )
     if len(places) < 4 * FEWEST_POINTS:
         return None
-    parallax = np.float32(_flattened(places, parallax[inside]) * zoom * random.uniform(0.8, 1.7))
+    parallax = np.asarray(_flattened(places, parallax[inside]) * zoom * random.uniform(0.8, 1.7), np.float32)
     bars = random_bars(random, np.clip(placed(centre), 0.15 * SIDE, 0.85 * SIDE), SIDE * random.uniform(0.55, 1.05))
     distance = distance_outside(bars, places - direction * parallax[:, None])
     known = (distance > 2) & (distance < CONTEXT)
@@ -86,7 +86,7 @@ def cut_exercise(sample: dict[str, Tensor], random: np.random.Generator) -> Exer
     importance = np.minimum(np.abs((slope * direction)[hidden].sum(1)) / (reach + 1e-6), STEEPEST) ** 1.5 + 1e-6
 
     def tensors(*arrays: np.ndarray) -> list[Tensor]:
-        return [torch.from_numpy(np.float32(array)).to(reference.device) for array in arrays]
+        return [torch.from_numpy(np.asarray(array, np.float32)).to(reference.device) for array in arrays]
 
     maps = tensors(distance_outside(bars, nodes)[None] < 0, direction_at(nodes).transpose(2, 0, 1))
     gap = Gap(_varied(reference, turn, random), *maps, *tensors(places[known], parallax[known], traits[known]))

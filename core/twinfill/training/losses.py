@@ -116,7 +116,8 @@ def cut_exercise(sample: dict[str, Tensor], random: np.random.Generator, most: i
     rows, columns = (_span(side, random) for side in case.hole.shape[2:])
     if not kept or case.hole[..., rows, columns].sum() < 100:
         return None
-    part = (..., *(slice(span.start * REDUCTION, span.stop * REDUCTION) for span in (rows, columns)))
+    down, across = (slice(span.start * REDUCTION, span.stop * REDUCTION) for span in (rows, columns))
+    part = ..., down, across
     pictures, masks = sample["pictures"][[*kept, -2, -1]][part] / 255, sample["masks"][[*kept, -1]][part].float()
     case = case.only(kept).changed(lambda maps: maps[..., rows, columns])
     exercise = Exercise(case, pictures[:-2], pictures[-2:-1], pictures[-1:], masks[:-1], masks[-1:], sample["contrast"])

@@ -29,7 +29,7 @@ def measure_pairs(photos: list[Image], random: np.random.Generator) -> Iterator[
     surveys = Surveyor().survey([(photo, None) for photo in photos])
     for first, second in pairs:
         target, reference, step = photos[first], photos[second], surveys[first].frame.step
-        matches = pair_up(surveys[first], surveys[second], np.float32([Box.of(target).size]) / 2)
+        matches = pair_up(surveys[first], surveys[second], np.asarray([Box.of(target).size], np.float32) / 2)
         matches = matches[fit_epipolar(matches, step)[1]]
         plane = fit_plane(matches, matches.here, 8 * step)
         if plane is None:

@@ -71,7 +71,7 @@ def find_scenes(root: Path) -> list[Scene]:
 
 def _read_groups(root: Path) -> dict[Path, str]:
     """From a SOURCES.json in the folder or its parent: {"path/from/there": {"group": "name"}}."""
-    groups = {}
+    groups: dict[Path, str] = {}
     for file in (root.parent / "SOURCES.json", root / "SOURCES.json"):
         if file.is_file():
             try:

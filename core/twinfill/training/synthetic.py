@@ -15,7 +15,8 @@ def recoloured(photo: Image, random: np.random.Generator) -> Image:
     """Another exposure, white balance, lighting and focus, by a random amount."""
     amount = random.random() ** 2
     light = resized(
-        np.float32(random.normal(0, 0.15 * amount, (3, 3, 1)) + random.normal(0, 0.1 * amount, 3)), photo.shape[1::-1]
+        np.asarray(random.normal(0, 0.15 * amount, (3, 3, 1)) + random.normal(0, 0.1 * amount, 3), np.float32),
+        photo.shape[1::-1],
     )
     changed = cv2.pow(photo, float(np.exp(random.normal(0, 0.25 * amount)))) * np.exp(
         light + float(random.normal(0, 0.3 * amount))
@@ -55,7 +56,7 @@ def layered_shots(photos: list[Image], count: int, random: np.random.Generator) 
 def _viewpoint(size: np.ndarray, random: np.random.Generator) -> Homography:
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
     inner = 0.05 + 0.9 * corners + random.uniform(-0.05, 0.05, (4, 2))
-    return cv2.getPerspectiveTransform(np.float32(corners * size), np.float32(inner * size))
+    return cv2.getPerspectiveTransform(np.asarray(corners * size, np.float32), np.asarray(inner * size, np.float32))
 
 
 def _shape(photo: Image, centre: np.ndarray, extent: float, random: np.random.Generator) -> np.ndarray:

@@ -1,0 +1,107 @@
+"""Each proposal as a picture at the working size, tinted to meet the rim."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from twinfill.frames import blurred, gradients, grey, grown, project, resized, sample
+from twinfill.fusion.intruders import find_intruders
+from twinfill.membrane import membrane
+from twinfill.networks.case import REDUCTION
+from twinfill.parallel import in_parallel
+from twinfill.recipe import Kind, Recipe
+from twinfill.regions import Image, Mask
+from twinfill.window import Sight
+
+MOST_STRETCH = 4.0
+"""Past this the reference does not see the spot, and would be smeared over it."""
+RIM_OUTLIER = 0.22
+"""A difference at the rim, as a part of the contrast, that is more likely a shadow or a misfit than a tint."""
+SLIP_REACH = 6.0
+SLIP_DAMPING = 3e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A proposal at the working size."""
+
+    recipe: Recipe
+    image: Image
+    """With `offset` added."""
+    offset: Image
+    """The tint that makes it meet the rim."""
+    valid: Mask
+    intruder: Mask
+    """At the networks' size: where its reference shows something that the others lack."""
+
+
+class Judge:
+    """Compares pictures with the known pixels of one window. Its maps are at the networks' size."""
+
+    def __init__(self, sight: Sight) -> None:
+        self.sight = sight
+        width, height = (max(round(side / REDUCTION), 2) for side in sight.frame.size)
+        self.size = width, height
+        known = sight.image[~sight.hole]
+        self.contrast = float(known.std()) + 0.1 * float(known.mean()) + 1e-4 if known.size else 0.25
+        self.middle = float(known.mean()) if known.size else 0.5
+
+    def small(self, picture: np.ndarray) -> np.ndarray:
+        return resized(picture.astype(np.float32, copy=False), self.size)
+
+    def continued(self, values: np.ndarray, trust: np.ndarray) -> np.ndarray:
+        """(h, w, channels), from where they are trusted on into the rest."""
+        firmness = self.small(trust)
+        means = self.small(cv2.multiply(values, cv2.merge([trust] * values.shape[2]))).reshape(*firmness.shape, -1)
+        return membrane(means / (firmness[..., None] + 1e-9), np.minimum(2 * firmness, 1), sweeps=3)
+
+    def difference(self, first: Image, second: Image) -> np.ndarray:
+        return grey(cv2.absdiff(first, second)) / self.contrast
+
+    def slip(self, image: Image, known: np.ndarray) -> np.ndarray:
+        """(h, w, 2): the smooth shift that would best align the image with the known pixels near by."""
+        lightness = grey(image) / self.contrast
+        (x, y), miss = gradients(lightness), grey(self.sight.image) / self.contrast - lightness
+        trust = known / (1 + (miss / RIM_OUTLIER) ** 2)
+        xx, xy, yy, right, down = (
+            blurred(self.small(trust * product), SLIP_REACH) for product in (x * x, x * y, y * y, x * miss, y * miss)
+        )
+        xx, yy = xx + SLIP_DAMPING, yy + SLIP_DAMPING
+        return np.dstack([yy * right - xy * down, xx * down - xy * right]) / (xx * yy - xy * xy)[..., None]
+
+    def draft(self, recipe: Recipe, graded: Image, valid: Mask, intruder: Mask) -> Draft:
+        left = self.sight.image - graded
+        miss = blurred(self.difference(self.sight.image, graded) * ~self.sight.hole, 1.0)
+        clear = 1 - resized(intruder.astype(np.float32), self.sight.frame.size)
+        trust = (valid & ~self.sight.hole) * clear / (1 + (miss / RIM_OUTLIER) ** 2) ** 2
+        offset = resized(self.continued(left, trust.astype(np.float32)), self.sight.frame.size)
+        offset *= recipe.colour_strength
+        return Draft(recipe, graded + offset, offset, valid, intruder)
+
+
+def draft_proposals(judge: Judge, recipes: list[Recipe]) -> list[Draft]:
+    def grade(recipe: Recipe) -> tuple[Image, Mask]:
+        source, strength = recipe.source, recipe.colour_strength
+        seen = source.copy.look(recipe.warp.there)[0]
+        graded = source.colour.apply_to_array(seen, judge.sight.frame.points)
+        return cv2.addWeighted(graded, strength, seen, 1 - strength, 0), _validity(recipe)
+
+    graded = dict(zip(recipes, in_parallel(grade, recipes), strict=True))
+    leads = {recipe.source: graded[recipe] for recipe in reversed(recipes) if recipe.kind is not Kind.SWAP}
+    pictures = [judge.small(image) / judge.contrast for image, _ in leads.values()]
+    valid = [judge.small(mask) > 0.9 for _, mask in leads.values()]
+    target, hole = judge.small(judge.sight.image) / judge.contrast, judge.small(judge.sight.hole) > 0
+    intruders = dict(zip(leads, find_intruders(pictures, valid, target, hole), strict=True))
+    return in_parallel(lambda r: judge.draft(r, *graded[r], intruders.get(r.source, np.zeros_like(hole))), recipes)
+
+
+def _validity(recipe: Recipe) -> Mask:
+    warp, copy = recipe.warp, recipe.source.copy
+    slack = copy.frame.step
+    box = copy.frame.box
+    valid = cv2.inRange(warp.there, (box.left - slack, box.top - slack), (box.right + slack, box.bottom + slack)) > 0
+    if not copy.usable.all():
+        places = project(copy.frame.from_photo, warp.there)
+        valid &= ~grown(sample(grown(~copy.usable, 1).view(np.uint8), places, cv2.INTER_NEAREST) > 0, 1)
+    return valid if warp.stretch is None else valid & (warp.stretch < MOST_STRETCH)
