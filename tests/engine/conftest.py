@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.scenes import Scene, covered, make_hole
+from tests.scenes import Scene, covered, make_hole, psnr
 from twinfill import fill
 
 
@@ -10,7 +10,17 @@ from twinfill import fill
 def shots():
     scene, hole = Scene(), make_hole("large", 400, 300)
     truth = scene.shot()
-    return SimpleNamespace(scene=scene, hole=hole, truth=truth, target=covered(truth, hole), reference=scene.shot(1))
+    # Where the panel's edge crosses the hole, depth is known only to a few pixels.
+    clear = hole.copy()
+    clear[153:177] = False
+    return SimpleNamespace(
+        scene=scene,
+        hole=hole,
+        truth=truth,
+        target=covered(truth, hole),
+        reference=scene.shot(1),
+        psnr=lambda image: psnr(image, truth, clear),
+    )
 
 
 @pytest.fixture(scope="session")

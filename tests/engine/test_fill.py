@@ -9,14 +9,14 @@ from twinfill import Cancelled, Engine, InputError, Reference, fill
 
 
 def test_the_hole_gets_what_was_there_and_nothing_else_changes(shots, result):
-    assert psnr(result.image, shots.truth, shots.hole) > 30
+    assert shots.psnr(result.image) > 36
     assert np.array_equal(result.image[~shots.hole], shots.target[~shots.hole])
     assert not result.unfilled.any()
     assert result.references[0].problem is None
 
 
 def test_the_solved_path_fills_without_networks(shots):
-    assert psnr(fill(shots.target, shots.hole, [shots.reference], learned=False).image, shots.truth, shots.hole) > 28
+    assert shots.psnr(fill(shots.target, shots.hole, [shots.reference], learned=False).image) > 28
 
 
 def test_what_the_hole_covers_has_no_influence_and_inputs_are_left_alone(shots, result):
@@ -38,7 +38,7 @@ def test_an_engine_notices_a_reference_that_changed_in_place(shots):
     engine, reference = Engine(), shots.reference.copy()
     engine.fill(shots.target, shots.hole, [reference])
     reference[:] = shots.scene.shot(-1)
-    assert psnr(engine.fill(shots.target, shots.hole, [reference]).image, shots.truth, shots.hole) > 30
+    assert shots.psnr(engine.fill(shots.target, shots.hole, [reference]).image) > 30
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_an_engine_notices_a_reference_that_changed_in_place(shots):
     ids=["turned", "larger", "dark and warm", "16 bits"],
 )
 def test_a_reference_may_differ_from_the_target(shots, change):
-    assert psnr(fill(shots.target, shots.hole, [change(shots.reference)]).image, shots.truth, shots.hole) > 27
+    assert shots.psnr(fill(shots.target, shots.hole, [change(shots.reference)]).image) > 27
 
 
 def test_a_steep_change_of_viewpoint_still_matches():
@@ -65,7 +65,7 @@ def test_deep_shadows_keep_their_sixteen_bits(shots):
     truth, reference = shots.truth.astype(np.uint16), shots.reference.astype(np.uint16) * 3
     image = fill(truth, shots.hole, [reference]).image
     assert image.dtype == np.uint16
-    assert psnr(image, truth, shots.hole) > 27
+    assert shots.psnr(image) > 27
 
 
 def test_the_subjects_shadow_at_the_rim_does_not_tint_the_fill(shots):

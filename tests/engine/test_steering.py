@@ -27,7 +27,7 @@ def test_a_proposal_switched_off_has_no_weight_and_the_rest_take_over(shots, res
     steered = result.without(best(result))
     assert not weight(steered, best(result)).any()
     assert sum(proposal.share for proposal in steered.proposals) == pytest.approx(1, abs=1e-4)
-    assert psnr(steered.image, shots.truth, shots.hole) > 25
+    assert shots.psnr(steered.image) > 25
 
 
 def test_with_everything_off_the_hole_is_reported_unfilled(shots, result):
@@ -67,7 +67,7 @@ def test_excluded_pixels_are_never_copied(shots):
     exclude[120:150, 190:220] = True
     reference[exclude] = (0, 255, 0)
     image = fill(shots.target, shots.hole, [Reference(reference, exclude=exclude)]).image.astype(int)
-    assert (image[..., 1] - image[..., 0]).max() < 90
+    assert np.abs(image - (0, 255, 0)).sum(2).min() > 120
 
 
 def test_one_pin_places_a_reference_too_small_to_match(shots):

@@ -41,7 +41,7 @@ def test_slicing_applies_the_transform_at_each_guide_value():
     grids[0, :, :3, 0, 0, 0], grids[0, :, 3, 1] = 2 * torch.eye(3), 0.7
     colours, guide = torch.full((1, 3, 1, 3), 0.1), torch.tensor([[[-1.0, 0, 1]]])
     sliced = slice_grid(grids.flatten(1, 2), colours, unit_grid(colours), guide)
-    assert sliced[0, 1, 0].tolist() == pytest.approx([0.2, 0.45, 0.7])
+    assert sliced[0, 1, 0].tolist() == pytest.approx([0.2, 0.45, 0.7], abs=1e-5)
 
 
 def test_warping_by_a_pixel_shifts_the_picture():

@@ -13,6 +13,7 @@ from twinfill.regions import Box
 SIDE = 8
 FEWEST_SAMPLES = 12
 ROBUST_ROUNDS = 3
+OUTLIER = 10
 REACH = 1.5
 """In cells. Wide, so that the cells under the hole take after their neighbours."""
 FIRMNESS = (0.002, 0.004, 0.004)
@@ -65,7 +66,7 @@ def _fit_levels(cells: np.ndarray, seen: np.ndarray, wanted: np.ndarray, trust: 
     unclipped = 0.05 + (np.maximum(seen.max(1), wanted.max(1)) < CLIPPED)
     for _ in range(ROBUST_ROUNDS):
         miss = np.square(wanted - terms @ overall).sum(1)
-        weights = trust / (1 + miss / (4 * np.median(miss) + 1e-12))
+        weights = trust / (1 + miss / (OUTLIER * np.median(miss) + 1e-12)) ** 2
         weights /= weights.sum()
         weighted = terms.T * weights * unclipped
         overall = prior + np.linalg.solve(weighted @ terms + FIRMNESS[0] * holding, weighted @ (wanted - terms @ prior))

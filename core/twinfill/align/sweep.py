@@ -1,5 +1,7 @@
 """Semi-global matching (Hirschmueller, 2008) along epipolar lines of any direction."""
 
+from typing import Any
+
 import cv2
 import numba
 import numpy as np
@@ -80,7 +82,7 @@ def _costs(
 
 @numba.njit(inline="always")
 def _advance(
-    costs: np.ndarray, before: np.ndarray, least: int, contrast: int, after: np.ndarray, total: np.ndarray
+    costs: np.ndarray, before: np.ndarray, least: Any, contrast: Any, after: np.ndarray, total: np.ndarray
 ) -> int:
     """One step of one path. `before` and `after` have a guard at each end."""
     jump = np.int16(least + max(JUMP_COST * 8 // (8 + contrast), 2 * SLOPE_COST))

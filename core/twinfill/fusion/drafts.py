@@ -18,6 +18,7 @@ MOST_STRETCH = 4.0
 """Past this the reference does not see the spot, and would be smeared over it."""
 RIM_OUTLIER = 0.22
 """A difference at the rim, as a part of the contrast, that is more likely a shadow or a misfit than a tint."""
+SHADOW = 0.8
 SLIP_REACH = 6.0
 SLIP_DAMPING = 3e-4
 
@@ -34,6 +35,8 @@ class Draft:
     valid: Mask
     intruder: Mask
     """At the networks' size: where its reference shows something that the others lack."""
+    known: np.ndarray
+    """From 0 to 1: where it can be compared with the target."""
 
 
 class Judge:
@@ -73,11 +76,25 @@ class Judge:
     def draft(self, recipe: Recipe, graded: Image, valid: Mask, intruder: Mask) -> Draft:
         left = self.sight.image - graded
         miss = blurred(self.difference(self.sight.image, graded) * ~self.sight.hole, 1.0)
-        clear = 1 - resized(intruder.astype(np.float32), self.sight.frame.size)
-        trust = (valid & ~self.sight.hole) * clear / (1 + (miss / RIM_OUTLIER) ** 2) ** 2
+        known = valid & ~self.sight.hole
+        known = known * (1 - resized(self._shadow(graded, known), self.sight.frame.size))
+        trust = (
+            known
+            * (1 - resized(intruder.astype(np.float32), self.sight.frame.size))
+            / (1 + (miss / RIM_OUTLIER) ** 2) ** 2
+        )
         offset = resized(self.continued(left, trust.astype(np.float32)), self.sight.frame.size)
         offset *= recipe.colour_strength
-        return Draft(recipe, graded + offset, offset, valid, intruder)
+        return Draft(recipe, graded + offset, offset, valid, intruder, known)
+
+    def _shadow(self, image: Image, known: Mask) -> np.ndarray:
+        """Where the target shows the same thing, only darker. By the rim that is the removed subject's shadow."""
+        whole = (self.small(known) > 0.99)[..., None]
+        wanted, seen = self.small(self.sight.image) * whole, self.small(image) * whole
+        ratio = grey(wanted) / (grey(seen) + 1e-6)
+        dimming = blurred(ratio, 1.0) / (blurred(whole[..., 0].astype(np.float32), 1.0) + 1e-6)
+        left, before = (blurred(self.difference(wanted, seen * gain), 1.0) for gain in (dimming[..., None], 1))
+        return grown((dimming < SHADOW) & (left < 0.3 * before) & (before > RIM_OUTLIER), 2).astype(np.float32)
 
 
 def draft_proposals(judge: Judge, recipes: list[Recipe]) -> list[Draft]:

@@ -45,13 +45,9 @@ def build_case(judge: Judge, drafts: list[Draft], single: Image) -> Case:
 
 def _describe(judge: Judge, draft: Draft, standing: _Standing, single: Image, depth: np.ndarray) -> list[np.ndarray]:
     """One proposal's evidence, hints, certainty and score. The trained weights depend on the order and scales here."""
-    sight, warp, kind, (lead, strays, suspicion, witnessed) = (
-        judge.sight,
-        draft.recipe.warp,
-        draft.recipe.kind,
-        standing,
-    )
-    known = (draft.valid & ~sight.hole) * (1 - resized(draft.intruder.astype(np.float32), sight.frame.size))
+    sight, warp, kind = judge.sight, draft.recipe.warp, draft.recipe.kind
+    lead, strays, suspicion, witnessed = standing
+    known = draft.known * (1 - resized(draft.intruder.astype(np.float32), sight.frame.size))
     miss = judge.difference(draft.image, sight.image) * known
     steepness = cv2.magnitude(*gradients(grey(draft.image))) / judge.contrast
     rim, rim_steepness = cv2.split(blurred(judge.continued(cv2.merge([miss, steepness]), known), 1.5) + NOISE)
@@ -92,7 +88,7 @@ def _way_to(judge: Judge, warp: Warp, other: Warp) -> np.ndarray:
 
 
 def _standing(judge: Judge, lead: Draft, leads: list[Draft]) -> _Standing:
-    known, soft = lead.valid & ~judge.sight.hole, blurred(lead.image, 1.5)
+    known, soft = lead.known, blurred(lead.image, 1.5)
     strays = np.full(judge.size[::-1], np.inf, np.float32)
     for other in leads:
         if other is not lead:

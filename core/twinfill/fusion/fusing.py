@@ -124,9 +124,8 @@ class Fusion:
         flow = shift * np.asarray(np.diag(frame.to_photo)[:2], np.float32) + sample(recipe.warp.flow, places)
         recipe = replace(recipe, warp=replace(recipe.warp, flow=flow))
         valid = draft.valid & (sample(draft.valid.view(np.uint8), places, cv2.INTER_NEAREST) > 0)
-        return Draft(
-            recipe, sample(draft.image, places, cv2.INTER_CUBIC) + tint, draft.offset + tint, valid, draft.intruder
-        )
+        image = sample(draft.image, places, cv2.INTER_CUBIC) + tint
+        return replace(draft, recipe=recipe, image=image, offset=draft.offset + tint, valid=valid)
 
     def _put_by_hand_first(self, drafts: list[Draft], allowed: np.ndarray) -> np.ndarray:
         """The best pinned or swapped proposal is used alone, wherever it is allowed."""

@@ -81,7 +81,7 @@ class _Fit(torch.autograd.Function):
         return surface
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[None, None, Tensor, Tensor]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[None, None, Tensor, Tensor]:
         spots, values, factors, surface = context.saved
         adjoint = _substitute(factors, gradient)
         by_weight = spots.read(adjoint) * (values - spots.read(surface))

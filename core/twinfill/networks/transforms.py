@@ -32,7 +32,7 @@ def slice_grid(grids: Tensor, colours: Tensor, places: Tensor, guide: Tensor) ->
     """
     # Two flat look-ups in the stacked layers: on a CPU that is three times as quick as one in three dimensions.
     depth, rows = grids.shape[2:4]
-    level = ((guide + 1) * (depth / 2) - 0.5).clamp(0, depth - 1.001)
+    level = ((guide + 1) * (depth / 2) - 0.5).clamp(0, depth - 1.000001)
     x, y = places[..., 0].expand_as(guide), (places[..., 1].clamp(1 / rows - 1, 1 - 1 / rows) + 1) / depth - 1
     y = y + level.detach().floor() * (2 / depth)
     lower, upper = (look_up(grids.flatten(2, 3), torch.stack([x, at], -1)) for at in (y, y + 2 / depth))

@@ -31,7 +31,7 @@ class Perception:
         """Between (1, 3, h, w) pictures in 0..1, over the hole."""
         distances = []
         for ours, theirs in zip(self._features(picture), self._features(truth), strict=True):
-            inside = functional.adaptive_avg_pool2d(hole, ours.shape[2:])
+            inside = functional.adaptive_avg_pool2d(hole, (ours.shape[2], ours.shape[3]))
             distances.append(((ours - theirs).square() * inside).sum() / (inside.sum() + 1e-6))
         return torch.stack(distances).mean()
 

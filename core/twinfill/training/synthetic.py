@@ -73,7 +73,7 @@ def _shape(photo: Image, centre: np.ndarray, extent: float, random: np.random.Ge
 
 def _cloth(texture: Image, photo: Image, random: np.random.Generator) -> Image:
     """A part of `texture`, turned and tinted, of the photo's size."""
-    turned = np.rot90(texture, random.integers(1, 4))[..., random.permutation(3)]
+    turned = np.rot90(texture, int(random.integers(1, 4)))[..., random.permutation(3)]
     top, left = (random.integers(side // 2) for side in turned.shape[:2])
     return (
         resized(turned[top:, left:].copy(), photo.shape[1::-1]) * random.uniform(0.5, 1.2, 3).astype(np.float32)
