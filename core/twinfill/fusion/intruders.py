@@ -1,6 +1,7 @@
-"""Finding what stands in one reference alone, such as a passer-by, so that it is not copied into the hole."""
+"""Finding what stands in a reference but not in the scene, such as a passer-by, so that it is not copied."""
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 from twinfill.frames import blurred, grown
 from twinfill.oddity import mismatch, outline
@@ -13,38 +14,75 @@ STIFFNESS = 3.0
 LEAST_MERIT = 8.0
 KNOWN_WEIGHT = 2.0
 MARGIN = 2
+COLOUR_BINS = 20
+FOREIGN = 1.3
+"""The logarithm of how much commoner a colour must be on intruders than in the scene, to count as theirs."""
+LEAST_FOREIGN = 0.3
+"""The part of an intruder that must be of such colours. What is merely misaligned has the scene's own."""
 
 
 def find_intruders(pictures: list[Image], valid: list[Mask], target: Image, hole: Mask) -> list[Mask]:
     """For each reference, seen from the target at unit contrast, where it shows something that the scene lacks.
 
     Where two disagree, the intruder is the one that also differs from the target beyond the rim, and whose own
-    edges enclose the disagreement.
+    edges enclose the disagreement. Its colours then trace it on, to where no other reference can tell.
     """
-    found = [np.zeros_like(hole) for _ in pictures]
-    if len(pictures) < 2:
-        return found
-    claims = []
-    for index, picture in enumerate(pictures):
-        others = [
-            np.where(valid[n], mismatch(picture, pictures[n], SLACK), np.inf)
-            for n in range(len(pictures))
-            if n != index
-        ]
-        nearest = np.min(others, axis=0)
-        known = mismatch(picture, np.where(hole[..., None], picture, target), SLACK)
-        inside = np.where(np.isfinite(nearest), _evidence(nearest), -0.02)
-        evidence = np.where(hole, inside, KNOWN_WEIGHT * _evidence(np.minimum(known, 2 * nearest))) * valid[index]
-        claims += [(odd.merit, index, odd.region) for odd in outline(picture, blurred(evidence, 0.7), STIFFNESS)]
-    clear = np.stack(valid)
-    for merit, index, region in sorted(claims, key=lambda claim: -claim[0]):
-        explained = np.any(found, axis=0) & (clear.sum(0) < 2)
-        if merit > LEAST_MERIT and explained[region & hole].sum() <= (region & hole).sum() / 2:
-            found[index] |= grown(region, MARGIN) & ~explained
-            clear[index] &= ~found[index]
+    if len(pictures) < 2 or hole.all():
+        return [np.zeros_like(hole) for _ in pictures]
+    claims = _claim(pictures, valid, target, hole)
+    if not np.any(claims):
+        return claims
+    found, witnessed = [], np.sum(valid, axis=0) > 1
+    beside = grown(np.any(claims, axis=0), 2 * MARGIN)
+    scene = target[~hole & ~beside if (~hole & ~beside).any() else ~hole]
+    for picture, claim, foreign in zip(pictures, claims, _foreignness(pictures, claims, scene), strict=True):
+        region = claim & witnessed
+        if claim.any() and np.mean(foreign[claim] > 0) > LEAST_FOREIGN:
+            evidence = np.where(claim, 1, np.clip(foreign / 2, -0.3, 0.8) * hole - 0.3 * ~hole)
+            traced = (odd.region for odd in outline(picture, evidence, STIFFNESS / 2))
+            region = np.any([claim, *(part for part in traced if (part & beside).any())], axis=0)
+        found.append(grown(region, MARGIN))
     return found
+
+
+def _claim(pictures: list[Image], valid: list[Mask], target: Image, hole: Mask) -> list[Mask]:
+    """The best outlines first. One that only mirrors another reference's intruder is dropped."""
+    outlines = []
+    for index, picture in enumerate(pictures):
+        nearest = np.full(hole.shape, np.inf, np.float32)
+        for other, seen in zip(pictures, valid, strict=True):
+            if other is not picture:
+                np.minimum(nearest, mismatch(picture, other, SLACK), out=nearest, where=seen)
+        known = mismatch(picture, np.where(hole[..., None], picture, target), SLACK)
+        inside = np.where(np.isfinite(nearest), _evidence(nearest), -0.05)
+        evidence = np.where(hole, inside, KNOWN_WEIGHT * _evidence(np.minimum(known, 2 * nearest))) * valid[index]
+        outlines += [(odd.merit, index, odd.region) for odd in outline(picture, blurred(evidence, 0.7), STIFFNESS)]
+    claims, clear = np.zeros((len(pictures), *hole.shape), bool), np.stack(valid)
+    for merit, index, region in sorted(outlines, key=lambda found: -found[0]):
+        explained = grown(claims.any(0), MARGIN) & (clear.sum(0) < 2)
+        if merit > LEAST_MERIT and explained[region & hole].sum() <= (region & hole).sum() / 2:
+            claims[index] |= region & ~explained & valid[index]
+            clear[index] &= ~grown(claims[index], MARGIN)
+    return list(claims)
 
 
 def _evidence(difference: np.ndarray) -> np.ndarray:
     """An intruder may look like what it hides, so agreement says less than disagreement does."""
     return np.interp(difference, (0, ODD, 3 * ODD), (-0.4, 0, 1))
+
+
+def _foreignness(pictures: list[Image], claims: list[Mask], scene: np.ndarray) -> np.ndarray:
+    """Positive where a colour belongs to the intruders. They are pooled, since one subject may be in every shot."""
+    stacked, shape = np.stack(pictures), (COLOUR_BINS,) * 3
+    lightest = max(stacked.max(), scene.max(), 1e-6)
+
+    def bins(colours: np.ndarray) -> np.ndarray:
+        levels = (np.sqrt(colours.clip(0) / lightest) * (COLOUR_BINS - 0.01)).astype(int)
+        return levels @ (COLOUR_BINS**2, COLOUR_BINS, 1)
+
+    def density(chosen: np.ndarray) -> np.ndarray:
+        counts = np.bincount(chosen, minlength=COLOUR_BINS**3).reshape(shape)
+        return gaussian_filter(counts / len(chosen), 0.7).ravel() + 1e-4
+
+    places = bins(stacked)
+    return np.log(density(places[np.stack(claims)]) / density(bins(scene)))[places] - FOREIGN
