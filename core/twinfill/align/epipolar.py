@@ -14,7 +14,7 @@ from twinfill.regions import Box, Size
 TOLERANCE = 1.0
 SIDEWAYS = np.array([[0.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 """Any fundamental matrix that moves nothing suits a flat scene or a tripod, where none can be found."""
-BEND_BUMPS = 5
+BEND_BUMPS = 8
 BEND_STIFFNESS = 0.3
 BEND_NOISES = (1.6, 0.8, 0.4, 0.4)
 BEND_SIZE = (48, 48)

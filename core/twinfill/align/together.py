@@ -1,6 +1,7 @@
 """Two references see the hidden region together, so its depth can be measured between them instead of guessed."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -24,13 +25,13 @@ LEAST_CORRELATION = (0.87, 0.97)
 
 
 def pool_depth(pairs: list[StereoPair], measured: list[Dense], searched: Mask) -> list[Dense]:
-    """Each reference's measurements, with more inside the hole. The first is matched with each of the others."""
-    others = range(1, len(pairs))
-    found = in_parallel(lambda n: _match_references(pairs[0], measured[0], pairs[n], measured[n], searched), others)
+    """Each reference's measurements, with more inside the hole. Every two are matched, as any may be obstructed."""
+    couples, views = list(combinations(range(len(pairs)), 2)), list(zip(pairs, measured, strict=True))
+    found = in_parallel(lambda couple: _match_references(*views[couple[0]], *views[couple[1]], searched), couples)
     pooled = list(measured)
-    for other, between in zip(others, found, strict=True):
+    for couple, between in zip(couples, found, strict=True):
         if between is not None:
-            for index, places in ((0, between.held.here), (other, between.held.there)):
+            for index, places in zip(couple, (between.held.here, between.held.there), strict=True):
                 pooled[index] = _extended(pooled[index], measured[index], between, places, pairs[index].sight.hole)
     return pooled
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
-from twinfill.frames import blurred, gradients, grey, grown, project, resized, sample
-from twinfill.fusion.intruders import find_intruders
+from twinfill.frames import blurred, gradients, grey, grown, project, resized, sample, zoom_at
+from twinfill.fusion.intruders import SURE, find_intruders
 from twinfill.membrane import membrane
 from twinfill.networks.case import REDUCTION
 from twinfill.parallel import in_parallel
@@ -34,7 +35,9 @@ class Draft:
     """The tint that makes it meet the rim."""
     valid: Mask
     intruder: Mask
-    """At the networks' size: where its reference shows something that the others lack."""
+    """At the networks' size: where it seems to show something that the scene lacks."""
+    obstructed: Mask
+    """Where it surely does."""
     known: np.ndarray
     """From 0 to 1: where it can be compared with the target."""
 
@@ -73,7 +76,8 @@ class Judge:
         xx, yy = xx + SLIP_DAMPING, yy + SLIP_DAMPING
         return np.dstack([yy * right - xy * down, xx * down - xy * right]) / (xx * yy - xy * xy)[..., None]
 
-    def draft(self, recipe: Recipe, graded: Image, valid: Mask, intruder: Mask) -> Draft:
+    def draft(self, recipe: Recipe, graded: Image, valid: Mask, marks: np.ndarray) -> Draft:
+        intruder, obstructed = marks > 0, resized((marks == SURE).astype(np.float32), self.sight.frame.size) > 0.5
         left = self.sight.image - graded
         miss = blurred(self.difference(self.sight.image, graded) * ~self.sight.hole, 1.0)
         known = valid & ~self.sight.hole
@@ -85,7 +89,7 @@ class Judge:
         )
         offset = resized(self.continued(left, trust.astype(np.float32)), self.sight.frame.size)
         offset *= recipe.colour_strength
-        return Draft(recipe, graded + offset, offset, valid, intruder, known)
+        return Draft(recipe, graded + offset, offset, valid, intruder, obstructed, known)
 
     def _shadow(self, image: Image, known: Mask) -> np.ndarray:
         """Where the target shows the same thing, only darker. By the rim that is the removed subject's shadow."""
@@ -105,12 +109,28 @@ def draft_proposals(judge: Judge, recipes: list[Recipe]) -> list[Draft]:
         return cv2.addWeighted(graded, strength, seen, 1 - strength, 0), _validity(recipe)
 
     graded = dict(zip(recipes, in_parallel(grade, recipes), strict=True))
-    leads = {recipe.source: graded[recipe] for recipe in reversed(recipes) if recipe.kind is not Kind.SWAP}
-    pictures = [judge.small(image) / judge.contrast for image, _ in leads.values()]
-    valid = [judge.small(mask) > 0.9 for _, mask in leads.values()]
+    leads = {recipe.source: recipe for recipe in reversed(recipes) if recipe.kind is not Kind.SWAP}
+    pictures = [judge.small(graded[lead][0]) / judge.contrast for lead in leads.values()]
+    valid = [judge.small(graded[lead][1]) > 0.9 for lead in leads.values()]
     target, hole = judge.small(judge.sight.image) / judge.contrast, judge.small(judge.sight.hole) > 0
     intruders = dict(zip(leads, find_intruders(pictures, valid, target, hole), strict=True))
-    return in_parallel(lambda r: judge.draft(r, *graded[r], intruders.get(r.source, np.zeros_like(hole))), recipes)
+
+    def draft(recipe: Recipe) -> Draft:
+        marks = intruders.get(recipe.source, np.zeros(hole.shape, np.uint8))
+        if marks.any() and recipe is not (lead := leads[recipe.source]):
+            marks = _carried(judge, marks, lead, recipe)
+        return judge.draft(recipe, *graded[recipe], marks)
+
+    return in_parallel(draft, recipes)
+
+
+def _carried(judge: Judge, marks: np.ndarray, lead: Recipe, recipe: Recipe) -> np.ndarray:
+    """Marks on one proposal, where the same part of the reference shows in another."""
+    marked, there = (judge.small(each.warp.there).reshape(-1, 2) for each in (lead, recipe))
+    marked = marked[marks.ravel() > 0]
+    zoom = abs(zoom_at(lead.warp.plane, judge.sight.frame.points[0, 0])) ** 0.5
+    distance, nearest = KDTree(marked).query(there, distance_upper_bound=REDUCTION * judge.sight.frame.step * zoom)
+    return np.where(np.isfinite(distance), marks[marks > 0].take(nearest, mode="clip"), 0).reshape(marks.shape)
 
 
 def _validity(recipe: Recipe) -> Mask:

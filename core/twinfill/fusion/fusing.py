@@ -67,7 +67,9 @@ class Fusion:
         sight = self.window.close
         drafts, everywhere = self._judged[0] if self.recipes else [], np.ones(sight.hole.shape, bool)
         names = [*(draft.recipe.name for draft in drafts), SINGLE_PHOTO]
-        allowed = allowed_where(names, [*(draft.valid for draft in drafts), everywhere], steering, sight.frame)
+        valid = [*(draft.valid for draft in drafts), everywhere]
+        advised = [*(everywhere if d.recipe.kind in BY_HAND else ~d.obstructed for d in drafts), everywhere]
+        allowed = allowed_where(names, valid, advised, steering, sight.frame)
         allowed = self._put_by_hand_first(drafts, allowed)
         confidence = np.concatenate([self._confidence, everywhere[None]], dtype=np.float32)
         if not allowed[:-1].any():
@@ -112,7 +114,8 @@ class Fusion:
             return np.zeros((0, *frame.shape), np.float32)
         drafts, verdict = self._judged
         maps = verdict.confidence[:, 0].cpu().numpy()
-        return np.stack([resized(small, frame.size) * draft.valid for small, draft in zip(maps, drafts, strict=True)])
+        usable = np.stack([draft.valid & ~draft.obstructed for draft in drafts])
+        return np.stack([resized(small, frame.size) for small in maps]) * usable
 
     def _with_remainder(self, draft: Draft, flow: np.ndarray, tint: Image) -> Draft:
         recipe, frame = draft.recipe, self.window.close_frame

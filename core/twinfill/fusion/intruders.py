@@ -7,6 +7,7 @@ from twinfill.frames import blurred, grown
 from twinfill.oddity import mismatch, outline
 from twinfill.regions import Image, Mask
 
+SUSPECTED, SURE = 1, 2
 SLACK = 1
 ODD = 0.09
 """A mismatch, as a part of the contrast, that is as likely an intruder as not."""
@@ -21,27 +22,24 @@ LEAST_FOREIGN = 0.3
 """The part of an intruder that must be of such colours. What is merely misaligned has the scene's own."""
 
 
-def find_intruders(pictures: list[Image], valid: list[Mask], target: Image, hole: Mask) -> list[Mask]:
-    """For each reference, seen from the target at unit contrast, where it shows something that the scene lacks.
+def find_intruders(pictures: list[Image], valid: list[Mask], target: Image, hole: Mask) -> list[np.ndarray]:
+    """For each reference, seen from the target at unit contrast, a map of `SUSPECTED` and `SURE` intruders.
 
     Where two disagree, the intruder is the one that also differs from the target beyond the rim, and whose own
     edges enclose the disagreement. Its colours then trace it on, to where no other reference can tell.
     """
-    if len(pictures) < 2 or hole.all():
-        return [np.zeros_like(hole) for _ in pictures]
-    claims = _claim(pictures, valid, target, hole)
-    if not np.any(claims):
-        return claims
-    found, witnessed = [], np.sum(valid, axis=0) > 1
-    beside = grown(np.any(claims, axis=0), 2 * MARGIN)
-    scene = target[~hole & ~beside if (~hole & ~beside).any() else ~hole]
-    for picture, claim, foreign in zip(pictures, claims, _foreignness(pictures, claims, scene), strict=True):
-        region = claim & witnessed
+    found = [np.zeros(hole.shape, np.uint8) for _ in pictures]
+    if len(pictures) < 2 or hole.all() or not np.any(claims := _claim(pictures, valid, target, hole)):
+        return found
+    witnessed, beside = np.sum(valid, axis=0) > 1, grown(np.any(claims, axis=0), 2 * MARGIN)
+    foreignness = _foreignness(pictures, claims, target[~hole & ~beside if (~hole & ~beside).any() else ~hole])
+    for marks, picture, claim, foreign in zip(found, pictures, claims, foreignness, strict=True):
+        marks[grown(claim & witnessed, MARGIN)] = SUSPECTED
         if claim.any() and np.mean(foreign[claim] > 0) > LEAST_FOREIGN:
             evidence = np.where(claim, 1, np.clip(foreign / 2, -0.3, 0.8) * hole - 0.3 * ~hole)
-            traced = (odd.region for odd in outline(picture, evidence, STIFFNESS / 2))
-            region = np.any([claim, *(part for part in traced if (part & beside).any())], axis=0)
-        found.append(grown(region, MARGIN))
+            for odd in outline(picture, evidence, STIFFNESS / 2):
+                if (odd.region & beside).any() and np.mean(foreign[odd.region] > 0) > LEAST_FOREIGN:
+                    marks[grown(odd.region, MARGIN)] = SURE
     return found
 
 
