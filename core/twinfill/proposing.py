@@ -1,12 +1,11 @@
 """From matched references to the recipes of one window's proposals."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from twinfill.adjust.bending import bend_plane
-from twinfill.adjust.colour import ColourGrid, fit_colour
+from twinfill.adjust.swatches import match_colour
 from twinfill.align.dense import Dense, match_densely
 from twinfill.align.link import Link, Pairing, link_up
 from twinfill.align.matches import Matches
@@ -16,7 +15,7 @@ from twinfill.align.planes import propose_planes
 from twinfill.align.rigid import align_rigidly
 from twinfill.align.stereo import WorkingCopy
 from twinfill.align.together import pool_depth
-from twinfill.frames import Frame, Homography, Positions, blurred, gradients, grey, project, sample
+from twinfill.frames import Homography, project
 from twinfill.networks.device import Compute
 from twinfill.parallel import in_parallel, side_by_side
 from twinfill.recipe import Kind, Recipe, Source, Warp
@@ -25,8 +24,6 @@ from twinfill.window import Window
 MOST_DENSE = 3
 """References that are matched densely. The rest get one plane each."""
 FEWEST_FOR_PARALLAX = 30
-COLOUR_SAMPLES = 5000
-COLOUR_BLUR = 1.5
 MOST_PATCHES = 700
 
 Named = list[tuple[str, Kind, Warp]]
@@ -124,25 +121,10 @@ def _planes(link: Link, dense: Dense, layers: np.ndarray) -> Named:
 def _recipes(window: Window, pairing: Pairing, link: Link | None, warps: Named) -> list[Recipe]:
     if not warps:
         return []
-    lead = warps[0][2]
-    copy = (
-        link.copy
-        if link and not pairing.reference.pins
-        else WorkingCopy.of(pairing.reference, window.wide.frame, [warp.plane for *_, warp in warps][-1])
-    )
-    source = Source(pairing.index, pairing.reference, window, copy, lead, _match_colour(window, copy, lead.at))
+    lead, last = warps[0][2], warps[-1][2]
+    if link is None or pairing.reference.pins:
+        copy = WorkingCopy.of(pairing.reference, window.wide.frame, last.plane)
+    else:
+        copy = link.copy
+    source = Source(pairing.index, pairing.reference, window, copy, lead, match_colour(window, copy, lead.at))
     return [Recipe(f"ref{pairing.index + 1}-{name}", kind, source, warp) for name, kind, warp in warps]
-
-
-def _match_colour(window: Window, copy: WorkingCopy, locate: Callable[[Positions], Positions]) -> ColourGrid:
-    """Both sides are blurred, so that slight misalignment does not drain the contrast."""
-    sight = window.wide
-    frame = Frame.fitting(sight.frame.box, min(COLOUR_SAMPLES, sight.hole.size))
-    here = frame.points.reshape(-1, 2)
-    there, places = locate(here), project(sight.frame.from_photo, here)
-    distance, wanted = sample(sight.distance, places), blurred(sight.image, COLOUR_BLUR)
-    seen = sample(blurred(copy.image, COLOUR_BLUR), project(copy.frame.from_photo, there))
-    known = copy.look(there)[1] & (distance > 3 * COLOUR_BLUR)
-    steepness = sample(np.hypot(*gradients(grey(wanted))), places) / (wanted.std() + 1e-6)
-    trust = 1 / (1 + distance * sight.frame.step / window.context) ** 2 / (1 + (steepness / 0.05) ** 2)
-    return fit_colour(sight.frame.box, here[known], seen[known], sample(wanted, places)[known], trust[known])

@@ -18,7 +18,6 @@ REACH = 1.5
 """In cells. Wide, so that the cells under the hole take after their neighbours."""
 FIRMNESS = (0.002, 0.004, 0.004)
 """How many samples' worth, as a part of all, hold each level to the one above: overall, by lightness, by place."""
-SLOPE_FIRMNESS = 0.25
 CLIPPED = 0.98
 
 
@@ -62,7 +61,7 @@ def _fit_levels(cells: np.ndarray, seen: np.ndarray, wanted: np.ndarray, trust: 
     terms = np.c_[(seen - middle) / spread, np.ones(len(seen))]
     gains = np.clip((wanted.std(0) + 0.1 * wanted_spread) / (seen.std(0) + 0.1 * spread), 1 / 20, 20)
     overall = prior = np.vstack([np.diag(gains * spread), wanted.mean(0)])
-    holding, weights = np.diag([SLOPE_FIRMNESS * 4] * 3 + [1.0]), trust
+    holding, weights = np.eye(4), trust
     unclipped = 0.05 + (np.maximum(seen.max(1), wanted.max(1)) < CLIPPED)
     for _ in range(ROBUST_ROUNDS):
         miss = np.square(wanted - terms @ overall).sum(1)

@@ -9,33 +9,35 @@ from twinfill.frames import Homography, blurred, grey, project
 
 RIM = 0.12
 """The width that counts, as a part of the hole's size."""
-GROUPS = 4
+GROUPS = 3
+TOLERANCES = (2, 8)
+"""Tight for one surface, and loose for the best compromise between several."""
 FEWEST = 4
 MISFIT_CAP = 0.12
 
 
 def align_rigidly(link: Link, patches: Matches) -> Homography:
-    """Of the shifts, turns and zooms shared by matches near the hole, the one that best continues its rim."""
+    """Of the flat maps that groups of matches along the hole's rim share, the one that best continues that rim."""
     window, pairing = link.window, link.pairing
     reach = RIM * window.box.area**0.5
     matches = pairing.matches + patches
-    matches = matches[matches.near(window.spots, 2 * reach, 4 * FEWEST)]
-    candidates = [_similarity(Matches(window.spots, project(link.plane, window.spots)), 1e9)[0]]
-    for _ in range(GROUPS):
-        if len(matches) >= FEWEST:
-            candidate, inliers = _similarity(matches, 2 * pairing.tolerance)
-            candidates, matches = [*candidates, candidate], matches[~inliers]
-    planes = [plane for plane in candidates if plane is not None]
-    return min(planes, key=lambda plane: _misfit(link, plane, reach), default=link.plane)
+    matches = matches[matches.near(window.spots, reach, 4 * FEWEST)]
+    candidates = [link.plane]
+    for tolerance in TOLERANCES:
+        left = matches
+        for _ in range(GROUPS):
+            if len(left) >= FEWEST and (found := _rigid(link, left, tolerance * pairing.tolerance)):
+                candidates, left = [*candidates, found[0]], left[~found[1]]
+    return min(candidates, key=lambda plane: _misfit(link, plane, reach))
 
 
-def _similarity(matches: Matches, tolerance: float) -> tuple[Homography | None, np.ndarray]:
-    """`tolerance` is in the target's pixels."""
-    if len(matches) > 1:
-        back, inliers = cv2.estimateAffinePartial2D(matches.there, matches.here, ransacReprojThreshold=tolerance)
-        if back is not None and np.linalg.det(back[:, :2]) > 1e-6:
-            return np.linalg.inv(np.vstack([back, [0, 0, 1]])), inliers.ravel() > 0
-    return None, np.ones(len(matches), bool)
+def _rigid(link: Link, matches: Matches, tolerance: float) -> tuple[Homography, np.ndarray] | None:
+    """The link's plane, which undoes the change of viewpoint, after a shift, turn and zoom. Also the inliers."""
+    seen = project(np.linalg.inv(link.plane), matches.there)
+    move, inliers = cv2.estimateAffinePartial2D(matches.here, seen, ransacReprojThreshold=tolerance)
+    if move is None or not 0.25 < np.linalg.det(move[:, :2]) < 4:
+        return None
+    return link.plane @ np.vstack([move, [0, 0, 1]]), inliers.ravel() > 0
 
 
 def _misfit(link: Link, plane: Homography, reach: float) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from twinfill.frames import blurred, grown
+from twinfill.frames import blurred, gradients, grown, length
 from twinfill.oddity import mismatch, outline
 from twinfill.regions import Image, Mask
 
@@ -15,6 +15,9 @@ STIFFNESS = 3.0
 LEAST_MERIT = 8.0
 KNOWN_WEIGHT = 2.0
 MARGIN = 2
+BLAME_REACH = 2.0
+BLAMELESS = (0.25, 0.42)
+PLAINLY_TO_BLAME = 0.62
 COLOUR_BINS = 20
 FOREIGN = 1.3
 """The logarithm of how much commoner a colour must be on intruders than in the scene, to count as theirs."""
@@ -47,21 +50,31 @@ def _claim(pictures: list[Image], valid: list[Mask], target: Image, hole: Mask) 
     """The best outlines first. One that only mirrors another reference's intruder is dropped."""
     outlines = []
     for index, picture in enumerate(pictures):
-        nearest = np.full(hole.shape, np.inf, np.float32)
+        nearest, blame = np.full(hole.shape, np.inf, np.float32), np.zeros(hole.shape, np.float32)
         for other, seen in zip(pictures, valid, strict=True):
             if other is not picture:
                 np.minimum(nearest, mismatch(picture, other, SLACK), out=nearest, where=seen)
+                np.maximum(blame, _blame(picture, other), out=blame, where=seen)
         known = mismatch(picture, np.where(hole[..., None], picture, target), SLACK)
-        inside = np.where(np.isfinite(nearest), _evidence(nearest), -0.05)
+        inside = np.minimum(_evidence(nearest), np.interp(blame, BLAMELESS, (-0.3, 1)))
+        inside[np.isinf(nearest)] = -0.05
         evidence = np.where(hole, inside, KNOWN_WEIGHT * _evidence(np.minimum(known, 2 * nearest))) * valid[index]
-        outlines += [(odd.merit, index, odd.region) for odd in outline(picture, blurred(evidence, 0.7), STIFFNESS)]
+        for odd in outline(picture, blurred(evidence, 0.7), STIFFNESS):
+            outlines.append((odd.merit, index, odd.region, blame[odd.region].mean() > PLAINLY_TO_BLAME))
     claims, clear = np.zeros((len(pictures), *hole.shape), bool), np.stack(valid)
-    for merit, index, region in sorted(outlines, key=lambda found: -found[0]):
-        explained = grown(claims.any(0), MARGIN) & (clear.sum(0) < 2)
+    for merit, index, region, blamed in sorted(outlines, key=lambda found: -found[0]):
+        explained = grown(claims.any(0), MARGIN) & (clear.sum(0) < 2) & ~blamed
         if merit > LEAST_MERIT and explained[region & hole].sum() <= (region & hole).sum() / 2:
             claims[index] |= region & ~explained & valid[index]
             clear[index] &= ~grown(claims[index], MARGIN)
     return list(claims)
+
+
+def _blame(picture: Image, other: Image) -> np.ndarray:
+    """The picture's share of the edges that their difference has."""
+    own, others, between = (length(np.dstack(gradients(each))) for each in (picture, other, picture - other))
+    own, others = (blurred(edges * between, BLAME_REACH) + 1e-3 for edges in (own, others))
+    return own / (own + others)
 
 
 def _evidence(difference: np.ndarray) -> np.ndarray:

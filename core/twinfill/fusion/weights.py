@@ -13,6 +13,9 @@ AGREEMENT = 1.0
 DETAIL_RADIUS = 2.0
 SEAM_REACH = 5.0
 TONE_RADIUS = 1.1
+GHOST_REACH = 4.0
+GHOST = {False: 0.25, True: 0.08}
+"""The strength of shapes at which a proposal's tone counts half, by whether it is the invented one."""
 NEGLIGIBLE = 0.06
 
 
@@ -48,7 +51,18 @@ def settle(soft: np.ndarray, allowed: np.ndarray, images: list[Image], contrast:
         weights[index] = (shares[place] + 0.05 * (leader == place)) * np.exp(-apart / (energy * AGREEMENT**2))
     weights = normalised(weights + 1e-6 * soft)
     weights = _pruned(normalised(np.stack([blurred(weight, 0.8) for weight in weights]) * allowed))
-    return Blend(weights, blurred(mix(soft - weights, images), TONE_RADIUS))
+    return Blend(weights, _tone(soft, weights, images, contrast))
+
+
+def _tone(soft: np.ndarray, weights: np.ndarray, images: list[Image], contrast: float) -> Image:
+    """The lightness and colour that a soft blend would have had, but for what would show as a ghost."""
+    chosen, tone = mix(weights, images), np.zeros_like(images[0])
+    for index in np.flatnonzero(soft.max((1, 2)) > NEGLIGIBLE / 2).tolist():
+        pull = blurred(images[index] - chosen, TONE_RADIUS)
+        # A tint is even over its neighbourhood, while a ghost has shapes of its own.
+        shapes = blurred(grey(cv2.absdiff(pull, blurred(pull, GHOST_REACH))), GHOST_REACH) / contrast
+        tone += pull * (soft[index] / (1 + (shapes / GHOST[index == len(soft) - 1]) ** 2))[..., None]
+    return tone
 
 
 def follow_edges(weights: np.ndarray, guide: Image, contrast: float) -> np.ndarray:
