@@ -65,7 +65,7 @@ class Box(NamedTuple):
         return Box(left, top, max(min(self.right, to.right), left), max(min(self.bottom, to.bottom), top))
 
     def joined(self, other: "Box") -> "Box":
-        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))  # type: ignore[call-arg]
+        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
     def shifted(self, right: int, down: int) -> "Box":
         return Box(self.left + right, self.top + down, self.right + right, self.bottom + down)

@@ -22,7 +22,8 @@ def test_two_references_find_the_depth_of_what_the_hole_hides_wholly(shots):
         return photo
 
     one, two = (fill(covered(shot(0), hole), hole, [shot(step) for step in steps]).image for steps in ([1], [1, -1]))
-    assert psnr(two, shot(0), hole) > psnr(one, shot(0), hole) + 3
+    middle = np.s_[80:108, 186:214]
+    assert psnr(two, shot(0), middle) > psnr(one, shot(0), middle) + 6
 
 
 @pytest.mark.parametrize("x", [180, 205], ids=["across the rim", "inside the hole"])

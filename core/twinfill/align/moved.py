@@ -7,6 +7,7 @@ from itertools import combinations
 import cv2
 import numpy as np
 
+from twinfill.adjust.colour import fit_colour
 from twinfill.align.dense import optical_flow
 from twinfill.align.link import Pairing
 from twinfill.align.matches import transfer_error
@@ -17,9 +18,9 @@ from twinfill.frames import (
     Frame,
     blurred,
     distance_to,
-    gradients,
     grey,
     grown,
+    length,
     pixel_grid,
     resized,
     sample,
@@ -32,6 +33,7 @@ from twinfill.window import Sight
 
 PIXELS = 300_000
 MOST_REFERENCES = 6
+SWATCH_SPACING = 53
 ODD = (0.07, 0.2)
 """A mismatch, as a part of the contrast, that is as likely something new as not: from a tripod, and with parallax."""
 MUCH_PARALLAX = 5.0
@@ -87,10 +89,11 @@ def _align(sight: Sight, pairing: Pairing) -> _View | None:
     copy = WorkingCopy.of(pairing.reference, sight.frame, plane)
     pair = StereoPair.of(sight, copy, plane, (sight.frame.box, Box.of(pairing.reference.image)))
     places = pixel_grid(sight.hole.shape) + optical_flow(grey(pair.target), grey(pair.reference), FLOW_PATCH)
-    own, seen = (blurred(picture, 0.8) / CONTRAST for picture in (pair.target, sample(pair.reference, places)))
-    usable = sample_mask(pair.usable, places)
-    tint = resized((own - seen) * usable[..., None], sight.frame.box.scaled_size(16 / max(sight.frame.box.size)))
-    seen += resized(cv2.medianBlur(tint, 5), sight.frame.size)
+    own, seen = (blurred(picture, 0.8) for picture in (pair.target, sample(pair.reference, places)))
+    usable, here = sample_mask(pair.usable, places), sight.frame.points
+    swatches = [values[usable][::SWATCH_SPACING] for values in (here, seen, own)]
+    colour = fit_colour(sight.frame.box, swatches[0], swatches[1], swatches[2], np.ones(len(swatches[0])))
+    own, seen = own / CONTRAST, colour.apply_to_array(seen, here) / CONTRAST
     return _View(own, seen, usable, float(np.percentile(transfer_error(plane, matches), 90)) / sight.frame.step)
 
 
@@ -108,9 +111,15 @@ def _difference(views: list[_View]) -> np.ndarray:
 
 def _stands_in_target(region: Mask, views: list[_View]) -> bool:
     """Someone who stands in every reference leaves a difference too, but its outline shows only in those."""
-    border = grown(region, 2) & grown(~region, 2)
-    own, *seen = (cv2.magnitude(*gradients(grey(p)))[border].mean() for p in (views[0].own, *(v.seen for v in views)))
-    return bool(own > np.median(seen))
+    around = Box.around(region).grown(3 * MARGIN).clipped(Box.of(region)).slices
+    inside = region[around]
+    sides = [(grown(~side, MARGIN) & side).astype(np.float32)[..., None] for side in (inside, ~inside)]
+
+    def step_across(picture: Image) -> float:
+        inner, outer = (blurred(picture[around] * s, MARGIN) / (blurred(s, MARGIN)[..., None] + 1e-6) for s in sides)
+        return float((length(inner - outer)[..., None] * sides[0]).sum())
+
+    return step_across(views[0].own) > 1.4 * float(np.median([step_across(view.seen) for view in views]))
 
 
 def _is_parallax(region: Mask, views: list[_View], parallax: float) -> bool:

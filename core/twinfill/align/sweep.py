@@ -43,7 +43,7 @@ def _census(padded: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(inline="always")
-def _count_bits(bits: int) -> int:
+def _count_bits(bits: Any) -> Any:
     bits = bits - ((bits >> 1) & 0x55555555)
     bits = (bits & 0x33333333) + ((bits >> 2) & 0x33333333)
     return ((((bits + (bits >> 4)) & 0x0F0F0F0F) * 0x01010101) & 0xFFFFFFFF) >> 24
@@ -70,7 +70,8 @@ def _costs(
             code, level = np.int64(target_census[y, x]), np.int64(target[y, x])
             u0, v0, du, dv = start[y, x, 0] + 0.5, start[y, x, 1] + 0.5, step[y, x, 0], step[y, x, 1]
             for label in range(count):
-                u, v, cost = u0 + label * du, v0 + label * dv, UNSEEN_COST
+                u, v = u0 + label * du, v0 + label * dv
+                cost: Any = UNSEEN_COST
                 if 0 <= u < width and 0 <= v < height:
                     row, column = np.uint32(v), np.uint32(u)
                     if usable[row, column]:
@@ -83,7 +84,7 @@ def _costs(
 @numba.njit(inline="always")
 def _advance(
     costs: np.ndarray, before: np.ndarray, least: Any, contrast: Any, after: np.ndarray, total: np.ndarray
-) -> int:
+) -> np.int16:
     """One step of one path. `before` and `after` have a guard at each end."""
     jump = np.int16(least + max(JUMP_COST * 8 // (8 + contrast), 2 * SLOPE_COST))
     new_least = np.int16(10000)

@@ -63,7 +63,7 @@ def _claim(pictures: list[Image], valid: list[Mask], target: Image, hole: Mask) 
             outlines.append((odd.merit, index, odd.region, blame[odd.region].mean() > PLAINLY_TO_BLAME))
     claims, clear = np.zeros((len(pictures), *hole.shape), bool), np.stack(valid)
     for merit, index, region, blamed in sorted(outlines, key=lambda found: -found[0]):
-        explained = grown(claims.any(0), MARGIN) & (clear.sum(0) < 2) & ~blamed
+        explained = grown(claims.sum(0) > 0, MARGIN) & (clear.sum(0) < 2) & ~blamed
         if merit > LEAST_MERIT and explained[region & hole].sum() <= (region & hole).sum() / 2:
             claims[index] |= region & ~explained & valid[index]
             clear[index] &= ~grown(claims[index], MARGIN)
