@@ -9,7 +9,9 @@ import numpy as np
 from twinfill.frames import Frame, Positions, distance_to, project
 from twinfill.regions import Box, Image, Mask
 
-WINDOW_PIXELS = 240_000
+WINDOW_PIXELS = (240_000, 500_000)
+MOST_STEP = 2.5
+"""A window takes more than the fewest pixels only to keep each within this many of the photo's."""
 CLOSE_PIXELS = 48_000
 MOST_WINDOWS = 6
 GROUPING_PIXELS = 40_000
@@ -57,15 +59,18 @@ class Window:
     @cached_property
     def wide(self) -> Sight:
         """With enough around the hole to align on."""
+        return Sight.of(self._wide_frame, self.target, self.hole)
+
+    @cached_property
+    def _wide_frame(self) -> Frame:
         box = self.box.grown(self.context).clipped(Box.of(self.hole))
-        return Sight.of(Frame.fitting(box, WINDOW_PIXELS), self.target, self.hole)
+        return Frame.fitting(box, np.clip(box.area / MOST_STEP**2, *WINDOW_PIXELS))
 
     @cached_property
     def close_frame(self) -> Frame:
         """The hole and its rim, where proposals are judged and weighed. Never finer than `wide`."""
         box = self.box.grown(self.context // 4).clipped(Box.of(self.hole))
-        finest = box.area * WINDOW_PIXELS / self.box.grown(self.context).clipped(Box.of(self.hole)).area
-        return Frame.fitting(box, min(CLOSE_PIXELS, finest))
+        return Frame.fitting(box, min(CLOSE_PIXELS, box.area / self._wide_frame.step**2))
 
     @cached_property
     def close(self) -> Sight:
