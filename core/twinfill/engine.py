@@ -55,7 +55,7 @@ class Engine:
         with one_thread_for_matrices():
             fusions, reports = self.align(target, hole, references, stages, guidance, swap=swap)
         aligned = any(fusion.recipes for fusion in fusions)
-        with stages.stage("Fusing" if aligned else "Continuing the photo's structure", 0.7):
+        with stages.stage("Fusing" if aligned else "Continuing the photo's structure", 0.7), one_thread_for_matrices():
             result = Result(fusions, reports, steering, stages.timings)
         stages.finish()
         return result

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -25,6 +25,13 @@ def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[A
 
 def side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
     return in_parallel(lambda job: job(), jobs)
+
+
+class unlocked_property(cached_property[Answer]):
+    """Before Python 3.12, all instances share one `cached_property` lock, so threads would wait for each other's."""
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else instance.__dict__.setdefault(self.attrname, self.func(instance))
 
 
 def one_thread_for_matrices() -> AbstractContextManager:

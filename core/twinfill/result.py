@@ -14,6 +14,7 @@ from twinfill.fusion.fusing import Fused, Fusion
 from twinfill.fusion.steering import is_enabled
 from twinfill.inputs import SINGLE_PHOTO, Steering
 from twinfill.networks.device import Compute
+from twinfill.parallel import in_parallel
 from twinfill.recipe import Recipe
 from twinfill.regions import Image, Mask, Segment, Tile
 from twinfill.render import views
@@ -60,7 +61,7 @@ class Result:
         self._check_names()
         check_steering(steering)
         self._nudged = nudged or [fusion.nudged(steering) for fusion in fusions]
-        self._fused = [fusion.fuse(steering) for fusion in self._nudged]
+        self._fused = in_parallel(lambda fusion: fusion.fuse(steering), self._nudged)
 
     @cached_property
     def image(self) -> Image:

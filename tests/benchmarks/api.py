@@ -1,4 +1,4 @@
-"""Times the Python API, in seconds, with the picture rendered at full size."""
+"""Times the Python API, in seconds, with the picture rendered at full size. Each is the median of three."""
 
 import numpy as np
 
@@ -15,8 +15,13 @@ def with_one_more_stroke(hole):
     return larger
 
 
-def measure(megapixels, files):
+def medians(megapixels, files):
     target, *references = make_photos(megapixels, 10, files)
+    runs = [measure(target, references) for _ in range(3)]
+    return {row: float(np.median([run[row] for run in runs])) for row in runs[0]}
+
+
+def measure(target, references):
     holes, figures = {kind: make_hole(kind, *target.shape[1::-1]) for kind in HOLES}, {}
 
     def time_fill(engine, hole, count):
@@ -39,4 +44,4 @@ def measure(megapixels, files):
 if __name__ == "__main__":
     arguments = parse_arguments(__doc__)
     Engine().warm_up()
-    print_table("Python API", {f"{size:g} MP": measure(size, arguments.photos) for size in arguments.megapixels})
+    print_table("Python API", {f"{size:g} MP": medians(size, arguments.photos) for size in arguments.megapixels})

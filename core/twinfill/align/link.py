@@ -1,7 +1,6 @@
 """How one reference meets one window, before any dense work: its matches, its plane, and how much it sees."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from twinfill.align.planes import fit_plane
 from twinfill.align.stereo import StereoPair, WorkingCopy
 from twinfill.frames import Homography, project, zoom_at
 from twinfill.inputs import Reference
+from twinfill.parallel import unlocked_property
 from twinfill.regions import Box
 from twinfill.window import Window
 
@@ -40,11 +40,11 @@ class Link:
     near: np.ndarray
     """Which matches lie around the hole."""
 
-    @cached_property
+    @unlocked_property
     def copy(self) -> WorkingCopy:
         return WorkingCopy.of(self.pairing.reference, self.window.wide.frame, self.plane)
 
-    @cached_property
+    @unlocked_property
     def pair(self) -> StereoPair:
         boxes = Box.of(self.window.hole), Box.of(self.pairing.reference.image)
         return StereoPair.of(self.window.wide, self.copy, self.plane, boxes)

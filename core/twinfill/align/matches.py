@@ -6,6 +6,7 @@ from typing import Self
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from twinfill.align.features import Features
 from twinfill.frames import Homography, Positions, length, project
@@ -40,7 +41,7 @@ class Matches:
 
     def near(self, spots: Positions, reach: float, fewest: int) -> np.ndarray:
         """Which matches lie within `reach` of one of the `spots`, or else are the `fewest` nearest."""
-        distance = cv2.batchDistance(self.here, spots, cv2.CV_32F, K=1)[0].ravel()
+        distance = KDTree(spots).query(self.here)[0]
         return distance <= max(reach, np.sort(distance)[:fewest][-1])
 
     def one_to_one(self, tolerance: float) -> Self:
@@ -80,8 +81,7 @@ def coherent(matches: Matches) -> Matches:
 
 
 def _neighbours(points: Positions) -> np.ndarray:
-    distances = cv2.batchDistance(points, points, cv2.CV_32F, K=NEIGHBOURS + 1)
-    return distances[1][:, 1:]
+    return KDTree(points).query(points, NEIGHBOURS + 1)[1][:, 1:]
 
 
 def fit_epipolar(matches: Matches, tolerance: float) -> tuple[np.ndarray | None, np.ndarray]:

@@ -13,6 +13,8 @@ from twinfill.parallel import in_parallel
 from twinfill.regions import Box, Image, Mask
 
 SURVEY_PIXELS = 330_000
+FEW_PHOTOS = 7
+"""Among more, some will match easily, and the time is better spent on those."""
 PART_SIDE = 240
 PART_OVERLAP = 24
 
@@ -64,7 +66,8 @@ class Surveyor:
 
     def survey(self, photos: list[tuple[Image, Mask | None]]) -> list[Survey]:
         """Each photo comes with what is hidden in it, if anything is."""
-        divided = in_parallel(lambda photo: _divide(*photo), photos)
+        pixels = SURVEY_PIXELS if len(photos) <= FEW_PHOTOS else SURVEY_PIXELS // 2
+        divided = in_parallel(lambda photo: _divide(*photo, pixels), photos)
         wanted = {part.fingerprint: part for parts in divided for part in parts}
         known = {key: self._known[key] for key in wanted.keys() & self._known.keys()}
         missing = sorted((part for key, part in wanted.items() if key not in known), key=lambda part: -part.box.area)
@@ -73,8 +76,8 @@ class Surveyor:
         return [Survey(p.frame, p.picture, p.usable, found) for (p, *_), found in zip(divided, features, strict=True)]
 
 
-def _divide(photo: Image, hidden: Mask | None) -> list[_Part]:
-    frame = Frame.fitting(Box.of(photo), SURVEY_PIXELS)
+def _divide(photo: Image, hidden: Mask | None, pixels: int) -> list[_Part]:
+    frame = Frame.fitting(Box.of(photo), pixels)
     usable = np.ones(frame.shape, bool) if hidden is None else ~frame.mask(hidden)
     picture = _stretched(grey(frame.image(photo)), usable) * usable
     counts = [1 if hidden is None else max(round(side / PART_SIDE), 1) for side in frame.size]

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from itertools import combinations
 
-import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from twinfill.align.dense import Dense, match_densely
 from twinfill.align.matches import Matches
@@ -84,5 +84,5 @@ def _same_spots(first: Positions, second: Positions) -> tuple[np.ndarray, np.nda
     some = np.arange(0, len(first) if len(second) else 0, len(first) // MOST_SHARED + 1)
     if not len(some):
         return some, some
-    distance, nearest = (part.ravel() for part in cv2.batchDistance(first[some], second, cv2.CV_32F, K=1))
+    distance, nearest = KDTree(second).query(first[some], distance_upper_bound=SAME_SPOT)
     return some[distance < SAME_SPOT], nearest[distance < SAME_SPOT]

@@ -17,6 +17,7 @@ from twinfill.membrane import membrane
 from twinfill.networks.bundle import Verdict, assess
 from twinfill.networks.device import Compute
 from twinfill.networks.mpf import weigh
+from twinfill.parallel import in_parallel, side_by_side, unlocked_property
 from twinfill.recipe import Kind, Recipe
 from twinfill.regions import Image
 from twinfill.single_photo import SinglePhoto
@@ -95,16 +96,22 @@ class Fusion:
     def _judge(self) -> Judge:
         return Judge(self.window.close)
 
-    @cached_property
+    @unlocked_property
     def _judged(self) -> tuple[list[Draft], Verdict]:
         drafts = draft_proposals(self._judge, self.recipes)
-        case, compute = build_case(self._judge, drafts, self.single.picture(quick=True)), self.compute
-        verdict = compute.run(lambda: assess(case.changed(lambda maps: maps.to(compute.device)), compute.networks))
+        compute = self.compute
+
+        def judge() -> Verdict:
+            case = build_case(self._judge, drafts, self.single.picture(quick=True))
+            return compute.run(lambda: assess(case.changed(lambda maps: maps.to(compute.device)), compute.networks))
+
+        # Rendering will need the finish, and a core is free for it now.
+        verdict, _ = side_by_side(judge, lambda: self.recipes[0].source.finish)
         if verdict.remainder is not None:
             flows, tints = (
                 part.permute(0, 2, 3, 1).cpu().numpy() for part in (verdict.remainder.flow, verdict.remainder.tint)
             )
-            drafts = [self._with_remainder(*parts) for parts in zip(drafts, flows, tints, strict=True)]
+            drafts = in_parallel(lambda parts: self._with_remainder(*parts), zip(drafts, flows, tints, strict=True))
         return drafts, verdict
 
     @cached_property

@@ -14,7 +14,7 @@ DETAIL_RADIUS = 2.0
 SEAM_REACH = 5.0
 TONE_RADIUS = 1.1
 GHOST_REACH = 4.0
-GHOST = {False: 0.25, True: 0.08}
+GHOST = {False: 0.3, True: 0.08}
 """The strength of shapes at which a proposal's tone counts half, by whether it is the invented one."""
 NEGLIGIBLE = 0.06
 
