@@ -26,7 +26,8 @@ PERCEIVED_SIDE = 96
 GHOSTING = 0.15
 """The share of the error that is counted as if one proposal were picked by the weights. A blend hides it in blur."""
 FLOOR = 0.003
-ADJUSTED, MERGED, PERCEIVED, SMOOTHNESS = 0.3, 0.15, 0.35, 0.05
+ADJUSTED, MERGED, PERCEIVED, SMOOTHNESS = 0.02, 0.15, 0.35, 0.05
+"""`ADJUSTED` is slight, or CST pulls every proposal onto the best one and leaves fusion nothing to choose from."""
 
 Answer = tuple[Tensor, dict[str, float]] | None
 
@@ -88,7 +89,7 @@ def whole_loss(
     weights = weigh(verdict.case, verdict.confidence * kept, verdict.packed, networks.mpf)
     images = exercise.adjusted(verdict.remainder)
     blend, shares = exercise.blend(images, weights * torch.cat([kept, torch.ones_like(kept[:1])]))
-    merged = merge(images, exercise.enlarged(verdict.confidence) * exercise.valid, exercise.single)
+    merged = merge(images.detach(), exercise.enlarged(verdict.confidence) * exercise.valid, exercise.single)
     picked = exercise.error(torch.cat([images, exercise.single]), shares * hole, pooled=True)
     loss = (
         (1 - GHOSTING) * exercise.error(blend, hole)[0] + GHOSTING * picked

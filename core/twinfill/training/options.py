@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-STEPS = (4000, 800, 4000)
+STEPS = (4000, 800, 4800)
 
 
 class Work:
