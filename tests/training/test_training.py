@@ -120,3 +120,8 @@ def test_a_video_gives_overlapping_frames(tmp_path):
 def test_a_folder_without_scenes_is_refused(tmp_path):
     with pytest.raises(InputError, match="no folder with two or more photos"):
         find_scenes(tmp_path)
+
+
+def test_a_checkpoint_of_another_size_is_refused(work):
+    with pytest.raises(InputError, match="another width"):
+        teach(lesson_for("cst", work, 3), work.checkpoint("cst"), 0)

@@ -107,6 +107,9 @@ def _resume(checkpoint: Path, network: nn.Module, optimiser: torch.optim.Optimiz
                 weights[name] = value
             case ["optimiser", index, name]:
                 moments[int(index)][name] = value
-    network.load_state_dict(weights)
+    try:
+        network.load_state_dict(weights)
+    except RuntimeError as error:
+        raise InputError(f"{checkpoint}: made with another width or other levels; use a new work folder") from error
     optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
     return int(tensors["step"])

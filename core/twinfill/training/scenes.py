@@ -76,7 +76,8 @@ def _read_groups(root: Path) -> dict[Path, str]:
         if file.is_file():
             try:
                 entries = json.loads(file.read_bytes()).items()
-                groups |= {(file.parent / path).resolve(): str(e["group"]) for path, e in entries if "group" in e}
+                named = {path: entry["group"] for path, entry in entries if entry.get("group")}
+                groups |= {(file.parent / path).resolve(): str(group).strip() for path, group in named.items()}
             except (ValueError, AttributeError, TypeError) as error:
                 raise InputError(f"{file}: not a JSON object of paths and their groups ({error})") from error
     return groups
