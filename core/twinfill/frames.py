@@ -159,6 +159,12 @@ def gradients(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return cv2.Scharr(picture, -1, 1, 0, scale=1 / 32), cv2.Scharr(picture, -1, 0, 1, scale=1 / 32)
 
 
+def steepness_of(picture: np.ndarray) -> np.ndarray:
+    """Not by `cv2.magnitude`, whose rounding varies with where its arrays lie in memory."""
+    x, y = gradients(picture)
+    return np.sqrt(x * x + y * y)
+
+
 def length(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.square(vectors) @ np.ones(vectors.shape[-1], vectors.dtype))
 

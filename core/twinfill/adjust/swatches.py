@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from twinfill.adjust.colour import ColourGrid, fit_colour
 from twinfill.align.stereo import WorkingCopy
-from twinfill.frames import Frame, Positions, blurred, gradients, grey, project, sample
+from twinfill.frames import Frame, Positions, blurred, grey, project, sample, steepness_of
 from twinfill.window import Window
 
 SWATCHES = 5000
@@ -21,6 +19,6 @@ def match_colour(window: Window, copy: WorkingCopy, locate: Callable[[Positions]
     distance, soft = sample(sight.distance, places), blurred(sight.image, BLUR)
     seen, wanted = sample(blurred(copy.image, BLUR), project(copy.frame.from_photo, there)), sample(soft, places)
     known = copy.look(there)[1] & (distance > 3 * BLUR)
-    steepness = sample(np.hypot(*gradients(grey(soft))), places) / (soft.std() + 1e-6)
+    steepness = sample(steepness_of(grey(soft)), places) / (soft.std() + 1e-6)
     trust = 1 / (1 + distance * sight.frame.step / window.context) ** 2 / (1 + (steepness / 0.05) ** 2)
     return fit_colour(sight.frame.box, here[known], seen[known], wanted[known], trust[known])

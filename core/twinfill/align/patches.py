@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from twinfill.align.matches import Matches
-from twinfill.frames import Positions, gradients
+from twinfill.frames import Positions, gradients, steepness_of
 from twinfill.regions import Mask
 
 RADIUS = 4
@@ -22,7 +22,7 @@ NOISE = 0.004**2
 
 def strongest_edges(picture: np.ndarray, known: Mask, cell: int) -> Positions:
     """(points, 2) whole pixels: the steepest known one of each cell, since a patch measures where its edges are."""
-    steepness = np.where(known, cv2.magnitude(*gradients(picture)) + 1e-6, 0)
+    steepness = np.where(known, steepness_of(picture) + 1e-6, 0)
     rows, columns = picture.shape[0] // cell, picture.shape[1] // cell
     squares = steepness[: rows * cell, : columns * cell].reshape(rows, cell, columns, cell).swapaxes(1, 2)
     cells = squares.reshape(rows, columns, cell * cell)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import torch
 
-from twinfill.frames import blurred, distance_to, gradients, grey, length, project, resized, zoom_at
+from twinfill.frames import blurred, distance_to, grey, length, project, resized, steepness_of, zoom_at
 from twinfill.fusion.drafts import Draft, Judge
 from twinfill.networks.case import Case
 from twinfill.parallel import in_parallel
@@ -49,7 +49,7 @@ def _describe(judge: Judge, draft: Draft, standing: _Standing, single: Image, de
     lead, strays, suspicion, witnessed = standing
     known = draft.known * (1 - resized(draft.intruder.astype(np.float32), sight.frame.size))
     miss = judge.difference(draft.image, sight.image) * known
-    steepness = cv2.magnitude(*gradients(grey(draft.image))) / judge.contrast
+    steepness = steepness_of(grey(draft.image)) / judge.contrast
     rim, rim_steepness = cv2.split(blurred(judge.continued(cv2.merge([miss, steepness]), known), 1.5) + NOISE)
     misfit = np.log(rim / (rim_steepness + 2 * NOISE))
     stretch = np.zeros_like(rim) if warp.stretch is None else np.log(judge.small(warp.stretch).clip(0.2, 10))

@@ -7,7 +7,17 @@ from typing import Self
 import cv2
 import numpy as np
 
-from twinfill.frames import Frame, Homography, Positions, blurred, distance_to, gradients, grey, project, resized
+from twinfill.frames import (
+    Frame,
+    Homography,
+    Positions,
+    blurred,
+    distance_to,
+    grey,
+    project,
+    resized,
+    steepness_of,
+)
 from twinfill.membrane import membrane
 from twinfill.regions import Box, Image, Mask
 from twinfill.structure.original import Original
@@ -107,7 +117,7 @@ class Level:
 
 
 def with_edges(colours: Image) -> np.ndarray:
-    edges = cv2.magnitude(*gradients(grey(colours)))
+    edges = steepness_of(grey(colours))
     return cv2.merge([colours, blurred(edges, 0.7) * (GRADIENT_WEIGHT * EDGE_SCALE)])
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from twinfill.frames import as_bytes, blurred, grown, pixel_grid, project, resized, sample, sample_mask
+from twinfill.frames import as_bytes, blurred, grown, length, pixel_grid, project, resized, sample, sample_mask
 from twinfill.structure.level import Level, at, drawn_from
 from twinfill.structure.rim import rim_density
 from twinfill.structure.transforms import Transforms, heading
@@ -47,7 +47,7 @@ def singularity(level: Level, transforms: Transforms) -> np.ndarray:
     least = np.ones_like(detail)
     for transform in small.local(transforms):
         places = project(transform, grid)
-        seen = sample_mask(small.known, places) & (cv2.magnitude(*cv2.split(places - grid)) > NEAREST_TWIN)
+        seen = sample_mask(small.known, places) & (length(places - grid) > NEAREST_TWIN)
         apart = np.where(seen, np.abs(sample(detail, places) - detail), contrast)
         least = np.minimum(least, blurred(apart, TWIN_SIZE) / contrast)
     return resized(np.clip((least - ALIKE) / (UNLIKE - ALIKE), 0, 1), level.frame.size)

@@ -14,13 +14,9 @@ MOST_PARALLAX = 0.05
 def recoloured(photo: Image, random: np.random.Generator) -> Image:
     """Another exposure, white balance, lighting and focus, by a random amount."""
     amount = random.random() ** 2
-    light = resized(
-        np.asarray(random.normal(0, 0.15 * amount, (3, 3, 1)) + random.normal(0, 0.1 * amount, 3), np.float32),
-        photo.shape[1::-1],
-    )
-    changed = cv2.pow(photo, float(np.exp(random.normal(0, 0.25 * amount)))) * np.exp(
-        light + float(random.normal(0, 0.3 * amount))
-    )
+    lights = random.normal(0, 0.15 * amount, (3, 3, 1)) + random.normal(0, 0.1 * amount, 3)
+    gamma, exposure = np.exp(random.normal(0, [0.25 * amount, 0.3 * amount])).tolist()
+    changed = photo**gamma * exposure * resized(np.exp(lights, dtype=np.float32), photo.shape[1::-1])
     changed = blurred(changed, 0.1 + 0.7 * amount * random.random())
     return np.clip(changed + random.standard_normal(photo.shape, np.float32) * (0.01 * amount), 0, 1)
 
