@@ -64,7 +64,7 @@ def test_each_reference_says_how_it_serves_without_being_asked(user, shots):
     good, bad = (card.verdict for card in user.window.references.cards.shown)
     assert good.text().startswith("Matches") and good.text().endswith("Sees all of the hole.")
     assert "does not match" in bad.text()
-    assert bad.visibleRegion().boundingRect() == bad.rect()
+    user.wait(lambda: bad.visibleRegion().boundingRect() == bad.rect())
 
 
 def test_a_file_that_cannot_be_opened_is_named_and_changes_nothing(painted, shots, tmp_path):
