@@ -1,6 +1,7 @@
 """The references, each with how well it serves."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtWidgets import QApplication, QWidget
 
 from twinfill_editor.panels.card_list import CardList
 from twinfill_editor.session import Session
@@ -21,7 +22,7 @@ from twinfill_editor.wording import plain_tip, verdict
 from twinfill_editor.workshop import Workshop
 
 THUMBNAIL = 64, 48
-MOST_CLAIMED_HEIGHT = 200
+MOST_CLAIMED_HEIGHT = 220
 """The panel grows this far by itself, to show its cards whole."""
 NONE_YET = "Drop other shots of the scene here to get back what was really there. Without any, the fill is invented."
 
@@ -90,5 +91,10 @@ class ReferencesPanel(QWidget):
         for card, index in self.cards.pair_with(range(len(job.references))):
             report = outline.references[index] if outline else None
             card.show_reference(index, verdict(report) if report else waiting, unusable=bool(report and report.problem))
+        # The cards' new words reach their layouts only on the event loop's next turn.
+        QTimer.singleShot(0, self, self._claim_height)
+
+    def _claim_height(self) -> None:
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         needed = self._list.totalHeightForWidth(self._scroller.viewport().width())
         self._scroller.setMinimumHeight(min(max(needed, 0), MOST_CLAIMED_HEIGHT))
