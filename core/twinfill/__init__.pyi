@@ -2,12 +2,12 @@ from .engine import Engine as Engine
 from .engine import fill as fill
 from .errors import Cancelled as Cancelled
 from .errors import InputError as InputError
+from .imaging.boxes import Box as Box
+from .imaging.boxes import Tile as Tile
 from .inputs import Family as Family
 from .inputs import Guidance as Guidance
 from .inputs import Nudge as Nudge
 from .inputs import Pin as Pin
 from .inputs import Reference as Reference
 from .inputs import Steering as Steering
-from .regions import Box as Box
-from .regions import Tile as Tile
 from .result import Result as Result

@@ -7,8 +7,8 @@ from dataclasses import astuple, replace
 import numpy as np
 
 from twinfill.errors import InputError
-from twinfill.inputs import MOST_REFERENCES, Reference, Steering
-from twinfill.regions import Box, Image, Mask
+from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.inputs import MAX_REFERENCES, Reference, Steering
 
 
 def check_image(image: Image, name: str) -> None:
@@ -46,8 +46,8 @@ def check_steering(steering: Steering) -> None:
 
 def checked_references(references: Sequence[Image | Reference]) -> list[Reference]:
     """Each as a `Reference` with a name."""
-    if len(references) > MOST_REFERENCES:
-        raise InputError(f"{len(references)} references were given; the limit is {MOST_REFERENCES}")
+    if len(references) > MAX_REFERENCES:
+        raise InputError(f"{len(references)} references were given; the limit is {MAX_REFERENCES}")
     checked = []
     for number, given in enumerate(references, 1):
         reference = given if isinstance(given, Reference) else Reference(given)

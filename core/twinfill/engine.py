@@ -12,19 +12,20 @@ from twinfill.align.matches import fit_epipolar
 from twinfill.align.moved import find_moved
 from twinfill.align.pairing import pair_up
 from twinfill.align.survey import Surveyor
-from twinfill.frames import Positions, resized
 from twinfill.fusion.fusing import Fusion
+from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.filters import resize
+from twinfill.imaging.geometry import Positions
+from twinfill.imaging.threads import parallel_map, run_concurrently, single_threaded_blas
 from twinfill.inputs import Guidance, Reference, Steering
 from twinfill.networks.bundle import SHIPPED, load_networks
 from twinfill.networks.device import Compute, choose_device
-from twinfill.parallel import in_parallel, one_thread_for_matrices, side_by_side
+from twinfill.progress import CancelToken, Progress, Stages
 from twinfill.proposing import Offer, propose
-from twinfill.regions import Box, Image, Mask
 from twinfill.reporting import report_on
 from twinfill.reports import ReferenceReport
 from twinfill.result import Result
 from twinfill.single_photo import SinglePhoto
-from twinfill.stages import Progress, Stages
 from twinfill.window import Window, open_windows
 
 NO_GUIDANCE, NO_STEERING = Guidance(), Steering()
@@ -51,13 +52,14 @@ class Engine:
         cancelled: Callable[[], bool] | None = None,
     ) -> Result:
         """Fill `hole` from the references, and from the target itself where they do not show it."""
-        stages = Stages(progress, cancelled)
-        with one_thread_for_matrices():
+        running = True
+        stages = Stages(progress, CancelToken(lambda: running and cancelled is not None and cancelled()))
+        with single_threaded_blas():
             fusions, reports = self.align(target, hole, references, stages, guidance, swap=swap)
         aligned = any(fusion.recipes for fusion in fusions)
-        with stages.stage("Fusing" if aligned else "Continuing the photo's structure", 0.7), one_thread_for_matrices():
+        with stages.stage("Fusing" if aligned else "Continuing the photo's structure", 0.7), single_threaded_blas():
             result = Result(fusions, reports, steering, stages.timings)
-        stages.finish()
+        running = False
         return result
 
     def align(
@@ -80,15 +82,15 @@ class Engine:
             pairings = self._pair(target, hole, named, np.concatenate([window.spots for window in windows]), stages)
 
         def align_window(window: Window) -> tuple[Fusion, list[Offer]]:
-            stages.check()
-            single, matched = SinglePhoto(window, guidance, stages.check), any(len(p.matches) for p in pairings)
-            offers, _ = side_by_side(
+            stages.token.check()
+            single, matched = SinglePhoto(window, guidance, stages.token.check), any(len(p.matches) for p in pairings)
+            offers, _ = run_concurrently(
                 lambda: propose(window, pairings, compute, swap=swap), lambda: matched and single.picture(quick=True)
             )
             return Fusion(window, [recipe for offer in offers for recipe in offer.recipes], single, compute), offers
 
         with stages.stage("Aligning", 0.3):
-            fusions, offers = zip(*in_parallel(align_window, windows), strict=True)
+            fusions, offers = zip(*parallel_map(align_window, windows), strict=True)
         reports = [report_on(pairing, windows, each) for pairing, *each in zip(pairings, *offers, strict=True)]
         return list(fusions), reports
 
@@ -102,16 +104,16 @@ class Engine:
     ) -> Mask:
         """A hole over whatever is in the target but not in the references, of which two must match."""
         checks.check_image(target, "the target")
-        named, stages = checks.checked_references(references), Stages(progress, cancelled)
+        named, stages = checks.checked_references(references), Stages(progress, CancelToken(cancelled))
         with stages.stage("Matching", 0):
             pairings = self._pair(target, None, named, np.asarray([Box.of(target).size], np.float32) / 2, stages)
         with stages.stage("Comparing", 0.4):
-            return find_moved(target, pairings, stages.check)
+            return find_moved(target, pairings, stages.token.check)
 
     def warm_up(self) -> None:
         """Do a small fill, so that the first real one does not wait for code to load or compile."""
         noise = np.random.default_rng(0).random((40, 50, 3), np.float32)
-        scene = resized(noise, (200, 160))
+        scene = resize(noise, (200, 160))
         hole = np.zeros((160, 190), bool)
         hole[60:100, 80:110] = True
         reference = np.vstack([scene[:80, 10:], scene[80:, 7:-3]])
@@ -127,13 +129,13 @@ class Engine:
             return []
 
         def pair(index: int) -> Pairing:
-            stages.check()
+            stages.token.check()
             matches, step = pair_up(own, others[index], spots), own.frame.step
             zoom = others[index].frame.step
             return Pairing(index, references[index], matches, fit_epipolar(matches, max(step, zoom))[1], step)
 
         own, *others = self._surveyor.survey([(target, hole), *((each.image, each.exclude) for each in references)])
-        return in_parallel(pair, range(len(references)))
+        return parallel_map(pair, range(len(references)))
 
 
 def fill(

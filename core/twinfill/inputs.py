@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from twinfill.regions import Image, Mask, Point, Segment, Tile
+from twinfill.imaging.boxes import Image, Mask, Point, Segment, Tile
 
-MOST_REFERENCES = 32
+MAX_REFERENCES = 32
 SINGLE_PHOTO = "single-photo"
 """The name of the proposal that is made from the target alone."""
 

@@ -15,9 +15,9 @@ from twinfill.align.planes import propose_planes
 from twinfill.align.rigid import align_rigidly
 from twinfill.align.stereo import WorkingCopy
 from twinfill.align.together import pool_depth
-from twinfill.frames import Homography, project
+from twinfill.imaging.geometry import Homography, transform_points
+from twinfill.imaging.threads import parallel_map, run_concurrently
 from twinfill.networks.device import Compute
-from twinfill.parallel import in_parallel, side_by_side
 from twinfill.recipe import Kind, Recipe, Source, Warp
 from twinfill.window import Window
 
@@ -57,7 +57,7 @@ def propose(window: Window, pairings: list[Pairing], compute: Compute, *, swap: 
             warps.append(("pins", Kind.PINS, pinned))
         return Offer(_recipes(window, pairing, link if link in ranked else None, warps), layers)
 
-    return in_parallel(offer, range(len(pairings)))
+    return parallel_map(offer, range(len(pairings)))
 
 
 def _measure(window: Window, links: list[Link], *, pooled: bool) -> dict[Link, Dense]:
@@ -68,7 +68,7 @@ def _measure(window: Window, links: list[Link], *, pooled: bool) -> dict[Link, D
     def measure(link: Link) -> Dense:
         return match_densely(link.pair, link.pair.in_window(link.pairing.matches[link.pairing.static]), searched)
 
-    measured = in_parallel(measure, links)
+    measured = parallel_map(measure, links)
     if pooled:
         measured = pool_depth([link.pair for link in links], measured, searched)
     return dict(zip(links, measured, strict=True))
@@ -83,7 +83,7 @@ def _align(link: Link, dense: Dense | None, compute: Compute, layers: np.ndarray
     """Also writes each near match's depth layer into `layers`."""
     if dense is None:
         return [("plane1", Kind.PLANE, Warp.flat(link.plane, link.window.close_frame))]
-    parallax, planes = side_by_side(lambda: _parallax(link, dense, compute), lambda: _planes(link, dense, layers))
+    parallax, planes = run_concurrently(lambda: _parallax(link, dense, compute), lambda: _planes(link, dense, layers))
     return parallax + planes
 
 
@@ -91,13 +91,17 @@ def _parallax(link: Link, dense: Dense, compute: Compute) -> Named:
     if len(dense.held) < FEWEST_FOR_PARALLAX:
         return []
     wide, close = link.window.wide.frame, link.window.close_frame
-    here = project(wide.from_photo, close.points)
+    here = transform_points(wide.from_photo, close.points)
     surfaces = compute.run(lambda: complete_parallax(link.pair, dense, compute.completion))
     warps = []
     for kind, surface in zip((Kind.PARALLAX, Kind.SMOOTH), surfaces, strict=True):
         there, stretch = reproject(link.pair, dense, surface, here)
         warps.append(
-            (kind.name.lower(), kind, Warp(link.plane, close, project(wide.to_photo, there) - close.points, stretch))
+            (
+                kind.name.lower(),
+                kind,
+                Warp(link.plane, close, transform_points(wide.to_photo, there) - close.points, stretch),
+            )
         )
     return warps
 

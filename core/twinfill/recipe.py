@@ -11,9 +11,11 @@ import numpy as np
 from twinfill.adjust.colour import ColourGrid
 from twinfill.adjust.finish import Finish, match_finish
 from twinfill.align.stereo import WorkingCopy
-from twinfill.frames import Frame, Homography, Positions, pixel_grid, project, sample
+from twinfill.imaging.boxes import Point
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Homography, Positions, pixel_grid, transform_points
+from twinfill.imaging.sampling import sample
 from twinfill.inputs import Nudge, Reference
-from twinfill.regions import Point
 from twinfill.window import Window
 
 
@@ -41,18 +43,18 @@ class Warp:
         return cls(plane, frame, np.zeros((*frame.shape, 2), np.float32))
 
     def at(self, here: Positions) -> Positions:
-        return project(self.plane, here + sample(self.flow, project(self.frame.from_photo, here)))
+        return transform_points(self.plane, here + sample(self.flow, transform_points(self.frame.from_photo, here)))
 
     @cached_property
     def there(self) -> Positions:
         """Where each pixel of `frame` lies in the reference."""
-        return project(self.plane, self.frame.points + self.flow)
+        return transform_points(self.plane, self.frame.points + self.flow)
 
     def nudged(self, nudge: Nudge, middle: Point) -> Self:
         forward = np.vstack([cv2.getRotationMatrix2D(middle, -nudge.degrees, nudge.scale), [0, 0, 1]])
         forward[:2, 2] += nudge.right, nudge.down
         back = np.linalg.inv(forward)
-        places = project(self.frame.from_photo @ back @ self.frame.to_photo, pixel_grid(self.frame.shape))
+        places = transform_points(self.frame.from_photo @ back @ self.frame.to_photo, pixel_grid(self.frame.shape))
         flow = sample(self.flow, places) @ np.asarray(forward[:2, :2].T, np.float32)
         stretch = None if self.stretch is None else sample(self.stretch, places)
         return replace(self, plane=self.plane @ back, flow=flow, stretch=stretch)

@@ -9,14 +9,14 @@ import numpy as np
 
 from twinfill.checks import check_steering
 from twinfill.errors import InputError
-from twinfill.frames import length
 from twinfill.fusion.fusing import Fused, Fusion
 from twinfill.fusion.steering import is_enabled
+from twinfill.imaging.boxes import Image, Mask, Segment, Tile
+from twinfill.imaging.geometry import norm
+from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import SINGLE_PHOTO, Steering
 from twinfill.networks.device import Compute
-from twinfill.parallel import in_parallel
 from twinfill.recipe import Recipe
-from twinfill.regions import Image, Mask, Segment, Tile
 from twinfill.render import views
 from twinfill.reports import ReferenceReport, View
 
@@ -61,7 +61,7 @@ class Result:
         self._check_names()
         check_steering(steering)
         self._nudged = nudged or [fusion.nudged(steering) for fusion in fusions]
-        self._fused = in_parallel(lambda fusion: fusion.fuse(steering), self._nudged)
+        self._fused = parallel_map(lambda fusion: fusion.fuse(steering), self._nudged)
 
     @cached_property
     def image(self) -> Image:
@@ -167,7 +167,7 @@ class Result:
             return name if name in self._recipes else None
         spots, limit = old.source.window.spots, SAME_PLACE * max(old.source.reference.image.shape)
         apart = {
-            new.name: float(length(new.warp.at(spots) - old.warp.at(spots)).mean())
+            new.name: float(norm(new.warp.at(spots) - old.warp.at(spots)).mean())
             for new in self._recipes.values()
             if new.kind is old.kind and new.source.index == old.source.index
         }

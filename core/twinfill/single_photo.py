@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from twinfill.frames import Frame, project, sample
+from twinfill.imaging.boxes import Box, Image, Tile
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import transform_points
+from twinfill.imaging.sampling import sample
 from twinfill.inputs import Guidance
-from twinfill.regions import Box, Image, Tile
 from twinfill.structure import StructurePlan, plan_structure
 from twinfill.window import Window
 
@@ -39,6 +41,8 @@ class SinglePhoto:
         if quick not in self._pictures:
             sight = self.window.close
             frame = Frame(self.box, self.box.scaled_size(1 / sight.frame.step))
-            filled = sample(self.plan(quick=quick).render(frame.size), project(frame.from_photo, sight.frame.points))
+            filled = sample(
+                self.plan(quick=quick).render(frame.size), transform_points(frame.from_photo, sight.frame.points)
+            )
             self._pictures[quick] = np.where(sight.hole[..., None], filled, sight.image)
         return self._pictures[quick]

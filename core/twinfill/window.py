@@ -6,8 +6,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from twinfill.frames import Frame, Positions, distance_to, project
-from twinfill.regions import Box, Image, Mask
+from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.filters import distance_to
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Positions, transform_points
 
 WINDOW_PIXELS = (240_000, 500_000)
 MOST_STEP = 2.5
@@ -80,7 +82,7 @@ class Window:
     def spots(self) -> Positions:
         """A few hundred points spread over the hole, in full-size pixels."""
         inside = np.argwhere(self.close.hole)[:, ::-1].astype(np.float32)
-        return project(self.close.frame.to_photo, np.ascontiguousarray(inside[:: len(inside) // 300 + 1]))
+        return transform_points(self.close.frame.to_photo, np.ascontiguousarray(inside[:: len(inside) // 300 + 1]))
 
 
 def open_windows(target: Image, hole: Mask) -> list[Window]:

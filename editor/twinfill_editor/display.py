@@ -9,9 +9,9 @@ import numpy as np
 from twinfill.document.fill import Fill
 from twinfill.document.state import State
 from twinfill.document.stencil import CELL, box_of, cells_over, paste
-from twinfill.frames import as_float
+from twinfill.imaging.boxes import Box
+from twinfill.imaging.pixels import as_float
 from twinfill.photo import Photo, for_display
-from twinfill.regions import Box
 
 LEVELS = 8
 """Each is half the size of the one before, down to cells of two pixels."""

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject
 
-from twinfill.regions import Point, Tile
+from twinfill.imaging.boxes import Point, Tile
 from twinfill_editor.engine.answers import Lens
 from twinfill_editor.engine.service import Service
 from twinfill_editor.filler import Filler

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from twinfill.frames import resized
+from twinfill.imaging.filters import resize
 from twinfill_editor import theme
 
 W = TypeVar("W", bound=QWidget)
@@ -132,7 +132,7 @@ class Picture(QWidget):
             if self.pixels is not None:
                 size = QSize(*self.pixels.shape[1::-1]).scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
                 size = size.expandedTo(QSize(1, 1))
-                pixels = resized(self.pixels, (size * self.devicePixelRatioF()).toTuple())
+                pixels = resize(self.pixels, (size * self.devicePixelRatioF()).toTuple())
                 corner = QPoint((self.width() - size.width()) // 2, (self.height() - size.height()) // 2)
                 painter.drawImage(QRectF(corner, size), as_qimage(pixels))
 

@@ -9,7 +9,8 @@ from twinfill.align.epipolar import Epipolar
 from twinfill.align.matches import Matches
 from twinfill.align.pins import plane_through
 from twinfill.align.planes import is_plausible, propose_planes
-from twinfill.frames import Frame, project
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import transform_points
 from twinfill.window import open_windows
 
 SPOTS = np.float32([[150, 150], [250, 150], [200, 250]])
@@ -19,7 +20,7 @@ POINTS = np.random.default_rng(0).uniform(0, 400, (300, 2)).astype(np.float32)
 def test_each_depth_layer_gets_its_own_plane():
     shifts = np.where(POINTS[:, 1:] > 200, np.float32([30, 0]), np.float32([5, 0]))
     planes = propose_planes(Matches(POINTS, POINTS + shifts), np.ones(300, bool), SPOTS, 1.0).homographies
-    found = [(project(plane, SPOTS) - SPOTS)[:, 0].mean() for plane in planes]
+    found = [(transform_points(plane, SPOTS) - SPOTS)[:, 0].mean() for plane in planes]
     assert all(min(abs(shift - wanted) for shift in found) < 0.1 for wanted in (5, 30))
 
 
@@ -41,8 +42,10 @@ def test_parallax_carries_each_point_to_its_match():
 
 def test_four_pins_make_their_own_plane():
     plane = np.array([[1.1, 0.1, 5], [0, 0.9, -8], [2e-4, 0, 1]])
-    pins = tuple(map(Pin, POINTS[:4].tolist(), project(plane, POINTS[:4]).tolist()))
-    assert project(plane_through(pins, np.eye(3), SPOTS), SPOTS) == pytest.approx(project(plane, SPOTS), abs=0.1)
+    pins = tuple(map(Pin, POINTS[:4].tolist(), transform_points(plane, POINTS[:4]).tolist()))
+    assert transform_points(plane_through(pins, np.eye(3), SPOTS), SPOTS) == pytest.approx(
+        transform_points(plane, SPOTS), abs=0.1
+    )
 
 
 def test_the_colour_grid_learns_a_tone_curve_despite_outliers():

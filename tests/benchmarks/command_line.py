@@ -17,8 +17,8 @@ import psutil
 from tests.benchmarks.common import make_photos, parse_arguments, print_table
 from tests.benchmarks.files import with_grain
 from tests.scenes import make_hole
+from twinfill.imaging.boxes import Box
 from twinfill.photo import Photo, export_photo, write_mask
-from twinfill.regions import Box
 
 TWINFILL = shutil.which("twinfill", path=sysconfig.get_path("scripts"))
 BATCH, LARGEST_BATCH_MEGAPIXELS = 10, 24

@@ -10,6 +10,7 @@ import numpy as np
 
 from tests.benchmarks.common import make_photos, parse_arguments, print_table, seconds
 from tests.scenes import make_hole
+from twinfill.imaging.boxes import Box, Tile
 from twinfill.photo import (
     EXPORT_FORMATS,
     Photo,
@@ -21,7 +22,6 @@ from twinfill.photo import (
     write_mask,
 )
 from twinfill.photo.profiles import ADOBE_RGB, PROPHOTO_RGB
-from twinfill.regions import Box, Tile
 
 GRAIN = 3  # In levels of 255. A made photo has none, and codecs spend most of their time on it.
 

@@ -10,7 +10,7 @@ from tests.cli.street import FILL, HOLE, RESTORED, SCENE, TRUTH, WITH_REFERENCE,
 from tests.photo.files import STORED, camera_exif, opened, samples_of, save, save_tiff
 from tests.scenes import covered, make_hole, painting, psnr
 from twinfill.engine import Engine
-from twinfill.frames import grown
+from twinfill.imaging.filters import dilate
 from twinfill.inputs import Family
 from twinfill.photo import icc
 from twinfill.photo.profiles import PROPHOTO_RGB
@@ -74,10 +74,10 @@ def test_the_photos_own_transparency_is_filled_and_becomes_opaque(twinfill):
 
 
 def test_an_inverted_mask_that_is_grown_covers_the_halo(twinfill, asked):
-    save("tight.png", grown(~HOLE, 2))
+    save("tight.png", dilate(~HOLE, 2))
     assert twinfill("fill street.png --mask tight.png --invert-mask --grow 4 --ref other.png -o out.png") == (0, [])
     assert asked["hole"][HOLE].all()
-    assert not asked["hole"][~grown(HOLE, 2)].any()
+    assert not asked["hole"][~dilate(HOLE, 2)].any()
 
 
 def test_guidance_reaches_the_engine(twinfill, asked):
@@ -129,7 +129,7 @@ def test_auto_finds_and_removes_what_only_the_photo_has(twinfill):
     save("third.png", SCENE.shot(-1))
     assert twinfill("fill street.png --auto --ref other.png --ref third.png -o out.png") == (0, [])
     assert psnr(pixels("out.png"), TRUTH, HOLE) > RESTORED
-    assert np.array_equal(pixels("out.png")[~grown(HOLE, 25)], TRUTH[~grown(HOLE, 25)])
+    assert np.array_equal(pixels("out.png")[~dilate(HOLE, 25)], TRUTH[~dilate(HOLE, 25)])
 
 
 def test_references_that_cannot_help_are_named_and_the_rest_fill(twinfill, street):

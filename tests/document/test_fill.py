@@ -3,8 +3,8 @@ import pytest
 
 from twinfill.document.fill import cut_fill
 from twinfill.document.stencil import Stencil
+from twinfill.imaging.boxes import Box, Tile
 from twinfill.photo import Photo, composite
-from twinfill.regions import Box, Tile
 
 
 @pytest.mark.parametrize(("kind", "white"), [(np.uint8, 255), (np.uint16, 65535), (np.float32, 1)])

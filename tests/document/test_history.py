@@ -10,9 +10,9 @@ from twinfill.document.history import Document
 from twinfill.document.shapes import stroke
 from twinfill.document.state import Shot, State
 from twinfill.document.stencil import Stencil
+from twinfill.imaging.boxes import Box
 from twinfill.inputs import Pin
 from twinfill.photo import Photo
-from twinfill.regions import Box
 
 
 def blank(width, height):

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from twinfill.document.shapes import stroke
 from twinfill.document.stencil import Stencil
+from twinfill.imaging.boxes import Box
 from twinfill.photo import grow_mask
-from twinfill.regions import Box
 
 sizes = st.tuples(st.integers(1, 700), st.integers(1, 600))
 

@@ -12,9 +12,9 @@ from twinfill.document.fill import cut_fill
 from twinfill.document.project import save_project
 from twinfill.document.state import Shot, State
 from twinfill.document.stencil import Stencil
+from twinfill.imaging.boxes import Box, Tile
 from twinfill.inputs import Family, Nudge, Pin
 from twinfill.photo import decode_photo
-from twinfill.regions import Box, Tile
 
 SIZE = (300, 40)
 APPLIED, CURRENT = Box(250, 5, 270, 15), Box(20, 10, 40, 30)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QGuiApplication, QImage, QTextDocument
 from PySide6.QtWidgets import QLabel
 
 from tests.editor.shots import CORNERS
-from twinfill.inputs import MOST_REFERENCES
+from twinfill.inputs import MAX_REFERENCES
 
 
 def names(user):
@@ -73,8 +73,8 @@ def test_a_file_that_cannot_be_opened_is_named_and_changes_nothing(painted, shot
     painted.answers = [broken]
     painted.press("Ctrl+O")
     assert "broken.png" in painted.message and "damaged" in painted.message
-    painted.drop(*[shots.second] * MOST_REFERENCES)
-    assert f"limit is {MOST_REFERENCES}" in painted.message
+    painted.drop(*[shots.second] * MAX_REFERENCES)
+    assert f"limit is {MAX_REFERENCES}" in painted.message
     assert painted.state is before
     painted.drop(broken, shots.second)
     assert "broken.png" in painted.message and names(painted)[-1] == "second.png"

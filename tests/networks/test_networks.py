@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 import twinfill_resources as resources
 from tests.scenes import psnr
 from twinfill import InputError, fill
+from twinfill.imaging.tensors import slice_grid, unit_grid, warp
 from twinfill.networks.bundle import FILE_NAME, SHIPPED, Networks, assess, load_networks, save_networks
 from twinfill.networks.case import EVIDENCE, HINTS, Case
 from twinfill.networks.device import OUT_OF_MEMORY, Compute, choose_device
 from twinfill.networks.mpf import weigh
 from twinfill.networks.surface import Spots, fit_surface
-from twinfill.networks.transforms import slice_grid, unit_grid, warp
 from twinfill.photo import read_photo
 
 

@@ -9,8 +9,8 @@ import PIL.Image
 import pillow_heif
 import tifffile
 
+from twinfill.imaging.boxes import Box, Tile
 from twinfill.photo import cut_patch, export_photo, read_photo
-from twinfill.regions import Box, Tile
 
 EXIF_IFD, GPS_IFD, MAKER_NOTE, ORIENTATION = 0x8769, 0x8825, 0x927C, 0x0112
 FILL_COLOUR = np.array([0.3, 0.55, 0.4])

@@ -12,7 +12,7 @@ from psd_tools import PSDImage
 from tests.photo import files
 from tests.photo.files import FILL_COLOUR, mean_error, opened, refill, samples_of, save, save_tiff, texture
 from twinfill.errors import InputError
-from twinfill.frames import grown
+from twinfill.imaging.filters import dilate
 from twinfill.photo import EXPORT_FORMATS, export_photo, export_suffix, for_display, read_photo
 from twinfill.photo.profiles import ADOBE_RGB
 
@@ -61,7 +61,7 @@ def test_a_jpeg_changes_only_in_the_blocks_that_the_hole_touches(
     touched = np.zeros(stored(hole).shape, bool)
     for y, x in np.argwhere(stored(hole)) // (rows, columns):
         touched[y * rows : (y + 1) * rows, x * columns : (x + 1) * columns] = True
-    untouched = ~grown(touched, 1 if subsampling else 0)  # Decoders interpolate chroma across a block's edge.
+    untouched = ~dilate(touched, 1 if subsampling else 0)  # Decoders interpolate chroma across a block's edge.
     assert np.array_equal(np.asarray(after)[untouched], np.asarray(before)[untouched])
 
 
@@ -71,7 +71,7 @@ def test_the_fill_lands_in_a_jpeg_in_its_place_and_colour(tmp_path, mode, option
     samples = files.STORED[orientation](texture(200, 150, len(mode)))
     source = save(tmp_path / "a.jpg", samples, mode, quality=95, exif=files.camera_exif(orientation), **options)
     path, hole, notes = refill(source)
-    assert np.abs(read_photo(path).pixels[~grown(~hole, 3)] - FILL_COLOUR * 255).max() < 12
+    assert np.abs(read_photo(path).pixels[~dilate(~hole, 3)] - FILL_COLOUR * 255).max() < 12
     assert not notes
 
 

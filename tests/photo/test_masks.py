@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from tests.photo.files import STORED, camera_exif, save, texture
 from twinfill.errors import InputError
+from twinfill.imaging.boxes import Box
 from twinfill.photo import filled_alpha, grow_mask, read_mask, write_mask
-from twinfill.regions import Box
 
 SIZE = (120, 80)
 HOLE = np.zeros(SIZE[::-1], bool)

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from tests.scenes import covered, painting
-from twinfill.frames import from_float
+from twinfill.imaging.boxes import Box
+from twinfill.imaging.pixels import from_float
 from twinfill.inputs import Family, Guidance
-from twinfill.regions import Box
 from twinfill.structure import plan_structure
 
 

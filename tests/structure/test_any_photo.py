@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from tests.scenes import make_hole, painting, psnr
 from tests.structure.filling import filled, oval, plan_for, tiled
 from twinfill.errors import Cancelled
-from twinfill.frames import as_float, resized
+from twinfill.imaging.boxes import Box
+from twinfill.imaging.filters import resize
+from twinfill.imaging.pixels import as_float
 from twinfill.inputs import Guidance
-from twinfill.regions import Box
 from twinfill.structure import plan_structure
 
 PHOTO = painting(320, 240)
@@ -53,7 +54,7 @@ def test_a_sliver_of_a_large_photo_is_enough(quick):
 @pytest.mark.parametrize("quick", [False, True])
 @pytest.mark.parametrize(("kind", "width"), [("large", 320), ("thin", 1500), ("scattered", 1100)])
 def test_what_is_under_the_hole_has_no_influence(kind, width, quick):
-    photo, hole = resized(PHOTO, (width, width * 3 // 4)), make_hole(kind, width, width * 3 // 4)
+    photo, hole = resize(PHOTO, (width, width * 3 // 4)), make_hole(kind, width, width * 3 // 4)
     box = Box.around(hole)
     plans = [
         plan_structure(np.where(hole[..., None], np.uint8(v), photo), hole, box, Guidance(), quick) for v in (0, 255)
@@ -65,7 +66,7 @@ def test_what_is_under_the_hole_has_no_influence(kind, width, quick):
 @pytest.mark.parametrize("quick", [False, True])
 @pytest.mark.parametrize("mesh", [12, 40])
 def test_a_fine_net_over_the_whole_photo_goes(mesh, quick):
-    photo = resized(PHOTO, (1200, 900))
+    photo = resize(PHOTO, (1200, 900))
     hole = (np.indices(photo.shape[:2]) % mesh < 2).any(0)
     assert psnr(filled(photo, hole, quick), photo, hole) > 30
 
@@ -89,7 +90,7 @@ def test_deep_photos_are_filled_as_well(dtype, white):
 def test_a_small_render_is_the_full_one_shrunk(scale):
     plan = plan_for(PHOTO, make_hole("large", 320, 240))
     size = plan.box.scaled_size(scale)
-    assert np.abs(plan.render(size) - resized(plan.render(plan.box.size), size)).mean() < 0.02
+    assert np.abs(plan.render(size) - resize(plan.render(plan.box.size), size)).mean() < 0.02
 
 
 def test_the_work_can_be_stopped_after_it_has_begun():

@@ -4,7 +4,9 @@ import numpy as np
 
 from twinfill.align.matches import Matches
 from twinfill.align.smooth import bumps
-from twinfill.frames import Frame, Homography, project, resized
+from twinfill.imaging.filters import resize
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Homography, transform_points
 
 SIDE = 8
 STIFFNESS = 0.15
@@ -16,8 +18,8 @@ FIELD_SIZE = (32, 32)
 
 def bend_plane(plane: Homography, matches: Matches, precision: np.ndarray, wide: Frame, close: Frame) -> np.ndarray:
     """The flow over `close` that, ahead of `plane`, best meets the matches. `precision` is in `wide`'s pixels."""
-    left = (project(np.linalg.inv(plane), matches.there) - matches.here) / wide.step
-    basis = bumps(project(wide.from_photo, matches.here), wide.size, SIDE)
+    left = (transform_points(np.linalg.inv(plane), matches.there) - matches.here) / wide.step
+    basis = bumps(transform_points(wide.from_photo, matches.here), wide.size, SIDE)
     strength = np.trace(precision, axis1=1, axis2=2)[:, None, None]
     precision, weights = precision / (1 + strength * MATCH_NOISE**2), np.zeros((SIDE**2, 2), np.float32)
     for tolerance in TOLERANCES:
@@ -27,5 +29,5 @@ def bend_plane(plane: Homography, matches: Matches, precision: np.ndarray, wide:
         normal = np.block([[xx, xy], [xy, yy]]) + STIFFNESS * np.eye(2 * SIDE**2)
         pull = basis.T @ np.einsum("nij,nj->ni", trusted, left)
         weights = np.asarray(np.linalg.solve(normal, pull.T.ravel()).reshape(2, -1).T, np.float32)
-    field = bumps(project(wide.from_photo, Frame(close.box, FIELD_SIZE).points), wide.size, SIDE) @ weights
-    return resized(field * np.float32(wide.step), close.size)
+    field = bumps(transform_points(wide.from_photo, Frame(close.box, FIELD_SIZE).points), wide.size, SIDE) @ weights
+    return resize(field * np.float32(wide.step), close.size)

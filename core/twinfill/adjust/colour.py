@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from twinfill.frames import Positions, to_unit
-from twinfill.networks.transforms import LUMA, luma, slice_grid
-from twinfill.regions import Box
+from twinfill.imaging.boxes import Box
+from twinfill.imaging.geometry import Positions, to_unit
+from twinfill.imaging.tensors import LUMA, luma, slice_grid
 
 SIDE = 8
 FEWEST_SAMPLES = 12

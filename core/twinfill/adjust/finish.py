@@ -7,8 +7,10 @@ import cv2
 import numpy as np
 
 from twinfill.adjust.colour import ColourGrid
-from twinfill.frames import Positions, as_float, blurred, grey, pixel_grid, project
-from twinfill.regions import Box, Image
+from twinfill.imaging.boxes import Box, Image
+from twinfill.imaging.filters import gaussian_blur
+from twinfill.imaging.geometry import Positions, pixel_grid, transform_points
+from twinfill.imaging.pixels import as_float, grey
 from twinfill.render.reading import read_photo_at
 from twinfill.window import Window
 
@@ -32,12 +34,12 @@ class Finish:
 
     def refocus(self, picture: np.ndarray) -> np.ndarray:
         if self.focus < 0:
-            return blurred(picture, -self.focus)
-        return cv2.addWeighted(picture, 1 + self.focus, blurred(picture, 1.0), -self.focus, 0)
+            return gaussian_blur(picture, -self.focus)
+        return cv2.addWeighted(picture, 1 + self.focus, gaussian_blur(picture, 1.0), -self.focus, 0)
 
 
 def grain_pattern(shape: tuple[int, ...], seed: tuple[int, ...]) -> np.ndarray:
-    return blurred(np.random.default_rng(seed).standard_normal(shape[:2], np.float32), GRAIN_SIZE)
+    return gaussian_blur(np.random.default_rng(seed).standard_normal(shape[:2], np.float32), GRAIN_SIZE)
 
 
 def match_finish(
@@ -47,10 +49,13 @@ def match_finish(
     if len(probes) < FEWEST_PROBES:
         return Finish()
     wanted, seen = (np.vstack(side) for side in zip(*probes, strict=True))
-    coarse = _contrast(blurred(wanted, 1.5))
+    coarse = _contrast(gaussian_blur(wanted, 1.5))
     edged = coarse >= np.median(coarse)
     # Against the coarser contrast, so that a probe which shows something else in the reference still compares.
-    wanted_fine, gain = _contrast(wanted), np.clip(coarse / (_contrast(blurred(seen, 1.5)) + 1e-7), 0.7, 1.4) ** 0.5
+    wanted_fine, gain = (
+        _contrast(wanted),
+        np.clip(coarse / (_contrast(gaussian_blur(seen, 1.5)) + 1e-7), 0.7, 1.4) ** 0.5,
+    )
     tried = [_contrast(Finish(focus).refocus(seen)) for focus in FOCUSES]
     excess = [np.median(np.log((fine * gain + 1e-5) / (wanted_fine + 1e-5))[edged]) for fine in tried]
     if excess[-1] - excess[0] < 0.1:
@@ -69,7 +74,7 @@ def _probe(
     sight, probes = window.close, []
     clear = np.argwhere(sight.distance * sight.frame.step > 0.75 * PROBE_SIDE)[:, ::-1].astype(np.float32)
     chosen = np.random.default_rng(0).permutation(len(clear))[:PROBES]
-    for x, y in project(sight.frame.to_photo, clear[chosen]).astype(int).tolist():
+    for x, y in transform_points(sight.frame.to_photo, clear[chosen]).astype(int).tolist():
         box = Box(x, y, x, y).grown(PROBE_SIDE // 2)
         if box.clipped(Box.of(window.hole)) != box or window.hole[box.slices].any():
             continue

@@ -10,8 +10,12 @@ from twinfill.align.matches import Matches
 from twinfill.align.patches import Patches, PatchMatcher, strongest_edges
 from twinfill.align.stereo import StereoPair
 from twinfill.align.sweep import sweep
-from twinfill.frames import Frame, Positions, as_bytes, blurred, grey, length, pixel_grid, project, sample, sample_mask
-from twinfill.regions import Box, Mask
+from twinfill.imaging.boxes import Box, Mask
+from twinfill.imaging.filters import gaussian_blur
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Positions, norm, pixel_grid, transform_points
+from twinfill.imaging.pixels import as_bytes, grey
+from twinfill.imaging.sampling import sample, sample_mask
 
 CELL = 4
 SWEEP_SCALE = 0.66
@@ -43,13 +47,13 @@ def match_densely(pair: StereoPair, seeds: Matches, searched: Mask) -> Dense:
     here = strongest_edges(target, searched & (pair.sight.distance > 1.5), CELL)
     free = matcher.refine(here, here + sample(optical_flow(target, reference), here))
     epipolar, span = _find_geometry(pair, seeds, free)
-    direction = epipolar.direction(project(epipolar.plane, here))
+    direction = epipolar.direction(transform_points(epipolar.plane, here))
     held = matcher.refine(here, epipolar.to_reference(here, epipolar.split(free.matches)[0]), direction)
     agree = sure = np.ones(len(here), bool)
     if span[1] - span[0] > FLAT:
         parallax, sure = _sweep_parallax(pair, searched, epipolar, span, here)
         swept = matcher.refine(here, epipolar.to_reference(here, parallax), direction)
-        agree = length(swept.matches.there - held.matches.there) < 1
+        agree = norm(swept.matches.there - held.matches.there) < 1
         flow_wins = 1 - held.correlation < 0.6 * (1 - swept.correlation)
         held, sure = swept.replaced(flow_wins, held), sure & ~flow_wins
     precision = held.precision_along(direction)
@@ -98,13 +102,15 @@ def _sweep_parallax(
     box = Box.of(searched)
     frame = Frame(box, box.scaled_size(SWEEP_SCALE))
     count = int(np.clip(np.ceil((most - least) / frame.step / 16) * 16, 16, MOST_LABELS))
-    grid = project(frame.to_photo, pixel_grid(frame.shape))
-    start, end = (project(frame.from_photo, epipolar.to_reference(grid, parallax)) for parallax in (least, most))
+    grid = transform_points(frame.to_photo, pixel_grid(frame.shape))
+    start, end = (
+        transform_points(frame.from_photo, epipolar.to_reference(grid, parallax)) for parallax in (least, most)
+    )
     known, usable = ~frame.mask(~searched), ~frame.mask(~pair.usable)
     pictures = frame.image(grey(pair.target)), frame.image(grey(pair.reference))
     labels, sure = sweep(pictures[0], known, pictures[1], usable, start, (end - start) / (count - 1), count)
     # The rim is wider at this size, so the pixels on it take their neighbours' labels.
-    spread = blurred(labels * known, 1.5) / (blurred(known.astype(np.float32), 1.5) + 1e-9)
-    labels, places = cv2.medianBlur(np.where(known, labels, spread), 3), project(frame.from_photo, here)
+    spread = gaussian_blur(labels * known, 1.5) / (gaussian_blur(known.astype(np.float32), 1.5) + 1e-9)
+    labels, places = cv2.medianBlur(np.where(known, labels, spread), 3), transform_points(frame.from_photo, here)
     parallax = least + sample(labels, places, cv2.INTER_NEAREST) * (most - least) / (count - 1)
     return parallax, sample_mask(sure | ~known, places)

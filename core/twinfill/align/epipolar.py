@@ -8,8 +8,10 @@ import numpy as np
 
 from twinfill.align.matches import Matches, fit_epipolar
 from twinfill.align.smooth import bumps
-from twinfill.frames import Frame, Homography, Positions, length, pixel_grid, project, sample
-from twinfill.regions import Box, Size
+from twinfill.imaging.boxes import Box, Size
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Homography, Positions, norm, pixel_grid, transform_points
+from twinfill.imaging.sampling import sample
 
 TOLERANCE = 1.0
 SIDEWAYS = np.array([[0.0, 0, 0], [0, 0, -1], [0, 1, 0]])
@@ -39,7 +41,7 @@ class Epipolar:
         fundamental = SIDEWAYS if fundamental is None else fundamental
         spots = np.array([[0.5, 0.5], [0, 0], [1, 0], [0, 1], [1, 1]]) * size
         epipole = np.linalg.svd(fundamental)[0][:, 2]
-        epipole = epipole / length(epipole[:2] - spots * epipole[2]).mean()
+        epipole = epipole / norm(epipole[:2] - spots * epipole[2]).mean()
         plane = _plane_nearest_identity(fundamental, epipole, spots)
         straight = cls(plane, epipole, Frame(Box(0, 0, *size), BEND_SIZE), np.zeros((*BEND_SIZE, 2), np.float32))
         return replace(straight, bend=straight._fit_bend(near))
@@ -49,13 +51,13 @@ class Epipolar:
         return np.asarray(self.epipole[:2], np.float32) - there * np.asarray(self.epipole[2], np.float32)
 
     def to_reference(self, here: Positions, parallax: np.ndarray | float) -> Positions:
-        on_plane = project(self.plane, here)
+        on_plane = transform_points(self.plane, here)
         there = on_plane + self.direction(on_plane) * np.asarray(parallax, np.float32)[..., None]
         return there + self._bend_at(there)
 
     def split(self, matches: Matches) -> tuple[np.ndarray, np.ndarray]:
         """Each match's parallax, and how many pixels it lies off its line."""
-        on_plane = project(self.plane, matches.here)
+        on_plane = transform_points(self.plane, matches.here)
         offset, direction = matches.there - self._bend_at(matches.there) - on_plane, self.direction(on_plane)
         along = (offset * direction).sum(-1) / (np.square(direction).sum(-1) + 1e-4)
         return along, (offset * _normal(direction)).sum(-1)
@@ -67,13 +69,13 @@ class Epipolar:
         first, second = to_cameras
         essential = np.linalg.inv(second).T @ np.cross(self.epipole, self.plane.T).T @ np.linalg.inv(first)
         some = matches.thinned(60)
-        rays = project(first, some.here), project(second, some.there)
+        rays = transform_points(first, some.here), transform_points(second, some.there)
         travel = cv2.recoverPose(essential, *rays, np.eye(3), distanceThresh=1e9)[2].ravel()
         ahead = np.sign(second[2] @ (*some.there.mean(0), 1))
         return self if ahead * travel @ second @ self.epipole >= 0 else replace(self, epipole=-self.epipole)
 
     def _bend_at(self, there: Positions) -> np.ndarray:
-        return sample(self.bend, project(self.bend_frame.from_photo, there))
+        return sample(self.bend, transform_points(self.bend_frame.from_photo, there))
 
     def _fit_bend(self, near: Matches) -> np.ndarray:
         size, across = self.bend_frame.box.size, self.split(near)[1]
@@ -81,7 +83,7 @@ class Epipolar:
         for noise in BEND_NOISES:
             trusted = basis.T / (1 + np.square((across - basis @ weights) / noise)) ** 2
             weights = np.linalg.solve(trusted @ basis + BEND_STIFFNESS * np.eye(len(weights)), trusted @ across)
-        grid = project(self.bend_frame.to_photo, pixel_grid(BEND_SIZE))
+        grid = transform_points(self.bend_frame.to_photo, pixel_grid(BEND_SIZE))
         return (
             _normal(self.direction(grid)) * (bumps(grid, size, BEND_BUMPS) @ np.asarray(weights, np.float32))[..., None]
         )
@@ -98,4 +100,4 @@ def _plane_nearest_identity(fundamental: np.ndarray, epipole: np.ndarray, spots:
 
 
 def _normal(direction: np.ndarray) -> np.ndarray:
-    return direction[..., ::-1] * np.asarray([-1, 1], np.float32) / np.maximum(length(direction), 0.1)[..., None]
+    return direction[..., ::-1] * np.asarray([-1, 1], np.float32) / np.maximum(norm(direction), 0.1)[..., None]

@@ -6,9 +6,10 @@ from typing import Self
 import cv2
 import numpy as np
 
-from twinfill.frames import Homography, Positions, grown, project
-from twinfill.membrane import membrane
-from twinfill.regions import Mask
+from twinfill.imaging.boxes import Mask
+from twinfill.imaging.filters import dilate
+from twinfill.imaging.geometry import Homography, Positions, transform_points
+from twinfill.imaging.membrane import membrane
 
 MOST_FEATURES = 3000
 FAINTEST_CONTRAST = 0.012
@@ -30,13 +31,15 @@ class Features:
 def find_features(picture: np.ndarray, usable: Mask, to_photo: Homography, most: int = MOST_FEATURES) -> Features:
     """Describe a grey uint8 `picture` where it is `usable`. The rest is smoothed over, so that it adds no edges."""
     if not usable.all():
-        picture = membrane(picture[..., None].astype(np.float32), ~grown(~usable, 1), sweeps=1)[..., 0].astype(np.uint8)
+        picture = membrane(picture[..., None].astype(np.float32), ~dilate(~usable, 1), sweeps=1)[..., 0].astype(
+            np.uint8
+        )
     detector = cv2.SIFT_create(most, contrastThreshold=FAINTEST_CONTRAST, enable_precise_upscale=True)
-    keypoints, descriptors = detector.detectAndCompute(picture, (~grown(~usable, CLEARANCE)).view(np.uint8))
+    keypoints, descriptors = detector.detectAndCompute(picture, (~dilate(~usable, CLEARANCE)).view(np.uint8))
     if not keypoints:
         return Features(np.empty((0, 2), np.float32), np.empty((0, 128), np.float32))
     descriptors = np.sqrt(descriptors / np.maximum(descriptors.sum(1, keepdims=True), 1))
-    return Features(project(to_photo, cv2.KeyPoint_convert(keypoints)), descriptors)
+    return Features(transform_points(to_photo, cv2.KeyPoint_convert(keypoints)), descriptors)
 
 
 def find_tilted_features(picture: np.ndarray, usable: Mask, to_photo: Homography) -> Features:
@@ -46,7 +49,7 @@ def find_tilted_features(picture: np.ndarray, usable: Mask, to_photo: Homography
     parts = []
     for degrees in (0, 45, 90, 135):
         tilt = np.vstack([np.diag([0.5, 1]) @ cv2.getRotationMatrix2D((0, 0), degrees, 1), [0, 0, 1]])
-        moved = project(tilt, corners)
+        moved = transform_points(tilt, corners)
         tilt[:2, 2] -= moved.min(0)
         size = np.ceil(np.ptp(moved, axis=0)).astype(int).tolist()
         parts.append(find_warped_features(cv2.blur(picture, (2, 2)), usable, to_photo, tilt, size))

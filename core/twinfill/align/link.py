@@ -7,10 +7,10 @@ import numpy as np
 from twinfill.align.matches import Matches
 from twinfill.align.planes import fit_plane
 from twinfill.align.stereo import StereoPair, WorkingCopy
-from twinfill.frames import Homography, project, zoom_at
+from twinfill.imaging.boxes import Box
+from twinfill.imaging.geometry import Homography, area_scale, transform_points
+from twinfill.imaging.threads import unlocked_property
 from twinfill.inputs import Reference
-from twinfill.parallel import unlocked_property
-from twinfill.regions import Box
 from twinfill.window import Window
 
 NEAR = 1.5
@@ -56,7 +56,7 @@ class Link:
     @property
     def promise(self) -> float:
         """For ranking: it should see the hole, in detail, from a viewpoint that matches well around it."""
-        detail = min(float(np.median(zoom_at(self.plane, self.window.spots))), 1.0) ** 0.25
+        detail = min(float(np.median(area_scale(self.plane, self.window.spots))), 1.0) ** 0.25
         around = self.pairing.matches[self.pairing.static].near(self.window.spots, NEAR * self.window.context, 1)
         return self.coverage * detail * float(np.log(2 + np.count_nonzero(around)))
 
@@ -74,7 +74,7 @@ def link_up(pairing: Pairing, window: Window) -> Link | None:
 
 def coverage(reference: Reference, plane: Homography, window: Window) -> float:
     """The part of the hole that the reference shows through that plane."""
-    there = project(plane, window.spots).round()
+    there = transform_points(plane, window.spots).round()
     columns, rows = there[((there >= 0) & (there < Box.of(reference.image).size)).all(1)].astype(int).T
     hidden = 0 if reference.exclude is None else np.count_nonzero(reference.exclude[rows, columns])
     return (len(rows) - hidden) / len(window.spots)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from twinfill.align.features import Features
-from twinfill.frames import Homography, Positions, length, project
+from twinfill.imaging.geometry import Homography, Positions, norm, transform_points
 
 RATIO = 0.85
 NEIGHBOURS = 8
@@ -34,7 +34,7 @@ class Matches:
         return type(self)(np.concatenate([self.here, other.here]), np.concatenate([self.there, other.there]))
 
     def moved(self, here: Homography, there: Homography) -> Self:
-        return type(self)(project(here, self.here), project(there, self.there))
+        return type(self)(transform_points(here, self.here), transform_points(there, self.there))
 
     def thinned(self, most: int) -> Self:
         return self[:: len(self) // most + 1]
@@ -100,4 +100,4 @@ def fit_epipolar(matches: Matches, tolerance: float) -> tuple[np.ndarray | None,
 def transfer_error(homography: np.ndarray, matches: Matches) -> np.ndarray:
     """How far each match is from the plane, in target pixels."""
     back = np.c_[matches.there, np.ones(len(matches))] @ np.linalg.inv(homography).T
-    return length(back[:, :2] / np.where(back[:, 2:] == 0, 1e-12, back[:, 2:]) - matches.here)
+    return norm(back[:, :2] / np.where(back[:, 2:] == 0, 1e-12, back[:, 2:]) - matches.here)

@@ -14,25 +14,18 @@ from twinfill.align.matches import transfer_error
 from twinfill.align.planes import fit_plane
 from twinfill.align.stereo import CONTRAST, StereoPair, WorkingCopy
 from twinfill.errors import InputError
-from twinfill.frames import (
-    Frame,
-    blurred,
-    distance_to,
-    grey,
-    grown,
-    length,
-    pixel_grid,
-    resized,
-    sample,
-    sample_mask,
-)
-from twinfill.oddity import mismatch, outline
-from twinfill.parallel import in_parallel
-from twinfill.regions import Box, Image, Mask
+from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.filters import dilate, distance_to, gaussian_blur, resize
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import norm, pixel_grid
+from twinfill.imaging.graph_cut import mismatch, outline
+from twinfill.imaging.pixels import grey
+from twinfill.imaging.sampling import sample, sample_mask
+from twinfill.imaging.threads import parallel_map
 from twinfill.window import Sight
 
 PIXELS = 300_000
-MOST_REFERENCES = 6
+MAX_REFERENCES = 6
 SWATCH_SPACING = 53
 ODD = (0.07, 0.2)
 """A mismatch, as a part of the contrast, that is as likely something new as not: from a tripod, and with parallax."""
@@ -61,8 +54,8 @@ class _View:
 def find_moved(target: Image, pairings: list[Pairing], check: Callable[[], None]) -> Mask:
     """Where the target differs from every reference while two of them agree, and parallax does not explain it."""
     sight = Sight.of(Frame.fitting(Box.of(target), PIXELS), target, np.zeros(target.shape[:2], bool))
-    best = sorted(pairings, key=lambda pairing: -len(pairing.matches))[:MOST_REFERENCES]
-    views = [view for view in in_parallel(lambda pairing: _align(sight, pairing), best) if view is not None]
+    best = sorted(pairings, key=lambda pairing: -len(pairing.matches))[:MAX_REFERENCES]
+    views = [view for view in parallel_map(lambda pairing: _align(sight, pairing), best) if view is not None]
     if len(views) < 2:
         raise InputError("finding what moved needs two references that match the target")
     check()
@@ -78,7 +71,7 @@ def find_moved(target: Image, pairings: list[Pairing], check: Callable[[], None]
             cv2.fillPoly(moved, contours, 255)
     for operation, radius in ((cv2.MORPH_CLOSE, 2 * MARGIN), (cv2.MORPH_DILATE, MARGIN)):
         moved = cv2.morphologyEx(moved, operation, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2))
-    return resized(moved, Box.of(target).size) > 127
+    return resize(moved, Box.of(target).size) > 127
 
 
 def _align(sight: Sight, pairing: Pairing) -> _View | None:
@@ -89,7 +82,7 @@ def _align(sight: Sight, pairing: Pairing) -> _View | None:
     copy = WorkingCopy.of(pairing.reference, sight.frame, plane)
     pair = StereoPair.of(sight, copy, plane, (sight.frame.box, Box.of(pairing.reference.image)))
     places = pixel_grid(sight.hole.shape) + optical_flow(grey(pair.target), grey(pair.reference), FLOW_PATCH)
-    own, seen = (blurred(picture, 0.8) for picture in (pair.target, sample(pair.reference, places)))
+    own, seen = (gaussian_blur(picture, 0.8) for picture in (pair.target, sample(pair.reference, places)))
     usable, here = sample_mask(pair.usable, places), sight.frame.points
     swatches = [values[usable][::SWATCH_SPACING] for values in (here, seen, own)]
     colour = fit_colour(sight.frame.box, swatches[0], swatches[1], swatches[2], np.ones(len(swatches[0])))
@@ -113,11 +106,13 @@ def _stands_in_target(region: Mask, views: list[_View]) -> bool:
     """Someone who stands in every reference leaves a difference too, but its outline shows only in those."""
     around = Box.around(region).grown(3 * MARGIN).clipped(Box.of(region)).slices
     inside = region[around]
-    sides = [(grown(~side, MARGIN) & side).astype(np.float32)[..., None] for side in (inside, ~inside)]
+    sides = [(dilate(~side, MARGIN) & side).astype(np.float32)[..., None] for side in (inside, ~inside)]
 
     def step_across(picture: Image) -> float:
-        inner, outer = (blurred(picture[around] * s, MARGIN) / (blurred(s, MARGIN)[..., None] + 1e-6) for s in sides)
-        return float((length(inner - outer)[..., None] * sides[0]).sum())
+        inner, outer = (
+            gaussian_blur(picture[around] * s, MARGIN) / (gaussian_blur(s, MARGIN)[..., None] + 1e-6) for s in sides
+        )
+        return float((norm(inner - outer)[..., None] * sides[0]).sum())
 
     return step_across(views[0].own) > 1.4 * float(np.median([step_across(view.seen) for view in views]))
 

@@ -6,7 +6,7 @@ from twinfill.align.features import Features, find_warped_features
 from twinfill.align.matches import Matches, coherent, fit_epipolar, match_features
 from twinfill.align.planes import fit_plane
 from twinfill.align.survey import Survey
-from twinfill.frames import Positions
+from twinfill.imaging.geometry import Positions
 
 FEWEST_MATCHES = 20
 """Photos of different scenes reach about half of this."""

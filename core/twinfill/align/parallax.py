@@ -6,9 +6,10 @@ import torch
 
 from twinfill.align.dense import Dense
 from twinfill.align.stereo import StereoPair
-from twinfill.frames import Frame, Positions, length, pixel_grid, project
+from twinfill.imaging.boxes import Box
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Positions, norm, pixel_grid, transform_points
 from twinfill.networks.completion import Completion, Gap, complete
-from twinfill.regions import Box
 
 MARCH = 1.5
 """Pixels between the tries along each line of sight."""
@@ -17,7 +18,7 @@ MARCH = 1.5
 def complete_parallax(pair: StereoPair, dense: Dense, network: Completion | None) -> tuple[np.ndarray, np.ndarray]:
     """Parallax on a coarse grid over the reference's window: one that follows its edges, and a smooth one."""
     nodes = node_frame(pair.usable.shape)
-    direction = dense.epipolar.direction(project(nodes.to_photo, pixel_grid(nodes.shape)))
+    direction = dense.epipolar.direction(transform_points(nodes.to_photo, pixel_grid(nodes.shape)))
     hole = pair.sight.hole.astype(np.float32)[None]
     arrays = pair.reference.transpose(2, 0, 1), hole, direction.transpose(2, 0, 1), dense.held.there
     device = "cpu" if network is None else next(network.parameters()).device
@@ -36,10 +37,13 @@ def reproject(pair: StereoPair, dense: Dense, surface: np.ndarray, here: Positio
 
     Much stretch marks what the reference does not see, behind the edge of something nearer.
     """
-    nodes, on_plane = node_frame(pair.usable.shape), project(dense.epipolar.plane, here)
+    nodes, on_plane = node_frame(pair.usable.shape), transform_points(dense.epipolar.plane, here)
     direction = dense.epipolar.direction(on_plane)
-    start, way = project(nodes.from_photo, on_plane), direction * np.asarray(np.diag(nodes.from_photo)[:2], np.float32)
-    parallax, stretch = _march(surface, start, way, MARCH / np.maximum(length(direction), 0.2))
+    start, way = (
+        transform_points(nodes.from_photo, on_plane),
+        direction * np.asarray(np.diag(nodes.from_photo)[:2], np.float32),
+    )
+    parallax, stretch = _march(surface, start, way, MARCH / np.maximum(norm(direction), 0.2))
     return dense.epipolar.to_reference(here, parallax), stretch
 
 

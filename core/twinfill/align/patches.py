@@ -8,8 +8,9 @@ import numba
 import numpy as np
 
 from twinfill.align.matches import Matches
-from twinfill.frames import Positions, gradients, steepness_of
-from twinfill.regions import Mask
+from twinfill.imaging.boxes import Mask
+from twinfill.imaging.filters import gradient_magnitude, gradients
+from twinfill.imaging.geometry import Positions
 
 RADIUS = 4
 ROUNDS = 4
@@ -22,7 +23,7 @@ NOISE = 0.004**2
 
 def strongest_edges(picture: np.ndarray, known: Mask, cell: int) -> Positions:
     """(points, 2) whole pixels: the steepest known one of each cell, since a patch measures where its edges are."""
-    steepness = np.where(known, steepness_of(picture) + 1e-6, 0)
+    steepness = np.where(known, gradient_magnitude(picture) + 1e-6, 0)
     rows, columns = picture.shape[0] // cell, picture.shape[1] // cell
     squares = steepness[: rows * cell, : columns * cell].reshape(rows, cell, columns, cell).swapaxes(1, 2)
     cells = squares.reshape(rows, columns, cell * cell)

@@ -5,7 +5,7 @@ import numpy as np
 
 from twinfill.align.matches import Matches
 from twinfill.align.planes import is_plausible
-from twinfill.frames import Homography, Positions, project
+from twinfill.imaging.geometry import Homography, Positions, transform_points
 from twinfill.inputs import Pin
 
 
@@ -15,7 +15,7 @@ def plane_through(pins: tuple[Pin, ...], guess: Homography, spots: Positions) ->
     Pins that cannot hold the fuller transform, as when they lie on one line, get the next simpler one.
     """
     matches = Matches(*(np.asarray(side, np.float32) for side in zip(*pins, strict=True)))
-    start, end, loose = project(guess, matches.here), matches.there, {"ransacReprojThreshold": 1e9}
+    start, end, loose = transform_points(guess, matches.here), matches.there, {"ransacReprojThreshold": 1e9}
     fits = (
         lambda: cv2.findHomography(start, end)[0],
         lambda: cv2.estimateAffine2D(start, end, **loose)[0],

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
 
 from twinfill.align.matches import Matches, transfer_error
-from twinfill.frames import Homography, Positions, length, project, zoom_at
+from twinfill.imaging.geometry import Homography, Positions, area_scale, norm, transform_points
 
 LAYERS = 5
 FEWEST_FOR_HOMOGRAPHY = 10
@@ -45,8 +45,8 @@ def cluster_by_depth(matches: Matches, overall: Homography, tolerance: float) ->
     """Depth shows as parallax against the overall plane. Without parallax, as from a tripod, position decides."""
     if len(matches) < 2 * FEWEST_FOR_PLANE:
         return np.zeros(len(matches), int)
-    parallax = project(np.linalg.inv(overall), matches.there) - matches.here
-    reach = np.percentile(length(parallax), 90) + tolerance
+    parallax = transform_points(np.linalg.inv(overall), matches.there) - matches.here
+    reach = np.percentile(norm(parallax), 90) + tolerance
     traits = np.c_[np.clip(parallax / reach, -2, 2), matches.here / (np.ptp(matches.here, axis=0).max() + 1)]
     return fcluster(ward(traits), min(LAYERS, len(matches) // FEWEST_FOR_PLANE), "maxclust") - 1
 
@@ -72,10 +72,10 @@ def fit_plane(
 
 def is_plausible(plane: Homography, spots: Positions) -> bool:
     """False if it mirrors, folds or flattens the hole, as no second view of a surface does."""
-    zoom = zoom_at(plane, spots)
+    zoom = area_scale(plane, spots)
     if not (zoom > 1e-4).all() or zoom.max() > MOST_ZOOM_SPREAD * zoom.min():
         return False
-    moved = project(plane, spots.mean(0, dtype=np.float64) + np.array([[0, 0], [1, 0], [0, 1]]))
+    moved = transform_points(plane, spots.mean(0, dtype=np.float64) + np.array([[0, 0], [1, 0], [0, 1]]))
     return bool(np.linalg.cond(moved[1:] - moved[0]) < MOST_SQUASH)
 
 
@@ -89,4 +89,4 @@ def distinct(planes: list[Homography], spots: Positions, tolerance: float) -> li
 
 def separation(first: Homography, second: Homography, spots: Positions) -> float:
     """How far apart two planes put the same content, in target pixels."""
-    return float(length(project(np.linalg.inv(second) @ first, spots) - spots).mean())
+    return float(norm(transform_points(np.linalg.inv(second) @ first, spots) - spots).mean())

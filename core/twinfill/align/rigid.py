@@ -5,7 +5,9 @@ import numpy as np
 
 from twinfill.align.link import Link
 from twinfill.align.matches import Matches
-from twinfill.frames import Homography, blurred, grey, project
+from twinfill.imaging.filters import gaussian_blur
+from twinfill.imaging.geometry import Homography, transform_points
+from twinfill.imaging.pixels import grey
 
 RIM = 0.12
 """The width that counts, as a part of the hole's size."""
@@ -33,7 +35,7 @@ def align_rigidly(link: Link, patches: Matches) -> Homography:
 
 def _rigid(link: Link, matches: Matches, tolerance: float) -> tuple[Homography, np.ndarray] | None:
     """The link's plane, which undoes the change of viewpoint, after a shift, turn and zoom. Also the inliers."""
-    seen = project(np.linalg.inv(link.plane), matches.there)
+    seen = transform_points(np.linalg.inv(link.plane), matches.there)
     move, inliers = cv2.estimateAffinePartial2D(matches.here, seen, ransacReprojThreshold=tolerance)
     if move is None or not 0.25 < np.linalg.det(move[:, :2]) < 4:
         return None
@@ -43,8 +45,8 @@ def _rigid(link: Link, matches: Matches, tolerance: float) -> tuple[Homography, 
 def _misfit(link: Link, plane: Homography, reach: float) -> float:
     """How badly the edges that cross the rim are broken."""
     sight = link.window.close
-    seen, usable = link.copy.look(project(plane, sight.frame.points))
+    seen, usable = link.copy.look(transform_points(plane, sight.frame.points))
     nearness = np.exp(-sight.distance * sight.frame.step / reach) * ~sight.hole + 1e-9
     difference = grey(seen - sight.image) * ~sight.hole
-    difference -= blurred(difference, 8)
+    difference -= gaussian_blur(difference, 8)
     return float(np.average(np.where(usable, np.minimum(np.abs(difference), MISFIT_CAP), MISFIT_CAP), weights=nearness))

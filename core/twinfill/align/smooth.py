@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from twinfill.frames import Positions
-from twinfill.regions import Size
+from twinfill.imaging.boxes import Size
+from twinfill.imaging.geometry import Positions
 
 
 def bumps(points: Positions, size: Size, side: int) -> np.ndarray:

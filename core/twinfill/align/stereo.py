@@ -7,10 +7,12 @@ import cv2
 import numpy as np
 
 from twinfill.align.matches import Matches
-from twinfill.frames import Frame, Homography, Positions, pixel_grid, project, sample, sample_mask, zoom_at
+from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Homography, Positions, area_scale, pixel_grid, transform_points
+from twinfill.imaging.membrane import membrane
+from twinfill.imaging.sampling import sample, sample_mask
 from twinfill.inputs import Reference
-from twinfill.membrane import membrane
-from twinfill.regions import Box, Image, Mask
 from twinfill.window import Sight
 
 SPARE = 0.15
@@ -32,8 +34,8 @@ class WorkingCopy:
     def of(cls, reference: Reference, window: Frame, plane: Homography) -> Self:
         outline = (pixel_grid((9, 9)) / 8 * (1 + 2 * SPARE) - SPARE) * np.asarray(window.size, np.float32)
         to_reference, whole = plane @ window.to_photo, Box.of(reference.image)
-        zoom = zoom_at(to_reference, outline)
-        seen = np.clip(project(to_reference, outline)[zoom > 0], 0, whole.size)
+        zoom = area_scale(to_reference, outline)
+        seen = np.clip(transform_points(to_reference, outline)[zoom > 0], 0, whole.size)
         box = whole
         if (zoom > 0).all():
             box = Box(*seen.min(0).astype(int).tolist(), *seen.max(0).astype(int).tolist()).grown(8).clipped(whole)
@@ -43,7 +45,7 @@ class WorkingCopy:
 
     def look(self, there: Positions) -> tuple[Image, Mask]:
         """The colours at full-size positions of the reference, and whether each may be used."""
-        positions = project(self.frame.from_photo, there)
+        positions = transform_points(self.frame.from_photo, there)
         return sample(self.image, positions), sample_mask(self.usable, positions)
 
 
@@ -63,7 +65,7 @@ class StereoPair:
     def of(cls, sight: Sight, copy: WorkingCopy, plane: Homography, boxes: tuple[Box, Box]) -> Self:
         """`boxes` are the whole target and the whole reference."""
         to_reference = plane @ sight.frame.to_photo
-        positions = project(copy.frame.from_photo @ to_reference, pixel_grid(sight.hole.shape))
+        positions = transform_points(copy.frame.from_photo @ to_reference, pixel_grid(sight.hole.shape))
         reference, usable = sample(copy.image, positions, cv2.INTER_CUBIC), sample_mask(copy.usable, positions)
         shared = usable & ~sight.hole
         target, reference = _normalised(sight.image, shared), _normalised(reference, shared)

@@ -8,9 +8,11 @@ from itertools import pairwise
 import numpy as np
 
 from twinfill.align.features import MOST_FEATURES, Features, find_features, find_tilted_features
-from twinfill.frames import Frame, as_bytes, grey, project
-from twinfill.parallel import in_parallel
-from twinfill.regions import Box, Image, Mask
+from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import transform_points
+from twinfill.imaging.pixels import as_bytes, grey
+from twinfill.imaging.threads import parallel_map
 
 SURVEY_PIXELS = 330_000
 FEW_PHOTOS = 7
@@ -55,7 +57,7 @@ class _Part:
         most = round(MOST_FEATURES * seen.area / self.picture.size)
         found = find_features(self.picture[seen.slices], self.usable[seen.slices], corner, most)
         own = ((found.points >= self.box[:2]) & (found.points < self.box[2:])).all(1)
-        return Features(project(self.frame.to_photo, found.points[own]), found.descriptors[own])
+        return Features(transform_points(self.frame.to_photo, found.points[own]), found.descriptors[own])
 
 
 class Surveyor:
@@ -67,11 +69,11 @@ class Surveyor:
     def survey(self, photos: list[tuple[Image, Mask | None]]) -> list[Survey]:
         """Each photo comes with what is hidden in it, if anything is."""
         pixels = SURVEY_PIXELS if len(photos) <= FEW_PHOTOS else SURVEY_PIXELS // 2
-        divided = in_parallel(lambda photo: _divide(*photo, pixels), photos)
+        divided = parallel_map(lambda photo: _divide(*photo, pixels), photos)
         wanted = {part.fingerprint: part for parts in divided for part in parts}
         known = {key: self._known[key] for key in wanted.keys() & self._known.keys()}
         missing = sorted((part for key, part in wanted.items() if key not in known), key=lambda part: -part.box.area)
-        self._known = known = known | dict(in_parallel(lambda part: (part.fingerprint, part.find_features()), missing))
+        self._known = known = known | dict(parallel_map(lambda part: (part.fingerprint, part.find_features()), missing))
         features = (Features.joined([known[part.fingerprint] for part in parts]) for parts in divided)
         return [Survey(p.frame, p.picture, p.usable, found) for (p, *_), found in zip(divided, features, strict=True)]
 

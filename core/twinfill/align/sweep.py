@@ -6,8 +6,9 @@ import cv2
 import numba
 import numpy as np
 
-from twinfill.frames import Positions, as_bytes
-from twinfill.regions import Mask
+from twinfill.imaging.boxes import Mask
+from twinfill.imaging.geometry import Positions
+from twinfill.imaging.pixels import as_bytes
 
 CENSUS_RADIUS = 2
 CENSUS_DEAD_BAND = 1

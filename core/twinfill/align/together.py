@@ -9,9 +9,11 @@ from scipy.spatial import KDTree
 from twinfill.align.dense import Dense, match_densely
 from twinfill.align.matches import Matches
 from twinfill.align.stereo import StereoPair
-from twinfill.frames import Positions, grown, sample_mask
-from twinfill.parallel import in_parallel
-from twinfill.regions import Mask
+from twinfill.imaging.boxes import Mask
+from twinfill.imaging.filters import dilate
+from twinfill.imaging.geometry import Positions
+from twinfill.imaging.sampling import sample_mask
+from twinfill.imaging.threads import parallel_map
 from twinfill.window import Sight
 
 SAME_SPOT = 2.5
@@ -27,7 +29,7 @@ LEAST_CORRELATION = (0.87, 0.97)
 def pool_depth(pairs: list[StereoPair], measured: list[Dense], searched: Mask) -> list[Dense]:
     """Each reference's measurements, with more inside the hole. Every two are matched, as any may be obstructed."""
     couples, views = list(combinations(range(len(pairs)), 2)), list(zip(pairs, measured, strict=True))
-    found = in_parallel(lambda couple: _match_references(*views[couple[0]], *views[couple[1]], searched), couples)
+    found = parallel_map(lambda couple: _match_references(*views[couple[0]], *views[couple[1]], searched), couples)
     pooled = list(measured)
     for couple, between in zip(couples, found, strict=True):
         if between is not None:
@@ -68,7 +70,7 @@ def _extended(dense: Dense, measured: Dense, between: Dense, places: Positions, 
     parallax, traits = np.asarray(terms @ relation, np.float32), between.traits.copy()
     traits[:, 0] = 1 / ((relation[0] / spread) ** 2 / traits[:, 0] + noise)
     here = places - dense.epipolar.direction(places) * parallax[:, None]
-    new = sample_mask(grown(hole, 2), here) & (traits[:, 1] > np.where(traits[:, 2:].all(1), *LEAST_CORRELATION))
+    new = sample_mask(dilate(hole, 2), here) & (traits[:, 1] > np.where(traits[:, 2:].all(1), *LEAST_CORRELATION))
     more = {"parallax": np.r_[dense.parallax, parallax[new]], "traits": np.r_[dense.traits, traits[new]]}
     return replace(dense, held=dense.held + Matches(here, places)[new], **more)
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from twinfill.stages import Progress
+from twinfill.progress import Progress
 
 
 def say(message: str) -> None:

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 
 from twinfill.cli.job import Job, Scene, check_job, read_scene
 from twinfill.errors import InputError
+from twinfill.imaging.boxes import Mask
 from twinfill.inputs import Family
 from twinfill.photo import Photo, check_output, cut_patch, export_photo, grow_mask
-from twinfill.regions import Mask
-from twinfill.stages import Progress
+from twinfill.progress import Progress
 
 if TYPE_CHECKING:
     from twinfill.engine import Engine

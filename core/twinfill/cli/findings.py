@@ -8,11 +8,11 @@ import numpy as np
 from twinfill.cli.filling import Outcome
 from twinfill.cli.job import Job
 from twinfill.errors import InputError
-from twinfill.frames import as_bytes
+from twinfill.imaging.boxes import Box, Tile
+from twinfill.imaging.pixels import as_bytes
 from twinfill.inputs import SINGLE_PHOTO
 from twinfill.photo import atomic_write, check_output, for_display, write_mask, write_picture
 from twinfill.photo.atomic import check_folder, make_folder
-from twinfill.regions import Box, Tile
 from twinfill.reports import View
 
 HOLE = "hole.png"

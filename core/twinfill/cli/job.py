@@ -7,8 +7,9 @@ from pathlib import Path
 
 from twinfill.cli.options import ALPHA, Shot
 from twinfill.errors import InputError
-from twinfill.inputs import MOST_REFERENCES, Family, Guidance, Reference, Steering
-from twinfill.parallel import in_parallel
+from twinfill.imaging.boxes import Mask
+from twinfill.imaging.threads import parallel_map
+from twinfill.inputs import MAX_REFERENCES, Family, Guidance, Reference, Steering
 from twinfill.photo import (
     Photo,
     as_reference,
@@ -19,7 +20,6 @@ from twinfill.photo import (
     read_photo,
     transparent_part,
 )
-from twinfill.regions import Mask
 
 INVISIBLE = 0.02  # Under this opacity a pixel's colour is whatever its editor left there.
 NO_STEERING = Steering()
@@ -53,8 +53,8 @@ class Scene:
 
 def check_job(job: Job, options: argparse.Namespace) -> None:
     """All that can be refused from names and headers, before any slow work."""
-    if len(job.shots) > MOST_REFERENCES:
-        raise InputError(f"{job.photo}: {len(job.shots)} references are over the limit of {MOST_REFERENCES}")
+    if len(job.shots) > MAX_REFERENCES:
+        raise InputError(f"{job.photo}: {len(job.shots)} references are over the limit of {MAX_REFERENCES}")
     if options.auto and len(job.shots) < 2:
         raise InputError(f"{job.photo}: --auto needs at least two references")
     if options.swap and not job.shots:
@@ -67,7 +67,7 @@ def check_job(job: Job, options: argparse.Namespace) -> None:
 def read_scene(job: Job, options: argparse.Namespace, known: Mapping[Path, Photo]) -> Scene:
     """`known` holds the photos that are read already."""
     paths = [job.photo, *(shot.path for shot in job.shots)]
-    others: list[Photo] = in_parallel(lambda path: known.get(path) or read_photo(path), paths)
+    others: list[Photo] = parallel_map(lambda path: known.get(path) or read_photo(path), paths)
     photo = others.pop(0)
     hole, references, notes = _hole(job, photo, invert=options.invert_mask), [], []
     for shot in job.shots:

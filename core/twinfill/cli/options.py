@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from twinfill.imaging.boxes import Segment
     from twinfill.inputs import Family
-    from twinfill.regions import Segment
 
 ALPHA = "alpha"
 """As a mask, the photo's own transparency."""

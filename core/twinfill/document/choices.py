@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from twinfill.document.stencil import Stencil
+from twinfill.imaging.boxes import Size
 from twinfill.inputs import Nudge, Steering
-from twinfill.regions import Size
 
 
 @dataclass(frozen=True)

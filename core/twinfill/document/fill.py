@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from twinfill.document.stencil import CELL, Cell, Stencil, box_of, cells_over, paste, unpacked
+from twinfill.imaging.boxes import Box, Tile
 from twinfill.photo import Patch, Photo, filled_alpha
-from twinfill.regions import Box, Tile
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,9 +16,9 @@ from twinfill.document.fill import Fill
 from twinfill.document.state import MOST_FEATHER, Job, Shot, State, check_reference_count
 from twinfill.document.stencil import CELL, CELL_BYTES, EMPTY, Stencil, box_of
 from twinfill.errors import InputError
+from twinfill.imaging.boxes import Segment, Size
 from twinfill.inputs import Family, Nudge, Pin
 from twinfill.photo import MOST_FILE_BYTES, Photo, check_size, decode_photo
-from twinfill.regions import Segment, Size
 
 T = TypeVar("T")
 Decoder = Callable[[bytes, str], Photo]

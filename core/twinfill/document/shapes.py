@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from twinfill.document.stencil import Stencil
-from twinfill.regions import Box, Point, Size, Tile
+from twinfill.imaging.boxes import Box, Point, Size, Tile
 
 SHIFT = 4
 """OpenCV takes positions in fixed point, with this many bits after the point."""

@@ -9,9 +9,9 @@ from twinfill.document.choices import Choices
 from twinfill.document.fill import Fill
 from twinfill.document.stencil import Stencil
 from twinfill.errors import InputError
-from twinfill.inputs import MOST_REFERENCES, Family, Pin
+from twinfill.imaging.boxes import Segment
+from twinfill.inputs import MAX_REFERENCES, Family, Pin
 from twinfill.photo import Photo
-from twinfill.regions import Segment
 
 MOST_FEATHER = 200
 
@@ -133,5 +133,5 @@ class State:
 
 
 def check_reference_count(count: int) -> None:
-    if count > MOST_REFERENCES:
-        raise InputError(f"{count} references are too many: the limit is {MOST_REFERENCES}.")
+    if count > MAX_REFERENCES:
+        raise InputError(f"{count} references are too many: the limit is {MAX_REFERENCES}.")

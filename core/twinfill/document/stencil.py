@@ -6,8 +6,8 @@ from functools import cached_property, reduce
 
 import numpy as np
 
+from twinfill.imaging.boxes import Box, Mask, Point, Size, Tile
 from twinfill.photo import grow_mask
-from twinfill.regions import Box, Mask, Point, Size, Tile
 
 CELL = 256
 """The side of the squares in which masks and fills are stored. A power of two, so that they halve with the photo."""

@@ -6,13 +6,16 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from twinfill.frames import blurred, gradients, grey, grown, project, resized, sample, zoom_at
 from twinfill.fusion.intruders import SURE, find_intruders
-from twinfill.membrane import membrane
+from twinfill.imaging.boxes import Image, Mask
+from twinfill.imaging.filters import dilate, gaussian_blur, gradients, resize
+from twinfill.imaging.geometry import area_scale, transform_points
+from twinfill.imaging.membrane import membrane
+from twinfill.imaging.pixels import grey
+from twinfill.imaging.sampling import sample
+from twinfill.imaging.threads import parallel_map
 from twinfill.networks.case import REDUCTION
-from twinfill.parallel import in_parallel
 from twinfill.recipe import Kind, Recipe
-from twinfill.regions import Image, Mask
 from twinfill.window import Sight
 
 MOST_STRETCH = 4.0
@@ -54,7 +57,7 @@ class Judge:
         self.middle = float(known.mean()) if known.size else 0.5
 
     def small(self, picture: np.ndarray) -> np.ndarray:
-        return resized(picture.astype(np.float32, copy=False), self.size)
+        return resize(picture.astype(np.float32, copy=False), self.size)
 
     def continued(self, values: np.ndarray, trust: np.ndarray) -> np.ndarray:
         """(h, w, channels), from where they are trusted on into the rest."""
@@ -71,23 +74,24 @@ class Judge:
         (x, y), miss = gradients(lightness), grey(self.sight.image) / self.contrast - lightness
         trust = known / (1 + (miss / RIM_OUTLIER) ** 2)
         xx, xy, yy, right, down = (
-            blurred(self.small(trust * product), SLIP_REACH) for product in (x * x, x * y, y * y, x * miss, y * miss)
+            gaussian_blur(self.small(trust * product), SLIP_REACH)
+            for product in (x * x, x * y, y * y, x * miss, y * miss)
         )
         xx, yy = xx + SLIP_DAMPING, yy + SLIP_DAMPING
         return np.dstack([yy * right - xy * down, xx * down - xy * right]) / (xx * yy - xy * xy)[..., None]
 
     def draft(self, recipe: Recipe, graded: Image, valid: Mask, marks: np.ndarray) -> Draft:
-        intruder, obstructed = marks > 0, resized((marks == SURE).astype(np.float32), self.sight.frame.size) > 0.5
+        intruder, obstructed = marks > 0, resize((marks == SURE).astype(np.float32), self.sight.frame.size) > 0.5
         left = self.sight.image - graded
-        miss = blurred(self.difference(self.sight.image, graded) * ~self.sight.hole, 1.0)
+        miss = gaussian_blur(self.difference(self.sight.image, graded) * ~self.sight.hole, 1.0)
         known = valid & ~self.sight.hole
-        known = known * (1 - resized(self._shadow(graded, known), self.sight.frame.size))
+        known = known * (1 - resize(self._shadow(graded, known), self.sight.frame.size))
         trust = (
             known
-            * (1 - resized(intruder.astype(np.float32), self.sight.frame.size))
+            * (1 - resize(intruder.astype(np.float32), self.sight.frame.size))
             / (1 + (miss / RIM_OUTLIER) ** 2) ** 2
         )
-        offset = resized(self.continued(left, trust.astype(np.float32)), self.sight.frame.size)
+        offset = resize(self.continued(left, trust.astype(np.float32)), self.sight.frame.size)
         offset *= recipe.colour_strength
         return Draft(recipe, graded + offset, offset, valid, intruder, obstructed, known)
 
@@ -96,9 +100,9 @@ class Judge:
         whole = (self.small(known) > 0.99)[..., None]
         wanted, seen = self.small(self.sight.image) * whole, self.small(image) * whole
         ratio = grey(wanted) / (grey(seen) + 1e-6)
-        dimming = blurred(ratio, 1.0) / (blurred(whole[..., 0].astype(np.float32), 1.0) + 1e-6)
-        left, before = (blurred(self.difference(wanted, seen * gain), 1.0) for gain in (dimming[..., None], 1))
-        return grown((dimming < SHADOW) & (left < 0.3 * before) & (before > RIM_OUTLIER), 2).astype(np.float32)
+        dimming = gaussian_blur(ratio, 1.0) / (gaussian_blur(whole[..., 0].astype(np.float32), 1.0) + 1e-6)
+        left, before = (gaussian_blur(self.difference(wanted, seen * gain), 1.0) for gain in (dimming[..., None], 1))
+        return dilate((dimming < SHADOW) & (left < 0.3 * before) & (before > RIM_OUTLIER), 2).astype(np.float32)
 
 
 def draft_proposals(judge: Judge, recipes: list[Recipe]) -> list[Draft]:
@@ -108,7 +112,7 @@ def draft_proposals(judge: Judge, recipes: list[Recipe]) -> list[Draft]:
         graded = source.colour.apply_to_array(seen, judge.sight.frame.points)
         return cv2.addWeighted(graded, strength, seen, 1 - strength, 0), _validity(recipe)
 
-    graded = dict(zip(recipes, in_parallel(grade, recipes), strict=True))
+    graded = dict(zip(recipes, parallel_map(grade, recipes), strict=True))
     leads = {recipe.source: recipe for recipe in reversed(recipes) if recipe.kind is not Kind.SWAP}
     pictures = [judge.small(graded[lead][0]) / judge.contrast for lead in leads.values()]
     valid = [judge.small(graded[lead][1]) > 0.9 for lead in leads.values()]
@@ -121,14 +125,14 @@ def draft_proposals(judge: Judge, recipes: list[Recipe]) -> list[Draft]:
             marks = _carried(judge, marks, lead, recipe)
         return judge.draft(recipe, *graded[recipe], marks)
 
-    return in_parallel(draft, recipes)
+    return parallel_map(draft, recipes)
 
 
 def _carried(judge: Judge, marks: np.ndarray, lead: Recipe, recipe: Recipe) -> np.ndarray:
     """Marks on one proposal, where the same part of the reference shows in another."""
     marked, there = (judge.small(each.warp.there).reshape(-1, 2) for each in (lead, recipe))
     marked = marked[marks.ravel() > 0]
-    zoom = abs(zoom_at(lead.warp.plane, judge.sight.frame.points[0, 0])) ** 0.5
+    zoom = abs(area_scale(lead.warp.plane, judge.sight.frame.points[0, 0])) ** 0.5
     distance, nearest = KDTree(marked).query(there, distance_upper_bound=REDUCTION * judge.sight.frame.step * zoom)
     return np.where(np.isfinite(distance), marks[marks > 0].take(nearest, mode="clip"), 0).reshape(marks.shape)
 
@@ -139,6 +143,6 @@ def _validity(recipe: Recipe) -> Mask:
     box = copy.frame.box
     valid = cv2.inRange(warp.there, (box.left - slack, box.top - slack), (box.right + slack, box.bottom + slack)) > 0
     if not copy.usable.all():
-        places = project(copy.frame.from_photo, warp.there)
-        valid &= ~grown(sample(grown(~copy.usable, 1).view(np.uint8), places, cv2.INTER_NEAREST) > 0, 1)
+        places = transform_points(copy.frame.from_photo, warp.there)
+        valid &= ~dilate(sample(dilate(~copy.usable, 1).view(np.uint8), places, cv2.INTER_NEAREST) > 0, 1)
     return valid if warp.stretch is None else valid & (warp.stretch < MOST_STRETCH)

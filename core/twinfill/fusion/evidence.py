@@ -6,12 +6,14 @@ import cv2
 import numpy as np
 import torch
 
-from twinfill.frames import blurred, distance_to, grey, length, project, resized, steepness_of, zoom_at
 from twinfill.fusion.drafts import Draft, Judge
+from twinfill.imaging.boxes import Image
+from twinfill.imaging.filters import distance_to, gaussian_blur, gradient_magnitude, resize
+from twinfill.imaging.geometry import area_scale, norm, transform_points
+from twinfill.imaging.pixels import grey
+from twinfill.imaging.threads import parallel_map
 from twinfill.networks.case import Case
-from twinfill.parallel import in_parallel
 from twinfill.recipe import Kind, Warp
-from twinfill.regions import Image
 
 NOISE = 0.03
 PRIOR = {Kind.PARALLAX: 1.5, Kind.SMOOTH: 1.0, Kind.PLANE: 0.0, Kind.PINS: 0.0, Kind.SWAP: 0.0}
@@ -35,7 +37,7 @@ def build_case(judge: Judge, drafts: list[Draft], single: Image) -> Case:
     leads = {draft.recipe.source: draft for draft in reversed(drafts)}
     standings = {source: _standing(judge, lead, list(leads.values())) for source, lead in leads.items()}
     depth = np.log1p(judge.small(distance_to(~judge.sight.hole).clip(0, 1e3))) / 2
-    described = in_parallel(lambda d: _describe(judge, d, standings[d.recipe.source], single, depth), drafts)
+    described = parallel_map(lambda d: _describe(judge, d, standings[d.recipe.source], single, depth), drafts)
     pictures = np.stack([judge.small(image) for image in (*(draft.image for draft in drafts), single)])
     pictures = (pictures.transpose(0, 3, 1, 2) - judge.middle) / judge.contrast
     hole = judge.small(judge.sight.hole)[None, None]
@@ -47,15 +49,15 @@ def _describe(judge: Judge, draft: Draft, standing: _Standing, single: Image, de
     """One proposal's evidence, hints, certainty and score. The trained weights depend on the order and scales here."""
     sight, warp, kind = judge.sight, draft.recipe.warp, draft.recipe.kind
     lead, strays, suspicion, witnessed = standing
-    known = draft.known * (1 - resized(draft.intruder.astype(np.float32), sight.frame.size))
+    known = draft.known * (1 - resize(draft.intruder.astype(np.float32), sight.frame.size))
     miss = judge.difference(draft.image, sight.image) * known
-    steepness = steepness_of(grey(draft.image)) / judge.contrast
-    rim, rim_steepness = cv2.split(blurred(judge.continued(cv2.merge([miss, steepness]), known), 1.5) + NOISE)
+    steepness = gradient_magnitude(grey(draft.image)) / judge.contrast
+    rim, rim_steepness = cv2.split(gaussian_blur(judge.continued(cv2.merge([miss, steepness]), known), 1.5) + NOISE)
     misfit = np.log(rim / (rim_steepness + 2 * NOISE))
     stretch = np.zeros_like(rim) if warp.stretch is None else np.log(judge.small(warp.stretch).clip(0.2, 10))
     way = _way_to(judge, warp, lead.recipe.warp)
-    apart, intruder = np.log1p(length(way)), blurred(draft.intruder.astype(np.float32), 0.7)
-    zoom = np.log(np.abs(zoom_at(warp.plane, sight.frame.points[:1, :1])).clip(0.05, 1)).item() / 2
+    apart, intruder = np.log1p(norm(way)), gaussian_blur(draft.intruder.astype(np.float32), 0.7)
+    zoom = np.log(np.abs(area_scale(warp.plane, sight.frame.points[:1, :1])).clip(0.05, 1)).item() / 2
     overall = np.log(miss.sum() / (known.sum() + 1) + NOISE)
     evidence = [
         judge.small(draft.valid),
@@ -83,21 +85,21 @@ def _describe(judge: Judge, draft: Draft, standing: _Standing, single: Image, de
 def _way_to(judge: Judge, warp: Warp, other: Warp) -> np.ndarray:
     """(h, w, 2): how far, in working pixels, a warp would have to move to become the other."""
     frame = judge.sight.frame
-    way = project(np.linalg.inv(warp.plane), other.there) - warp.flow - frame.points
+    way = transform_points(np.linalg.inv(warp.plane), other.there) - warp.flow - frame.points
     return (judge.small(way) / frame.step).clip(-1e3, 1e3)
 
 
 def _standing(judge: Judge, lead: Draft, leads: list[Draft]) -> _Standing:
-    known, soft = lead.known, blurred(lead.image, 1.5)
+    known, soft = lead.known, gaussian_blur(lead.image, 1.5)
     strays = np.full(judge.size[::-1], np.inf, np.float32)
     for other in leads:
         if other is not lead:
-            difference = judge.small(judge.difference(soft, blurred(other.image, 1.5)))
+            difference = judge.small(judge.difference(soft, gaussian_blur(other.image, 1.5)))
             np.minimum(strays, difference, out=strays, where=(judge.small(other.valid) > 0.9) & ~other.intruder)
     witnessed = np.isfinite(strays)
-    strays = blurred(np.where(witnessed, strays, np.float32(0)), 1.0)
+    strays = gaussian_blur(np.where(witnessed, strays, np.float32(0)), 1.0)
     guide = cv2.merge([np.minimum(strays, 0.5) * 2] * 3) if leads[1:] else judge.small(lead.image) / judge.contrast
     smoother = cv2.ximgproc.createFastGlobalSmootherFilter(cv2.convertScaleAbs(guide - guide.min(), alpha=40), 300, 4)
-    miss = judge.small(blurred(judge.difference(lead.image, judge.sight.image) * known, 1.0))
+    miss = judge.small(gaussian_blur(judge.difference(lead.image, judge.sight.image) * known, 1.0))
     suspicion = smoother.filter(miss) / (smoother.filter(judge.small(known)) + 1e-6)
     return _Standing(lead, strays * witnessed, suspicion.clip(0, 3), witnessed.astype(np.float32))

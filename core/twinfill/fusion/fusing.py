@@ -7,19 +7,21 @@ from typing import Self
 import cv2
 import numpy as np
 
-from twinfill.frames import pixel_grid, resized, sample
 from twinfill.fusion.drafts import Draft, Judge, draft_proposals
 from twinfill.fusion.evidence import build_case
 from twinfill.fusion.steering import allowed_where
 from twinfill.fusion.weights import Blend, follow_edges, mix, normalised, settle
+from twinfill.imaging.boxes import Image
+from twinfill.imaging.filters import resize
+from twinfill.imaging.geometry import pixel_grid
+from twinfill.imaging.membrane import membrane
+from twinfill.imaging.sampling import sample
+from twinfill.imaging.threads import parallel_map, run_concurrently, unlocked_property
 from twinfill.inputs import SINGLE_PHOTO, Steering
-from twinfill.membrane import membrane
 from twinfill.networks.bundle import Verdict, assess
 from twinfill.networks.device import Compute
 from twinfill.networks.mpf import weigh
-from twinfill.parallel import in_parallel, side_by_side, unlocked_property
 from twinfill.recipe import Kind, Recipe
-from twinfill.regions import Image
 from twinfill.single_photo import SinglePhoto
 from twinfill.window import Window
 
@@ -106,12 +108,12 @@ class Fusion:
             return compute.run(lambda: assess(case.changed(lambda maps: maps.to(compute.device)), compute.networks))
 
         # Rendering will need the finish, and a core is free for it now.
-        verdict, _ = side_by_side(judge, lambda: self.recipes[0].source.finish)
+        verdict, _ = run_concurrently(judge, lambda: self.recipes[0].source.finish)
         if verdict.remainder is not None:
             flows, tints = (
                 part.permute(0, 2, 3, 1).cpu().numpy() for part in (verdict.remainder.flow, verdict.remainder.tint)
             )
-            drafts = in_parallel(lambda parts: self._with_remainder(*parts), zip(drafts, flows, tints, strict=True))
+            drafts = parallel_map(lambda parts: self._with_remainder(*parts), zip(drafts, flows, tints, strict=True))
         return drafts, verdict
 
     @cached_property
@@ -122,15 +124,15 @@ class Fusion:
         drafts, verdict = self._judged
         maps = verdict.confidence[:, 0].cpu().numpy()
         usable = np.stack([draft.valid & ~draft.obstructed for draft in drafts])
-        return np.stack([resized(small, frame.size) for small in maps]) * usable
+        return np.stack([resize(small, frame.size) for small in maps]) * usable
 
     def _with_remainder(self, draft: Draft, flow: np.ndarray, tint: Image) -> Draft:
         recipe, frame = draft.recipe, self.window.close_frame
         if recipe.kind in BY_HAND:
             return draft
-        shift = resized(np.ascontiguousarray(flow), frame.size) * np.asarray(frame.size, np.float32) / 2
+        shift = resize(np.ascontiguousarray(flow), frame.size) * np.asarray(frame.size, np.float32) / 2
         places = pixel_grid(frame.shape) + shift
-        tint = resized(tint * (self._judge.contrast * recipe.colour_strength), frame.size)
+        tint = resize(tint * (self._judge.contrast * recipe.colour_strength), frame.size)
         flow = shift * np.asarray(np.diag(frame.to_photo)[:2], np.float32) + sample(recipe.warp.flow, places)
         recipe = replace(recipe, warp=replace(recipe.warp, flow=flow))
         valid = draft.valid & (sample(draft.valid.view(np.uint8), places, cv2.INTER_NEAREST) > 0)
@@ -167,4 +169,4 @@ class Fusion:
         hole, own = self.window.close.hole, blend.weights[-1]
         step = (mix(normalised(blend.weights[:-1]), images) + blend.tone - single) * hole[..., None]
         smooth = membrane(self._judge.small(step), self._judge.small((own < 0.5) | ~hole) > 0.99)
-        return (resized(smooth, self.window.close_frame.size) - blend.tone) * own[..., None]
+        return (resize(smooth, self.window.close_frame.size) - blend.tone) * own[..., None]

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from twinfill.frames import blurred, gradients, grown, length
-from twinfill.oddity import mismatch, outline
-from twinfill.regions import Image, Mask
+from twinfill.imaging.boxes import Image, Mask
+from twinfill.imaging.filters import dilate, gaussian_blur, gradients
+from twinfill.imaging.geometry import norm
+from twinfill.imaging.graph_cut import mismatch, outline
 
 SUSPECTED, SURE = 1, 2
 SLACK = 1
@@ -34,15 +35,15 @@ def find_intruders(pictures: list[Image], valid: list[Mask], target: Image, hole
     found = [np.zeros(hole.shape, np.uint8) for _ in pictures]
     if len(pictures) < 2 or hole.all() or not np.any(claims := _claim(pictures, valid, target, hole)):
         return found
-    witnessed, beside = np.sum(valid, axis=0) > 1, grown(np.any(claims, axis=0), 2 * MARGIN)
+    witnessed, beside = np.sum(valid, axis=0) > 1, dilate(np.any(claims, axis=0), 2 * MARGIN)
     foreignness = _foreignness(pictures, claims, target[~hole & ~beside if (~hole & ~beside).any() else ~hole])
     for marks, picture, claim, foreign in zip(found, pictures, claims, foreignness, strict=True):
-        marks[grown(claim & witnessed, MARGIN)] = SUSPECTED
+        marks[dilate(claim & witnessed, MARGIN)] = SUSPECTED
         if claim.any() and np.mean(foreign[claim] > 0) > LEAST_FOREIGN:
             evidence = np.where(claim, 1, np.clip(foreign / 2, -0.3, 0.8) * hole - 0.3 * ~hole)
             for odd in outline(picture, evidence, STIFFNESS / 2):
                 if (odd.region & beside).any() and np.mean(foreign[odd.region] > 0) > LEAST_FOREIGN:
-                    marks[grown(odd.region, MARGIN)] = SURE
+                    marks[dilate(odd.region, MARGIN)] = SURE
     return found
 
 
@@ -59,21 +60,21 @@ def _claim(pictures: list[Image], valid: list[Mask], target: Image, hole: Mask) 
         inside = np.minimum(_evidence(nearest), np.interp(blame, BLAMELESS, (-0.3, 1)))
         inside[np.isinf(nearest)] = -0.05
         evidence = np.where(hole, inside, KNOWN_WEIGHT * _evidence(np.minimum(known, 2 * nearest))) * valid[index]
-        for odd in outline(picture, blurred(evidence, 0.7), STIFFNESS):
+        for odd in outline(picture, gaussian_blur(evidence, 0.7), STIFFNESS):
             outlines.append((odd.merit, index, odd.region, blame[odd.region].mean() > PLAINLY_TO_BLAME))
     claims, clear = np.zeros((len(pictures), *hole.shape), bool), np.stack(valid)
     for merit, index, region, blamed in sorted(outlines, key=lambda found: -found[0]):
-        explained = grown(claims.sum(0) > 0, MARGIN) & (clear.sum(0) < 2) & ~blamed
+        explained = dilate(claims.sum(0) > 0, MARGIN) & (clear.sum(0) < 2) & ~blamed
         if merit > LEAST_MERIT and explained[region & hole].sum() <= (region & hole).sum() / 2:
             claims[index] |= region & ~explained & valid[index]
-            clear[index] &= ~grown(claims[index], MARGIN)
+            clear[index] &= ~dilate(claims[index], MARGIN)
     return list(claims)
 
 
 def _blame(picture: Image, other: Image) -> np.ndarray:
     """The picture's share of the edges that their difference has."""
-    own, others, between = (length(np.dstack(gradients(each))) for each in (picture, other, picture - other))
-    own, others = (blurred(edges * between, BLAME_REACH) + 1e-3 for edges in (own, others))
+    own, others, between = (norm(np.dstack(gradients(each))) for each in (picture, other, picture - other))
+    own, others = (gaussian_blur(edges * between, BLAME_REACH) + 1e-3 for edges in (own, others))
     return own / (own + others)
 
 

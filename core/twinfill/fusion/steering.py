@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from twinfill.frames import Frame, grown
+from twinfill.imaging.boxes import Mask, Tile
+from twinfill.imaging.filters import dilate
+from twinfill.imaging.frames import Frame
 from twinfill.inputs import SINGLE_PHOTO, Steering
-from twinfill.regions import Mask, Tile
 
 
 def is_enabled(name: str, steering: Steering) -> bool:
@@ -34,4 +35,4 @@ def _painted(tile: Tile, frame: Frame) -> Mask:
         rows = np.arange(part.top, part.bottom) * tile.pixels.shape[0] // tile.box.height
         columns = np.arange(part.left, part.right) * tile.pixels.shape[1] // tile.box.width
         painted[shared.within(frame.box).slices] = tile.pixels[rows][:, columns]
-    return grown(Frame(frame.box.within(frame.box), frame.size).mask(painted), 1)
+    return dilate(Frame(frame.box.within(frame.box), frame.size).mask(painted), 1)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from twinfill.frames import as_bytes, blurred, grey
-from twinfill.regions import Image
+from twinfill.imaging.boxes import Image
+from twinfill.imaging.filters import gaussian_blur
+from twinfill.imaging.pixels import as_bytes, grey
 
 AGREEMENT = 1.0
 """Proposals blend while their details differ by less than this part of those details."""
@@ -36,21 +37,21 @@ def settle(soft: np.ndarray, allowed: np.ndarray, images: list[Image], contrast:
     details = np.stack([_detail(images[index]) for index in active]) / contrast
     shares = soft[active]
     dispute = (shares * np.square(details - (shares * details).sum(0))).sum(0)
-    stake = np.sqrt(blurred(dispute, DETAIL_RADIUS)) + 0.003
+    stake = np.sqrt(gaussian_blur(dispute, DETAIL_RADIUS)) + 0.003
     # Votes count most where the choice shows, which leaves the seams to fall where it does not.
-    votes = np.stack([blurred(share * stake, SEAM_REACH) for share in shares])
+    votes = np.stack([gaussian_blur(share * stake, SEAM_REACH) for share in shares])
     if active[-1] == len(soft) - 1:
         # The references' votes are split among near-equal proposals, so the single-photo fill must beat their sum.
         votes[-1] = np.where(votes[-1] > votes[:-1].sum(0), votes[-1], 1e-12)
     leader = (votes * allowed[active]).argmax(0)
     leading = np.take_along_axis(details, leader[None], 0)[0]
-    energy = blurred(np.square(leading), DETAIL_RADIUS) + 0.02**2
+    energy = gaussian_blur(np.square(leading), DETAIL_RADIUS) + 0.02**2
     weights = np.zeros_like(soft)
     for place, index in enumerate(active):
-        apart = blurred(np.square(details[place] - leading), DETAIL_RADIUS)
+        apart = gaussian_blur(np.square(details[place] - leading), DETAIL_RADIUS)
         weights[index] = (shares[place] + 0.05 * (leader == place)) * np.exp(-apart / (energy * AGREEMENT**2))
     weights = normalised(weights + 1e-6 * soft)
-    weights = _pruned(normalised(np.stack([blurred(weight, 0.8) for weight in weights]) * allowed))
+    weights = _pruned(normalised(np.stack([gaussian_blur(weight, 0.8) for weight in weights]) * allowed))
     return Blend(weights, _tone(soft, weights, images, contrast))
 
 
@@ -58,9 +59,9 @@ def _tone(soft: np.ndarray, weights: np.ndarray, images: list[Image], contrast: 
     """The lightness and colour that a soft blend would have had, but for what would show as a ghost."""
     chosen, tone = mix(weights, images), np.zeros_like(images[0])
     for index in np.flatnonzero(soft.max((1, 2)) > NEGLIGIBLE / 2).tolist():
-        pull = blurred(images[index] - chosen, TONE_RADIUS)
+        pull = gaussian_blur(images[index] - chosen, TONE_RADIUS)
         # A tint is even over its neighbourhood, while a ghost has shapes of its own.
-        shapes = blurred(grey(cv2.absdiff(pull, blurred(pull, GHOST_REACH))), GHOST_REACH) / contrast
+        shapes = gaussian_blur(grey(cv2.absdiff(pull, gaussian_blur(pull, GHOST_REACH))), GHOST_REACH) / contrast
         tone += pull * (soft[index] / (1 + (shapes / GHOST[index == len(soft) - 1]) ** 2))[..., None]
     return tone
 
@@ -91,4 +92,4 @@ def _pruned(weights: np.ndarray) -> np.ndarray:
 
 def _detail(image: Image) -> np.ndarray:
     lightness = grey(image)
-    return lightness - blurred(lightness, DETAIL_RADIUS)
+    return lightness - gaussian_blur(lightness, DETAIL_RADIUS)

@@ -11,12 +11,12 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from twinfill.errors import InputError
+from twinfill.imaging.tensors import warp
 from twinfill.networks.case import Case
 from twinfill.networks.completion import Completion
 from twinfill.networks.cst import ColourSpatialTransformer, Remainder
 from twinfill.networks.mpf import MultiProposalFusion
 from twinfill.networks.spf import PACKED, SingleProposalFusion
-from twinfill.networks.transforms import warp
 
 SHIPPED = Path(str(resources.files("twinfill_weights")))
 FILE_NAME = "networks.safetensors"

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from twinfill.imaging.tensors import slice_grid, unit_grid
 from twinfill.networks.case import EVIDENCE, HINTS, Case
 from twinfill.networks.layers import convolutions, silent
-from twinfill.networks.transforms import slice_grid, unit_grid
 
 GRID = 8
 MOST_SHIFT = 3.0

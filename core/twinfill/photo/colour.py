@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 import pyvips
 
-from twinfill.frames import as_float, white_of
+from twinfill.imaging.boxes import Image, Mask
+from twinfill.imaging.pixels import as_float, white_of
 from twinfill.inputs import Pin, Reference
 from twinfill.photo import icc
 from twinfill.photo.formats import Model
 from twinfill.photo.picture import Photo, Picture, transparent_part
 from twinfill.photo.profiles import ADOBE_RGB, PROPHOTO_RGB
-from twinfill.regions import Image, Mask
 
 
 def working_profile(picture: Picture) -> bytes | None:

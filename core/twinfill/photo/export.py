@@ -9,7 +9,8 @@ import numpy as np
 import pyvips
 
 from twinfill.errors import InputError
-from twinfill.frames import white_of
+from twinfill.imaging.boxes import Box, Size
+from twinfill.imaging.pixels import white_of
 from twinfill.photo.atomic import atomic_write
 from twinfill.photo.codecs import bmp, heif, jpeg, jpeg_blocks, png, tiff, tiff_writer, webp
 from twinfill.photo.fitting import fitted
@@ -19,7 +20,6 @@ from twinfill.photo.metadata.carrying import described, with_gathered_exif
 from twinfill.photo.orientation import as_stored
 from twinfill.photo.patches import Patch, patched_part
 from twinfill.photo.picture import Photo, Picture
-from twinfill.regions import Box, Size
 
 ENCODERS = {JPEG: jpeg, PNG: png, WEBP: webp, AVIF: heif, HEIC: heif, BMP: bmp}
 

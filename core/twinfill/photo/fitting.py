@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from twinfill.frames import white_of
+from twinfill.imaging.pixels import white_of
 from twinfill.photo import icc, vips
 from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, RAW, TIFF, WEBP, Format, Model
 from twinfill.photo.patches import Patch, composite, composite_samples

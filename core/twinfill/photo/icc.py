@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import pyvips
 
-from twinfill.frames import white_of
+from twinfill.imaging.pixels import white_of
 from twinfill.photo import vips
 from twinfill.photo.profiles import LEVELS, REC_709, rgb_profile
 

@@ -1,7 +1,7 @@
 """How much Twinfill takes on. Each limit is checked from a header, before anything is allocated."""
 
 from twinfill.errors import InputError
-from twinfill.regions import Size
+from twinfill.imaging.boxes import Size
 
 MOST_PIXELS = 250_000_000
 MOST_FILE_BYTES = 4_000_000_000

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from twinfill.errors import InputError
-from twinfill.frames import white_of
+from twinfill.imaging.boxes import Box, Mask, Size
+from twinfill.imaging.pixels import white_of
 from twinfill.photo.colour import to_pixels
 from twinfill.photo.export import write_picture
 from twinfill.photo.formats import Model
 from twinfill.photo.picture import Picture
 from twinfill.photo.reading import decode_picture, read_file
-from twinfill.regions import Box, Mask, Size
 
 OWN_MARK = {"Comment": "Twinfill mask: white is the hole"}
 GREYS = slice(40, 216)  # Levels that are neither black nor white, even allowing for JPEG noise.

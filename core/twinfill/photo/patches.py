@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinfill.frames import Frame, grown, resized
-from twinfill.membrane import membrane
+from twinfill.imaging.boxes import Box, Image, Mask, Tile
+from twinfill.imaging.filters import dilate, resize
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.membrane import membrane
 from twinfill.photo.colour import to_samples
 from twinfill.photo.icc import at_depth
 from twinfill.photo.picture import Photo
-from twinfill.regions import Box, Image, Mask, Tile
 
 ALPHA_WORKING_PIXELS = 500_000
 RIM = 3
@@ -39,15 +40,15 @@ def filled_alpha(alpha: np.ndarray, hole: Mask, box: Box) -> np.ndarray:
     """The alpha of `box`, with the opacity around the hole continued across it."""
     around = box.grown(RIM).clipped(Box.of(alpha))
     inside = hole[around.slices]
-    rim = alpha[around.slices][grown(inside, 1) & ~inside]
+    rim = alpha[around.slices][dilate(inside, 1) & ~inside]
     if not rim.size:
         return alpha[box.slices].copy()
     if rim.min() == rim.max():
         return np.where(hole[box.slices], rim[0], alpha[box.slices])
     frame = Frame.fitting(around, ALPHA_WORKING_PIXELS)
-    trust = resized((~inside).astype(np.float32), frame.size)
-    known = resized(at_depth(alpha[around.slices], np.float32) * ~inside, frame.size) / np.maximum(trust, 1e-6)
-    opacity = resized(membrane(known[..., None], trust)[..., 0], around.size)[box.within(around).slices]
+    trust = resize((~inside).astype(np.float32), frame.size)
+    known = resize(at_depth(alpha[around.slices], np.float32) * ~inside, frame.size) / np.maximum(trust, 1e-6)
+    opacity = resize(membrane(known[..., None], trust)[..., 0], around.size)[box.within(around).slices]
     if np.mean(np.abs(at_depth(rim, np.float32) - 0.5) < 0.45) < CUT_OUT_SOFTNESS:
         opacity = (opacity - 0.5) * CRISPNESS + 0.5
     return np.where(hole[box.slices], at_depth(np.clip(opacity, 0, 1), alpha.dtype), alpha[box.slices])

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from twinfill.frames import white_of
+from twinfill.imaging.boxes import Image, Mask, Size
+from twinfill.imaging.pixels import white_of
 from twinfill.photo.formats import PNG, Format, Model
 from twinfill.photo.metadata import Metadata
-from twinfill.regions import Image, Mask, Size
 
 NEARLY_OPAQUE = 0.98  # Lossy formats wobble by a few levels.
 HIDDEN_PICTURES = "Its HDR gain map, depth map, video or other further picture was left out: it shows what was removed."

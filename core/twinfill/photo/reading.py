@@ -9,6 +9,7 @@ from pathlib import Path
 import pyvips
 
 from twinfill.errors import InputError
+from twinfill.imaging.boxes import Size
 from twinfill.photo import icc, vips
 from twinfill.photo.atomic import naming_failures
 from twinfill.photo.codecs import bmp, heif, jpeg, png, raw, tiff, webp
@@ -19,7 +20,6 @@ from twinfill.photo.metadata import exif
 from twinfill.photo.orientation import turned, upright
 from twinfill.photo.picture import Photo, Picture
 from twinfill.photo.profiles import ADOBE_RGB
-from twinfill.regions import Size
 
 # Each library has its own way to say it.
 DAMAGE = (pyvips.Error, OSError, EOFError, ValueError, LookupError, SyntaxError, RuntimeError, struct.error)

@@ -8,8 +8,8 @@ import numpy as np
 import pyvips
 from pyvips import Image
 
+from twinfill.imaging.boxes import Size
 from twinfill.photo.formats import Model
-from twinfill.regions import Size
 
 # Its cache would keep every file's bytes alive.
 pyvips.cache_set_max(0)

@@ -7,12 +7,16 @@ import cv2
 import numpy as np
 
 from twinfill.adjust.finish import grain_pattern
-from twinfill.frames import Frame, as_float, blurred, from_float, grown, pixel_grid, project, resized, sample
 from twinfill.fusion.weights import Blend
+from twinfill.imaging.boxes import Box, Image, Mask, Tile
+from twinfill.imaging.filters import dilate, gaussian_blur, resize
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import pixel_grid, transform_points
+from twinfill.imaging.pixels import as_float, from_float
+from twinfill.imaging.sampling import sample
+from twinfill.imaging.threads import parallel_map
 from twinfill.networks.device import Compute
-from twinfill.parallel import in_parallel
 from twinfill.recipe import Recipe
-from twinfill.regions import Box, Image, Mask, Tile
 from twinfill.render.painter import Painter
 from twinfill.window import Window
 
@@ -40,13 +44,13 @@ class Drawing:
         box, target = self.window.box, self.window.target
         outer = box.grown(OVERLAP if scale == 1 else 0).clipped(Box.of(target))
         frame = Frame(outer, outer.scaled_size(scale))
-        pixels = resized(target[outer.slices], frame.size)
+        pixels = resize(target[outer.slices], frame.size)
         hole = self.window.hole[outer.slices] if scale == 1 else frame.mask(self.window.hole)
         drawn = pixels.copy()
 
         def draw_squares() -> None:
             painter = Painter(self.recipes, self.blend, self.window.close_frame, frame.step, compute.device)
-            in_parallel(lambda square: draw_square(square, painter), _squares(hole, SQUARE[compute.device]))
+            parallel_map(lambda square: draw_square(square, painter), _squares(hole, SQUARE[compute.device]))
 
         def draw_square(square: Box, painter: Painter) -> None:
             check()
@@ -59,9 +63,9 @@ class Drawing:
         return Tile(box, drawn[box.within(outer).slices] if scale == 1 else drawn)
 
     def _fill(self, painter: Painter, frame: Frame, square: Box, target: Image, hole: Mask) -> Image:
-        reached = grown(hole, RIM)
+        reached = dilate(hole, RIM)
         chosen = np.flatnonzero(reached)
-        here = project(
+        here = transform_points(
             frame.to_photo, pixel_grid(hole.shape).reshape(-1, 2).take(chosen, 0) + np.asarray(square[:2], np.float32)
         )
         colours, shares, own = painter.paint(here)
@@ -74,7 +78,7 @@ class Drawing:
         filled, own, covered = spread(colours), spread(own), spread(own + sum(shares.values()))
         if self.single is not None and own.any():
             from_frame = Frame(self.single.box, self.single.pixels.shape[1::-1]).from_photo @ frame.to_photo
-            places = project(from_frame, pixel_grid(hole.shape) + np.asarray(square[:2], np.float32))
+            places = transform_points(from_frame, pixel_grid(hole.shape) + np.asarray(square[:2], np.float32))
             filled += own * np.where(hole[..., None], sample(self.single.pixels, places), target)
         if self.finished and shares:
             known = cv2.copyTo(filled, reached.view(np.uint8), target * ~hole[..., None])
@@ -100,5 +104,5 @@ def _squares(hole: Mask, side: int) -> list[Box]:
 def _seam(step: Image, rim: Mask) -> Image:
     """The step at the rim, carried a few pixels in and faded out."""
     firmness = rim.astype(np.float32)
-    carried = blurred(cv2.copyTo(step, rim.view(np.uint8)), SEAM_RADIUS)
-    return carried / cv2.merge([blurred(firmness, SEAM_RADIUS) + SEAM_FADE] * 3)
+    carried = gaussian_blur(cv2.copyTo(step, rim.view(np.uint8)), SEAM_RADIUS)
+    return carried / cv2.merge([gaussian_blur(firmness, SEAM_RADIUS) + SEAM_FADE] * 3)

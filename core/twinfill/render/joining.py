@@ -5,7 +5,8 @@ Mixing their colours would blur the detail that the working size does not show, 
 
 import numpy as np
 
-from twinfill.frames import Frame, length, project
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import norm, transform_points
 from twinfill.recipe import Recipe
 
 NEAR = (0.6, 1.0)
@@ -23,8 +24,8 @@ def join_neighbours(recipes: list[Recipe], weights: np.ndarray, frame: Frame) ->
             if guest.source is not host.source or guest.colour_strength != host.colour_strength:
                 continue
             between = np.linalg.inv(host.warp.plane) @ guest.warp.plane
-            way = project(between, frame.points + flows[second]) - frame.points - flows[first]
-            nearness = np.clip((NEAR[1] - length(way) / frame.step) / (NEAR[1] - NEAR[0]), 0, 1)
+            way = transform_points(between, frame.points + flows[second]) - frame.points - flows[first]
+            nearness = np.clip((NEAR[1] - norm(way) / frame.step) / (NEAR[1] - NEAR[0]), 0, 1)
             moved = weights[second] * nearness * (weights[first] > 0)
             weights[first] += moved
             weights[second] -= moved

@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from twinfill.frames import Frame, Positions, project, to_unit, zoom_at
 from twinfill.fusion.weights import Blend
-from twinfill.networks.transforms import look_up
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Positions, area_scale, to_unit, transform_points
+from twinfill.imaging.tensors import grid_sample
 from twinfill.recipe import Recipe, Source
 from twinfill.render.joining import join_neighbours
 from twinfill.render.reading import read_pixels
@@ -28,7 +29,7 @@ class Painter:
         used = self._used_near(here)
         points = torch.from_numpy(here).to(self.device)[None, None]
         places = to_unit(points, self.frame.box)
-        maps = look_up(self._maps[:, [*used, -4, -3, -2, -1]], places)[0, :, 0]
+        maps = grid_sample(self._maps[:, [*used, -4, -3, -2, -1]], places)[0, :, 0]
         colours, by_source = maps[-3:], defaultdict(list)
         for index, weight in zip(used, maps, strict=False):
             by_source[self.recipes[index].source].append((index, weight))
@@ -44,7 +45,7 @@ class Painter:
         return colours.T.cpu().numpy(), shares, maps[-4].cpu().numpy()
 
     def _used_near(self, here: Positions) -> list[int]:
-        corners = project(
+        corners = transform_points(
             self.frame.from_photo, np.asarray([[axis.min(), axis.max()] for axis in here.T], np.float32).T.copy()
         )
         (left, top), (right, bottom) = np.maximum(corners + np.array([[-1], [2]]), 0).astype(int)
@@ -56,11 +57,11 @@ class Painter:
         colours = weight.new_zeros(3, len(weight))
         if not len(chosen):
             return colours
-        flow = look_up(self._flows[index], places.index_select(2, chosen))[0, :, 0]
+        flow = grid_sample(self._flows[index], places.index_select(2, chosen))[0, :, 0]
         here = points[0, 0].index_select(0, chosen).T + flow
         plane = here.new_tensor(recipe.warp.plane)
         there = plane[:, :2] @ here + plane[:, 2:]
-        zoom = abs(zoom_at(recipe.warp.plane, here.mean(1).cpu().numpy())) ** 0.5
+        zoom = abs(area_scale(recipe.warp.plane, here.mean(1).cpu().numpy())) ** 0.5
         there = (there[:2] / there[2]).nan_to_num().T[None, None]
         seen = read_pixels(recipe.source.reference.image, there, self.spacing * float(zoom))[0, :, 0]
         return colours.index_copy_(1, chosen, seen * weight.index_select(0, chosen))

@@ -4,9 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from twinfill.frames import Frame, Positions, to_unit
-from twinfill.networks.transforms import look_up
-from twinfill.regions import Box, Image
+from twinfill.imaging.boxes import Box, Image
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Positions, to_unit
+from twinfill.imaging.tensors import grid_sample
 
 ALIASING_STEP = 1.4
 """Where positions lie farther apart than this, the photo is shrunk first."""
@@ -22,7 +23,7 @@ def read_pixels(photo: Image, there: Tensor, spacing: float) -> Tensor:
     box = Box(left, top, right, bottom).grown(3 * int(spacing + 1)).clipped(whole)
     frame = Frame(box, box.scaled_size(min(ALIASING_STEP / max(spacing, 1), 1)))
     part = torch.from_numpy(frame.image(photo)).to(there.device).permute(2, 0, 1)[None]
-    return look_up(part, to_unit(there, box), "bicubic")
+    return grid_sample(part, to_unit(there, box), "bicubic")
 
 
 def read_photo_at(photo: Image, there: Positions) -> Image:

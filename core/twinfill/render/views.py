@@ -5,12 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from twinfill.frames import Frame, as_float, project, sample
 from twinfill.fusion.fusing import Fused
 from twinfill.fusion.weights import Blend, mix
+from twinfill.imaging.boxes import Box, Mask, Tile
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import transform_points
+from twinfill.imaging.pixels import as_float
+from twinfill.imaging.sampling import sample
 from twinfill.networks.device import Compute
 from twinfill.recipe import Warp
-from twinfill.regions import Box, Mask, Tile
 from twinfill.render.drawing import Drawing
 from twinfill.reports import View
 
@@ -33,7 +36,7 @@ def sketch_fill(fused: Fused) -> Tile:
     blended = mix(weights, [*(draft.image - draft.offset for draft in fused.drafts), single]) + fused.blend.tone
     blended[weights.sum(0) < 0.5] = 0.55
     frame = Frame(window.box, window.box.scaled_size(1 / window.close_frame.step))
-    return Tile(window.box, sample(blended, project(window.close_frame.from_photo, frame.points)).clip(0, 1))
+    return Tile(window.box, sample(blended, transform_points(window.close_frame.from_photo, frame.points)).clip(0, 1))
 
 
 def draw_view(fused: Fused, index: int, view: View, scale: float, compute: Compute) -> Tile:
@@ -57,7 +60,7 @@ def draw_map(fused: Fused, values: np.ndarray, scale: float) -> Tile:
     """A map of the close frame, over the window's box; zero outside the hole."""
     window = fused.window
     frame = Frame(window.box, window.box.scaled_size(scale))
-    enlarged = sample(values, project(window.close_frame.from_photo, frame.points))
+    enlarged = sample(values, transform_points(window.close_frame.from_photo, frame.points))
     return Tile(window.box, enlarged * frame.mask(window.hole))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from twinfill.frames import grown
+from twinfill.imaging.filters import dilate
 from twinfill.structure.energy import energy_of
 from twinfill.structure.labels import UNLABELLED, Labels
 from twinfill.structure.level import Level, at, drawn_from
@@ -20,7 +20,7 @@ def assign(level: Level, pool: Pool, count: int, check: Callable[[], None]) -> L
     """Label the hole with `count` of the pool's transforms a round. Later rounds may copy what is filled."""
     labels = Labels(level, np.full(level.hole.shape, UNLABELLED, np.int32), NONE, np.empty(0, np.int8))
     # With a pixel to spare, the finer pixels of a copy also fall on what may be copied.
-    inner = ~grown(~level.source, 1)
+    inner = ~dilate(~level.source, 1)
     left = replace(level, source=inner if inner.any() else level.source)
     for _ in range(MOST_ROUNDS):
         check()

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from twinfill.frames import Positions, project
-from twinfill.parallel import in_parallel
+from twinfill.imaging.geometry import Positions, transform_points
+from twinfill.imaging.threads import parallel_map
 from twinfill.structure.level import Level, drawn_from
 from twinfill.structure.perspective import HIGHEST_POWER
 from twinfill.structure.polish import Polisher
@@ -25,7 +25,7 @@ def polished_pool(screening: Pool, level: Level, coarse: Level, *, bend: bool) -
     """Align the best near each part of the hole; then their powers and products, which reach where they do not."""
     pool, polishers = screening.emptied(Rim(level, RIM_POINTS)), [Polisher(level.shrunk(0.5)), Polisher(level)]
     spots = drawn_from(coarse.hole, SPOTS)
-    anchors, members = _groups(project(coarse.to_photo, spots), ANCHORS)
+    anchors, members = _groups(transform_points(coarse.to_photo, spots), ANCHORS)
     span = np.array([[-1, -1], [1, 1], [1, -1]]) * coarse.depth.max() * coarse.frame.step / 2
 
     def admit(candidates: Pool, seeds: int) -> None:
@@ -40,7 +40,7 @@ def polished_pool(screening: Pool, level: Level, coarse: Level, *, bend: bool) -
                 transforms = polisher.polished(transforms, anchors[group], bend=bend)
             return transforms
 
-        pool.add(np.concatenate(in_parallel(polish, range(len(anchors)))))
+        pool.add(np.concatenate(parallel_map(polish, range(len(anchors)))))
 
     admit(screening, SEEDS)
     best = pool.transforms[cover(pool.costs(coarse, spots), BREEDERS)]

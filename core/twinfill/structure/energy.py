@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from twinfill.frames import grown
-from twinfill.membrane import membrane
+from twinfill.imaging.filters import dilate
+from twinfill.imaging.membrane import membrane
 from twinfill.structure.expansion import FORBIDDEN, Energy
 from twinfill.structure.level import Level, positions_of
 from twinfill.structure.lookup import CHANNELS, compiled, copies
@@ -44,7 +44,7 @@ def _edges(hole: np.ndarray) -> np.ndarray:
 
 def _boundary_cost(level: Level, local: Transforms) -> np.ndarray:
     """Eq. 24: the Gaussian-weighted difference over the known part of the patch around each pixel of the contour."""
-    ring = grown(level.hole, 1) & level.known
+    ring = dilate(level.hole, 1) & level.known
     differences = np.abs(copies(level.picture, local, positions_of(ring)) - level.picture[ring]) @ np.ones(
         CHANNELS, np.float32
     )

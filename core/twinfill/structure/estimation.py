@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twinfill.frames import Positions
+from twinfill.imaging.geometry import Positions
+from twinfill.imaging.threads import run_concurrently
 from twinfill.inputs import Family, Guidance
-from twinfill.parallel import side_by_side
 from twinfill.structure.breeding import polished_pool
 from twinfill.structure.effort import Effort
 from twinfill.structure.guided import angle_of, guided_transforms
@@ -57,7 +57,7 @@ def _suggest(level: Level, coarse: Level, guidance: Guidance, effort: Effort) ->
         zooms = _zooms(level.corners) if Family.PERSPECTIVE in only else NONE
         return Suggestions(np.r_[found, zooms], lines, nothing, np.zeros_like(coarse.depth))
     edges, features = level.within(LINE_PIXELS), level.within(FEATURE_PIXELS)
-    (found, lines), points, rare, matches = side_by_side(
+    (found, lines), points, rare, matches = run_concurrently(
         lambda: _from_patches(search, guidance, wanted, effort.patches),
         lambda: vanishing_points(edges),
         lambda: rarity(coarse),

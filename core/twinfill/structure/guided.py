@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from twinfill.errors import InputError
+from twinfill.imaging.boxes import Box, Mask, Segment
 from twinfill.inputs import Guidance
-from twinfill.regions import Box, Mask, Segment
 from twinfill.structure.level import Level
 from twinfill.structure.polish import Polisher
 from twinfill.structure.transforms import NONE, Transforms, heading, mirror, moved, shifts

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from twinfill.frames import Positions
-from twinfill.regions import Image, Mask
+from twinfill.imaging.boxes import Image, Mask
+from twinfill.imaging.geometry import Positions
 from twinfill.structure.lookup import compiled
 
 STRIP = 64

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from twinfill.frames import Frame, Positions, project
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.structure.level import Level, at
 from twinfill.structure.transforms import Transforms
 
@@ -25,7 +26,7 @@ class Labels:
         """The labels at another frame's points. Just outside the hole, those of the nearest pixel in it."""
         widened = cv2.dilate(self.chosen.astype(np.float32), np.ones((3, 3), np.uint8)).astype(np.int32)
         chosen = np.where(self.level.hole, self.chosen, widened)
-        return at(chosen, project(self.level.from_photo @ frame.to_photo, points))
+        return at(chosen, transform_points(self.level.from_photo @ frame.to_photo, points))
 
     def enlarged(self, level: Level) -> "Labels":
         """Eq. 25."""

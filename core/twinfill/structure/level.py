@@ -7,19 +7,12 @@ from typing import Self
 import cv2
 import numpy as np
 
-from twinfill.frames import (
-    Frame,
-    Homography,
-    Positions,
-    blurred,
-    distance_to,
-    grey,
-    project,
-    resized,
-    steepness_of,
-)
-from twinfill.membrane import membrane
-from twinfill.regions import Box, Image, Mask
+from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.filters import distance_to, gaussian_blur, gradient_magnitude, resize
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Homography, Positions, transform_points
+from twinfill.imaging.membrane import membrane
+from twinfill.imaging.pixels import grey
 from twinfill.structure.original import Original
 
 GRADIENT_WEIGHT = 2.0
@@ -44,7 +37,7 @@ class Level:
         """The level that fills the holes in `box`."""
         missing = frame.mask(original.hole)
         source = ~missing if original.exclude is None else ~missing & ~frame.mask(original.exclude)
-        corners = project(frame.from_photo, np.reshape(box, (2, 2)) - 0.5)
+        corners = transform_points(frame.from_photo, np.reshape(box, (2, 2)) - 0.5)
         near = (
             Box(*np.floor(corners[0]).astype(int), *np.ceil(corners[1]).astype(int) + 1)
             .grown(1)
@@ -64,11 +57,9 @@ class Level:
         frame = Frame(self.frame.box, Box.of(self.hole).scaled_size(scale))
         if scale > 0.9:
             return self
-        shares = resized(
-            cv2.merge([m.view(np.uint8) for m in (self.hole, ~self.known, ~self.source)]) * 255, frame.size
-        )
+        shares = resize(cv2.merge([m.view(np.uint8) for m in (self.hole, ~self.known, ~self.source)]) * 255, frame.size)
         hole, missing, barred = (shares[..., channel] > 0 for channel in range(3))
-        return Level(frame, resized(self.picture, frame.size), hole, ~missing, ~barred)
+        return Level(frame, resize(self.picture, frame.size), hole, ~missing, ~barred)
 
     def within(self, pixels: float, hole_pixels: float = np.inf) -> "Level":
         return self.shrunk(min(pixels / self.hole.size, hole_pixels / max(len(self.inside), 1)) ** 0.5)
@@ -82,7 +73,7 @@ class Level:
     def corners(self) -> Positions:
         """Of the hole's box, in the photo."""
         left, top, right, bottom = Box.around(self.hole).grown(1)
-        return project(
+        return transform_points(
             self.to_photo, np.array([[left, top], [right, top], [left, bottom], [right, bottom]], np.float32)
         )
 
@@ -117,8 +108,8 @@ class Level:
 
 
 def with_edges(colours: Image) -> np.ndarray:
-    edges = steepness_of(grey(colours))
-    return cv2.merge([colours, blurred(edges, 0.7) * (GRADIENT_WEIGHT * EDGE_SCALE)])
+    edges = gradient_magnitude(grey(colours))
+    return cv2.merge([colours, gaussian_blur(edges, 0.7) * (GRADIENT_WEIGHT * EDGE_SCALE)])
 
 
 def positions_of(mask: Mask) -> Positions:

@@ -3,7 +3,9 @@
 import cv2
 import numpy as np
 
-from twinfill.frames import Positions, blurred, grown, pixel_grid, sample
+from twinfill.imaging.filters import dilate, gaussian_blur
+from twinfill.imaging.geometry import Positions, pixel_grid
+from twinfill.imaging.sampling import sample
 from twinfill.structure.level import Level, at, drawn_from, positions_of
 from twinfill.structure.transforms import angle_between, heading
 
@@ -24,15 +26,15 @@ class PatchIndex:
     def __init__(self, level: Level, count: int) -> None:
         self.level, reach = level, PATCH // 2
         self._around = (pixel_grid((PATCH, PATCH)) - reach).reshape(-1, 2)
-        nearness = ~grown(~level.known, reach) / (level.distance + 2 * PATCH) ** 3
-        self.points = drawn_from(nearness * (blurred(level.picture[..., 3], reach) + 0.02), count)
+        nearness = ~dilate(~level.known, reach) / (level.distance + 2 * PATCH) ** 3
+        self.points = drawn_from(nearness * (gaussian_blur(level.picture[..., 3], reach) + 0.02), count)
         padded = cv2.copyMakeBorder(level.picture, *[reach] * 4, cv2.BORDER_REPLICATE)
         windows = np.lib.stride_tricks.sliding_window_view(padded, (PATCH, PATCH, padded.shape[2]))
         patches = windows.reshape(level.hole.size, -1)
         some = patches[:: len(patches) // 500 + 1]
         self._basis = _principal_axes(some - some.mean(0))
         reduced = patches @ self._basis
-        usable = ~grown(~level.source, reach).ravel()
+        usable = ~dilate(~level.source, reach).ravel()
         self._table = np.c_[-2 * reduced, np.where(usable, np.square(reduced).sum(1), 1e9)].astype(np.float32).T.copy()
         if not usable.any():
             self.points = self.points[:0]
@@ -83,6 +85,6 @@ def commonest(offsets: Positions, count: int, lines: list[float]) -> Positions:
     cells = np.rint(offsets - corner).astype(int)
     frequency = np.zeros(cells.max(0)[::-1] + 3, np.float32)
     np.add.at(frequency, (cells[:, 1], cells[:, 0]), 1.0 + on_line)
-    frequency = blurred(frequency, 0.7)
+    frequency = gaussian_blur(frequency, 0.7)
     peaks = positions_of((frequency > 0) & (frequency == cv2.dilate(frequency, np.ones((3, 3), np.uint8))))
     return peaks[np.argsort(-at(frequency, peaks), kind="stable")[:count]] + corner

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinfill.frames import Frame, white_of
-from twinfill.regions import Image, Mask
+from twinfill.imaging.boxes import Image, Mask
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.pixels import white_of
 from twinfill.structure.lookup import compiled
 
 MOST_TAPS = 4

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from twinfill.frames import Frame, Positions, grown, project, sample
-from twinfill.parallel import in_parallel
-from twinfill.regions import Image
+from twinfill.imaging.boxes import Image
+from twinfill.imaging.filters import dilate
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Positions, transform_points
+from twinfill.imaging.sampling import sample
+from twinfill.imaging.threads import parallel_map
 from twinfill.structure.joining import join_rim
 from twinfill.structure.labels import Labels
 from twinfill.structure.level import at, positions_of
@@ -26,8 +29,8 @@ def paint(original: Original, labels: Labels, tone: np.ndarray, frame: Frame) ->
     picture, level, hole = original.around(frame)[0], labels.level, frame.mask(original.hole)
 
     def draw(pixels: Positions) -> None:
-        here = project(frame.to_photo, pixels)
-        cells = project(level.from_photo, here)
+        here = transform_points(frame.to_photo, pixels)
+        cells = transform_points(level.from_photo, here)
         owners, places, weights = _sources(labels.chosen, labels.transforms, here, cells)
         colours, read = original.copy(places, frame.step)
         smooth, tones = (sample(maps, cells) for maps in (level.picture, tone))
@@ -35,9 +38,9 @@ def paint(original: Original, labels: Labels, tone: np.ndarray, frame: Frame) ->
 
     reach = round(JOIN * level.frame.step / frame.step)
     # Drawn on the rim too, the fill shows by how much it misses what is known there.
-    rim = positions_of(grown(hole, 1) & ~hole) if reach > JOIN else np.empty((0, 2), np.float32)
+    rim = positions_of(dilate(hole, 1) & ~hole) if reach > JOIN else np.empty((0, 2), np.float32)
     points, known = np.r_[positions_of(hole), rim], at(picture, rim)
-    in_parallel(draw, [points[start : start + BATCH] for start in range(0, len(points), BATCH)])
+    parallel_map(draw, [points[start : start + BATCH] for start in range(0, len(points), BATCH)])
     join_rim(picture, hole, rim, known - at(picture, rim), min(reach, LONGEST_JOIN))
     picture[rim[:, 1].astype(int), rim[:, 0].astype(int)] = known
     return np.clip(picture, 0, 1, out=picture)

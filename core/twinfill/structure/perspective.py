@@ -3,7 +3,9 @@
 import cv2
 import numpy as np
 
-from twinfill.frames import Positions, as_bytes, grown
+from twinfill.imaging.filters import dilate
+from twinfill.imaging.geometry import Positions
+from twinfill.imaging.pixels import as_bytes
 from twinfill.structure.level import Level, at, drawn_from
 from twinfill.structure.lookup import copies, reaches
 from twinfill.structure.transforms import NONE, Transforms, angle_between, powers
@@ -56,7 +58,7 @@ def self_matches(level: Level) -> tuple[Positions, Positions]:
     nothing = np.empty((0, 2), np.float32)
     if min(level.hole.shape) < SMALLEST_SIDE:
         return nothing, nothing
-    usable = ~grown(~level.known, 2)
+    usable = ~dilate(~level.known, 2)
     keypoints, descriptors = cv2.SIFT_create(FEATURES).detectAndCompute(as_bytes(level.grey), usable.view(np.uint8))
     if len(keypoints) < FEWEST_INLIERS:
         return nothing, nothing

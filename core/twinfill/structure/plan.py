@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinfill.frames import Frame
+from twinfill.imaging.boxes import Box, Image, Mask, Segment, Size
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.threads import single_threaded_blas
 from twinfill.inputs import Guidance
-from twinfill.parallel import one_thread_for_matrices
-from twinfill.regions import Box, Image, Mask, Segment, Size
 from twinfill.structure.assignment import assign
 from twinfill.structure.effort import FULL, QUICK, Effort
 from twinfill.structure.estimation import estimate
@@ -59,7 +59,7 @@ def plan_structure(
     """Plan the fill of the holes in `box`. `check` is called between steps, and may raise to stop the work."""
     check_guidance(guidance, hole)
     check()
-    with one_thread_for_matrices():
+    with single_threaded_blas():
         return _plan(Original(target, hole, guidance.exclude), box, guidance, QUICK if quick else FULL, check)
 
 

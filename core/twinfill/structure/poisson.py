@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twinfill.frames import resized
+from twinfill.imaging.filters import resize
 from twinfill.structure.labels import Labels
 from twinfill.structure.lookup import between, compiled, locate
 from twinfill.structure.transforms import Transforms
@@ -21,7 +21,7 @@ def fused_tone(labels: Labels, coarser: np.ndarray | None) -> np.ndarray:
     level = labels.level
     tone = np.zeros_like(level.picture)
     if coarser is not None:
-        tone[level.hole] = resized(coarser, level.frame.size)[level.hole]
+        tone[level.hole] = resize(coarser, level.frame.size)[level.hole]
     points = level.inside.astype(np.int32)
     steps, links = _steps(level.picture, level.hole, level.known, labels.chosen, level.local(labels.transforms), points)
     _relax(tone, points, steps, links, FIRST_SWEEPS if coarser is None else SWEEPS)

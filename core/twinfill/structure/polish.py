@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from twinfill.frames import Positions, gradients, grown, project
+from twinfill.imaging.filters import dilate, gradients
+from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.structure.level import Level, at, drawn_from
 from twinfill.structure.lookup import between, compiled, holds, locate
 from twinfill.structure.rim import rim_density
@@ -22,7 +23,7 @@ class Polisher:
     def __init__(self, level: Level) -> None:
         self.level, self._reach = level, max(float(level.depth.max()), 6.0)
         slopes = gradients(level.grey)
-        density = rim_density(level, self._reach) * ~grown(~level.known, 1)
+        density = rim_density(level, self._reach) * ~dilate(~level.known, 1)
         self._points = drawn_from(density * np.minimum(np.abs(slopes[0]) + np.abs(slopes[1]), 0.1), POINTS)
         self._luck = np.random.default_rng(0).random(len(self._points), np.float32)
         self._own = np.stack(
@@ -32,7 +33,7 @@ class Polisher:
     def polished(self, transforms: Transforms, anchor: Positions, *, bend: bool) -> Transforms:
         """Each fitted to the rim near a point of the photo: as a homography if `bend`, else by a shift alone."""
         level = self.level
-        centre = project(level.from_photo, anchor[None])[0]
+        centre = transform_points(level.from_photo, anchor[None])[0]
         apart = np.square(self._points[:, 0] - centre[0]) + np.square(self._points[:, 1] - centre[1])
         if len(apart) < 2 * UNKNOWNS:
             return transforms

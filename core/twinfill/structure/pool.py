@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from twinfill.frames import Positions, project
+from twinfill.imaging.geometry import Positions, transform_points
+from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import Family
-from twinfill.parallel import in_parallel
 from twinfill.structure.level import Level
 from twinfill.structure.rim import Rim
 from twinfill.structure.strain import strains
@@ -49,14 +49,14 @@ class Pool:
         transforms[plain] = shifts(np.rint((moved(transforms[plain], corners) - corners).mean(1)))
         allowed = np.array([family in self._allowed for family in Family])[families]
         transforms, families = transforms[allowed], families[allowed]
-        errors = in_parallel(self.rim.errors, np.array_split(transforms, len(transforms) // BATCH + 1))
+        errors = parallel_map(self.rim.errors, np.array_split(transforms, len(transforms) // BATCH + 1))
         self.transforms, self.families = np.r_[self.transforms, transforms], np.r_[self.families, families]
         self._errors = np.concatenate([self._errors, *errors])
         self._guided = np.r_[self._guided, np.full(len(transforms), guided)]
 
     def costs(self, level: Level, points: Positions, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
         """(transforms, points of the level): the error to expect, or `UNUSABLE`."""
-        ratio, typical = self.rim.expected(self._errors[chosen], project(level.to_photo, points))
+        ratio, typical = self.rim.expected(self._errors[chosen], transform_points(level.to_photo, points))
         doubt = np.clip((ratio - CERTAIN) / (DOUBTFUL - CERTAIN), 0, 1)
         strain = strains(
             level.source, self.rarity, level.local(self.transforms[chosen]), points, self._vanishing, doubt

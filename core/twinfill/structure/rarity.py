@@ -3,7 +3,10 @@
 import cv2
 import numpy as np
 
-from twinfill.frames import as_bytes, blurred, grown, length, pixel_grid, project, resized, sample, sample_mask
+from twinfill.imaging.filters import dilate, gaussian_blur, resize
+from twinfill.imaging.geometry import norm, pixel_grid, transform_points
+from twinfill.imaging.pixels import as_bytes
+from twinfill.imaging.sampling import sample, sample_mask
 from twinfill.structure.level import Level, at, drawn_from
 from twinfill.structure.rim import rim_density
 from twinfill.structure.transforms import Transforms, heading
@@ -36,26 +39,26 @@ def rarity(level: Level) -> np.ndarray:
     rare = (rare + SKIN_WEIGHT * _skin(small, near)) * small.known
     # Spread, so that an object's ordinary parts go with its striking ones.
     spread = cv2.dilate(rare.astype(np.float32), np.ones((3, 3), np.uint8))
-    return resized(blurred(spread, 1.0), level.frame.size)
+    return resize(gaussian_blur(spread, 1.0), level.frame.size)
 
 
 def singularity(level: Level, transforms: Transforms) -> np.ndarray:
     """Over the level: 0 where a thing has a twin under one of the transforms, as a window has, and 1 where not."""
     small = level.within(PIXELS)
-    detail = (small.grey - blurred(small.grey, 2 * TWIN_SIZE)) * small.known
-    contrast, grid = blurred(np.abs(detail), TWIN_SIZE) + 0.005, pixel_grid(detail.shape)
+    detail = (small.grey - gaussian_blur(small.grey, 2 * TWIN_SIZE)) * small.known
+    contrast, grid = gaussian_blur(np.abs(detail), TWIN_SIZE) + 0.005, pixel_grid(detail.shape)
     least = np.ones_like(detail)
     for transform in small.local(transforms):
-        places = project(transform, grid)
-        seen = sample_mask(small.known, places) & (length(places - grid) > NEAREST_TWIN)
+        places = transform_points(transform, grid)
+        seen = sample_mask(small.known, places) & (norm(places - grid) > NEAREST_TWIN)
         apart = np.where(seen, np.abs(sample(detail, places) - detail), contrast)
-        least = np.minimum(least, blurred(apart, TWIN_SIZE) / contrast)
-    return resized(np.clip((least - ALIKE) / (UNLIKE - ALIKE), 0, 1), level.frame.size)
+        least = np.minimum(least, gaussian_blur(apart, TWIN_SIZE) / contrast)
+    return resize(np.clip((least - ALIKE) / (UNLIKE - ALIKE), 0, 1), level.frame.size)
 
 
 def _rare_colours(level: Level, near: np.ndarray) -> np.ndarray:
     """From 0 to 1, by how seldom each pixel's colour occurs at the points near the hole."""
-    looks = np.clip(cv2.transform(blurred(level.picture, 1.0), OPPONENTS) * BINS, 0, BINS - 1).astype(np.int32)
+    looks = np.clip(cv2.transform(gaussian_blur(level.picture, 1.0), OPPONENTS) * BINS, 0, BINS - 1).astype(np.int32)
     bins = looks @ BINS ** np.arange(3)
     frequency = np.bincount(at(bins, near), minlength=BINS**3).reshape((BINS,) * 3).astype(float)
     smoothing = np.eye(BINS) + 0.3 * (np.eye(BINS, k=1) + np.eye(BINS, k=-1))
@@ -69,7 +72,7 @@ def _figures(level: Level, near: np.ndarray) -> np.ndarray:
     """From 0 to 1: compact things that differ from their ground, which is what a median filter leaves."""
     colours, reach = as_bytes(level.picture[..., :3]), int(np.clip(FIGURE_SIZE * level.depth.max(), 3, 30))
     apart = cv2.absdiff(colours, cv2.medianBlur(colours, 2 * reach + 1)) @ np.ones(3, np.float32)
-    apart = blurred(apart * level.known, 1.0)
+    apart = gaussian_blur(apart * level.known, 1.0)
     # A line is no figure. It goes on in some direction, so an opening along that direction keeps it.
     strokes = (_stroke(2 * reach, angle) for angle in np.arange(8) * np.pi / 8)
     lines = np.max([cv2.morphologyEx(apart, cv2.MORPH_OPEN, stroke) for stroke in strokes], 0)
@@ -81,7 +84,7 @@ def _skin(level: Level, near: np.ndarray) -> np.ndarray:
     """From 0 to 1: the hue of skin, unless it is also that of the surroundings, as with brick or sand."""
     hue, saturation, value = cv2.split(cv2.cvtColor(np.ascontiguousarray(level.picture[..., :3]), cv2.COLOR_RGB2HSV))
     skin = (hue > 5) & (hue < 32) & (saturation > 0.3) & (value > 0.15)
-    return grown(skin, 1) * np.clip(2 - 6 * at(skin, near).mean(), 0, 1)
+    return dilate(skin, 1) * np.clip(2 - 6 * at(skin, near).mean(), 0, 1)
 
 
 def _stroke(reach: int, angle: float) -> np.ndarray:

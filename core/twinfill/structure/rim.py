@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twinfill.frames import Positions, project
+from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.structure.level import Level, at, drawn_from
 from twinfill.structure.lookup import between, compiled, holds, locate
 from twinfill.structure.transforms import Transforms, heading, shifts
@@ -33,7 +33,7 @@ class Rim:
         self._points, self._sizes = points[np.argsort(cells, kind="stable")], np.bincount(cells)
         self._starts = np.r_[0, np.cumsum(self._sizes)]
         sums = [np.bincount(cells, axis) for axis in points.T]
-        self._centres = project(level.to_photo, (np.stack(sums, 1) / self._sizes[:, None]).astype(np.float32))
+        self._centres = transform_points(level.to_photo, (np.stack(sums, 1) / self._sizes[:, None]).astype(np.float32))
         self._side = side * level.frame.step
         # Each cell's error under a shift picked at random is the scale on which its other errors are read.
         ways = heading(np.arange(16) * 2.4) * np.linspace(1, 5, 16)[:, None] * self.width * level.frame.step

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twinfill.frames import Positions
+from twinfill.imaging.geometry import Positions
 from twinfill.structure.lookup import compiled, holds, locate
 from twinfill.structure.transforms import Transforms
 

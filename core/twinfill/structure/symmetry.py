@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twinfill.frames import gradients
+from twinfill.imaging.filters import gradients
 from twinfill.structure.level import Level, at, drawn_from
 from twinfill.structure.offsets import PatchIndex, commonest
 from twinfill.structure.transforms import NONE, Transforms, angle_between, mirror, reflection, shifts

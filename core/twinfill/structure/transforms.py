@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twinfill.frames import Positions
+from twinfill.imaging.geometry import Positions
 from twinfill.inputs import Family
 
 Transforms = np.ndarray

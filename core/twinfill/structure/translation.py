@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twinfill.frames import Positions
+from twinfill.imaging.geometry import Positions
 from twinfill.structure.level import Level
 from twinfill.structure.offsets import commonest
 from twinfill.structure.transforms import Transforms, heading, shifts

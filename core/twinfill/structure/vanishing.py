@@ -5,7 +5,8 @@ import itertools
 import cv2
 import numpy as np
 
-from twinfill.frames import as_bytes, grown
+from twinfill.imaging.filters import dilate
+from twinfill.imaging.pixels import as_bytes
 from twinfill.structure.level import Level, at
 from twinfill.structure.transforms import NONE, Transforms
 
@@ -68,7 +69,7 @@ def _segments(level: Level) -> tuple[np.ndarray, np.ndarray]:
     ends = np.empty((0, 4)) if found is None else found.reshape(-1, 4).astype(np.float64)
     middles, lengths = (ends[:, :2] + ends[:, 2:]) / 2, np.hypot(*(ends[:, :2] - ends[:, 2:]).T)
     weights = lengths / (1 + at(level.distance, middles) / (level.depth.max() + 8))
-    usable = np.flatnonzero((lengths > SHORTEST_SEGMENT) & ~at(grown(~level.known, 1), middles))
+    usable = np.flatnonzero((lengths > SHORTEST_SEGMENT) & ~at(dilate(~level.known, 1), middles))
     best = usable[np.argsort(-weights[usable])[:MOST_SEGMENTS]]
     return ends[best], weights[best]
 

@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 
 from twinfill.engine import Engine
-from twinfill.frames import as_bytes, pixel_grid
 from twinfill.fusion.drafts import Judge, draft_proposals
 from twinfill.fusion.evidence import build_case
 from twinfill.fusion.fusing import Fusion
+from twinfill.imaging.boxes import Image
+from twinfill.imaging.geometry import pixel_grid
+from twinfill.imaging.pixels import as_bytes
 from twinfill.networks.case import REDUCTION
-from twinfill.regions import Image
-from twinfill.stages import Stages
+from twinfill.progress import Stages
 from twinfill.training.holes import distance_outside, random_bars
 from twinfill.training.synthetic import layered_shots, recoloured, with_passer_by
 
@@ -42,7 +43,7 @@ def solve_fills(photos: list[Image], random: np.random.Generator, weights: Path)
         if random.random() < PASSER_BY[len(references) > 1]:
             beside = (centre / size + random.normal(0, 0.08, 2)) * references[0].shape[1::-1]
             references[0] = with_passer_by(references[0], target, beside, random)
-        for fusion in engine.align(target, hole, references, Stages(None, None))[0]:
+        for fusion in engine.align(target, hole, references, Stages())[0]:
             if fusion.recipes and (sample := _sample(fusion)):
                 yield sample
 

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from twinfill.imaging.tensors import warp
 from twinfill.networks.bundle import Networks, assess
 from twinfill.networks.case import REDUCTION, Case
 from twinfill.networks.cst import Remainder
 from twinfill.networks.layers import stretched
 from twinfill.networks.mpf import weigh
 from twinfill.networks.spf import merge
-from twinfill.networks.transforms import warp
 from twinfill.training.features import Perception
 
 MOST_PROPOSALS = 5

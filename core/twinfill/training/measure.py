@@ -11,9 +11,12 @@ from twinfill.align.pairing import pair_up
 from twinfill.align.planes import fit_plane
 from twinfill.align.stereo import StereoPair, WorkingCopy
 from twinfill.align.survey import Surveyor
-from twinfill.frames import Frame, gradients, grey, sample
+from twinfill.imaging.boxes import Box, Image
+from twinfill.imaging.filters import gradients
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.pixels import grey
+from twinfill.imaging.sampling import sample
 from twinfill.inputs import Reference
-from twinfill.regions import Box, Image
 from twinfill.training.synthetic import layered_shots
 from twinfill.window import Sight
 

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from twinfill.errors import InputError
-from twinfill.regions import Image
+from twinfill.imaging.boxes import Image
 from twinfill.training.scenes import Scene
 
 Solver = Callable[[list[Image], np.random.Generator], Iterable[dict[str, np.ndarray]]]

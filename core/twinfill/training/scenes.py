@@ -8,9 +8,9 @@ from pathlib import Path
 import cv2
 
 from twinfill.errors import InputError
-from twinfill.frames import Frame
+from twinfill.imaging.boxes import Box, Image
+from twinfill.imaging.frames import Frame
 from twinfill.photo import OPEN_SUFFIXES, read_photo
-from twinfill.regions import Box, Image
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".avi", ".webm")
 FRAMES_APART = 15

@@ -3,8 +3,10 @@
 import cv2
 import numpy as np
 
-from twinfill.frames import Homography, blurred, pixel_grid, project, resized, sample
-from twinfill.regions import Image
+from twinfill.imaging.boxes import Image
+from twinfill.imaging.filters import gaussian_blur, resize
+from twinfill.imaging.geometry import Homography, pixel_grid, transform_points
+from twinfill.imaging.sampling import sample
 from twinfill.training.holes import distance_outside, random_bars
 
 MOST_PARALLAX = 0.05
@@ -16,8 +18,8 @@ def recoloured(photo: Image, random: np.random.Generator) -> Image:
     amount = random.random() ** 2
     lights = random.normal(0, 0.15 * amount, (3, 3, 1)) + random.normal(0, 0.1 * amount, 3)
     gamma, exposure = np.exp(random.normal(0, [0.25 * amount, 0.3 * amount])).tolist()
-    changed = photo**gamma * exposure * resized(np.exp(lights, dtype=np.float32), photo.shape[1::-1])
-    changed = blurred(changed, 0.1 + 0.7 * amount * random.random())
+    changed = photo**gamma * exposure * resize(np.exp(lights, dtype=np.float32), photo.shape[1::-1])
+    changed = gaussian_blur(changed, 0.1 + 0.7 * amount * random.random())
     return np.clip(changed + random.standard_normal(photo.shape, np.float32) * (0.01 * amount), 0, 1)
 
 
@@ -42,7 +44,7 @@ def layered_shots(photos: list[Image], count: int, random: np.random.Generator) 
         stride = MOST_PARALLAX * size.max() * random.uniform(0.15, 1) * (number > 0)
         epipole, turn = stride * np.array([np.cos(heading), np.sin(heading), 0]), _viewpoint(size, random)
         for (picture, cover), plane in zip(layers, nearness, strict=True):
-            places = project((np.eye(3) + np.outer(epipole, plane)) @ turn, grid)
+            places = transform_points((np.eye(3) + np.outer(epipole, plane)) @ turn, grid)
             seen = sample(np.dstack([picture, cover]), places, cv2.INTER_CUBIC).clip(0, 1)
             shot += seen[..., 3:] * (seen[..., :3] - shot)
         shots.append(recoloured(shot, random))
@@ -61,7 +63,7 @@ def _shape(photo: Image, centre: np.ndarray, extent: float, random: np.random.Ge
     if random.random() < 0.35:
         corners = cv2.boxPoints((centre.tolist(), (extent, extent * random.uniform(0.05, 1)), random.uniform(0, 180)))
         cover = cv2.fillConvexPoly(np.zeros(photo.shape[:2], np.float32), corners.astype(np.int32), 1)
-        return blurred(cover, 0.7)[..., None]
+        return gaussian_blur(cover, 0.7)[..., None]
     return np.clip(0.5 - distance_outside(random_bars(random, centre, extent), pixel_grid(photo.shape)), 0, 1)[
         ..., None
     ]
@@ -72,5 +74,5 @@ def _cloth(texture: Image, photo: Image, random: np.random.Generator) -> Image:
     turned = np.rot90(texture, int(random.integers(1, 4)))[..., random.permutation(3)]
     top, left = (random.integers(side // 2) for side in turned.shape[:2])
     return (
-        resized(turned[top:, left:].copy(), photo.shape[1::-1]) * random.uniform(0.5, 1.2, 3).astype(np.float32)
+        resize(turned[top:, left:].copy(), photo.shape[1::-1]) * random.uniform(0.5, 1.2, 3).astype(np.float32)
     ).clip(0, 1)

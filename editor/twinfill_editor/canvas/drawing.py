@@ -11,8 +11,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 
 from twinfill.document.fill import Fill
 from twinfill.document.stencil import CELL, Stencil, box_of, cells_over, paste, unpacked
+from twinfill.imaging.boxes import Box, Point, Segment, Tile
 from twinfill.photo import Photo
-from twinfill.regions import Box, Point, Segment, Tile
 from twinfill_editor.canvas.viewport import Viewport
 from twinfill_editor.display import LEVELS, Display
 from twinfill_editor.engine.answers import Colour

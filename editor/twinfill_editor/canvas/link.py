@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from twinfill.regions import Size
+from twinfill.imaging.boxes import Size
 from twinfill.reports import ReferenceReport
 from twinfill_editor.canvas.viewport import Viewport
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEasingCurve, QEvent, QPointF, Qt, QVariantAnimation,
 from PySide6.QtGui import QInputDevice, QNativeGestureEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from twinfill.regions import Size
+from twinfill.imaging.boxes import Size
 from twinfill_editor.canvas.viewport import Viewport
 
 NOTCH = 120

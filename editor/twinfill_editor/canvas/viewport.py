@@ -6,7 +6,7 @@ from typing import Self
 
 from PySide6.QtCore import QPointF, QRect, QRectF
 
-from twinfill.regions import Box, Point, Size
+from twinfill.imaging.boxes import Box, Point, Size
 
 MOST_ZOOM = 64.0
 FIT_MARGIN = 12

@@ -9,7 +9,7 @@ from PySide6.QtGui import QGuiApplication, QImage
 from twinfill.document.fill import as_patches
 from twinfill.document.state import State
 from twinfill.errors import InputError
-from twinfill.frames import as_bytes, as_float
+from twinfill.imaging.pixels import as_bytes, as_float
 from twinfill.photo import EXPORT_FORMATS, composite, for_display
 from twinfill_editor.dialogs import Dialogs, show_modally
 from twinfill_editor.engine.service import Service

@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from twinfill.imaging.boxes import Segment, Tile
 from twinfill.inputs import SINGLE_PHOTO
-from twinfill.regions import Segment, Tile
 from twinfill.reports import ReferenceReport
 from twinfill_editor.engine.channel import EngineError
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from twinfill.document.fill import Fill, lay_fills
 from twinfill.document.state import Job, Shot
+from twinfill.imaging.boxes import Box
 from twinfill.photo import Photo
-from twinfill.regions import Box
 from twinfill_editor.engine.sharing import shared_photo
 
 

@@ -12,9 +12,10 @@ import numpy as np
 
 from twinfill.document.stencil import Stencil
 from twinfill.errors import Cancelled, InputError
-from twinfill.frames import as_float, resized
+from twinfill.imaging.boxes import Box, Point, Tile
+from twinfill.imaging.filters import resize
+from twinfill.imaging.pixels import as_float
 from twinfill.photo import Photo, for_display
-from twinfill.regions import Box, Point, Tile
 from twinfill_editor.engine.channel import EngineError
 from twinfill_editor.engine.watch import Watch
 
@@ -79,7 +80,7 @@ class ObjectFinder:
             pixels, box, embeddings = self._seen
             if pixels is photo.pixels and view.clipped(box) == view and box.area <= MOST_REUSED_AREA * wanted.area:
                 return box, embeddings
-        small = as_float(for_display(resized(photo.pixels[wanted.slices], (self._side, self._side)), photo))
+        small = as_float(for_display(resize(photo.pixels[wanted.slices], (self._side, self._side)), photo))
         picture = torch.from_numpy((small - MEAN) / DEVIATION).permute(2, 0, 1)[None].to(self.device)
         self._seen = photo.pixels, wanted, self._model.get_image_embeddings(picture)
         return self._seen[1:]

@@ -10,9 +10,9 @@ from twinfill.document.choices import Choices
 from twinfill.document.fill import Fill
 from twinfill.document.state import Job
 from twinfill.document.stencil import Stencil
+from twinfill.imaging.boxes import Mask, Point, Size, Tile
 from twinfill.inputs import Guidance, Reference
 from twinfill.photo import Photo, as_reference, transparent_part
-from twinfill.regions import Mask, Point, Size, Tile
 from twinfill_editor.engine.answers import Devices, Lens, Outline, Preview, ResultLost, Setup, Thumbnail
 from twinfill_editor.engine.objects import ObjectFinder, Prompt, download_model
 from twinfill_editor.engine.solution import Solution

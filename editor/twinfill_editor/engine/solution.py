@@ -9,10 +9,11 @@ import numpy as np
 from twinfill.document.choices import Choices
 from twinfill.document.fill import Fill, cut_fill, opacity_over
 from twinfill.document.state import Job
-from twinfill.frames import as_bytes, grown, resized
+from twinfill.imaging.boxes import Box, Point, Size, Tile
+from twinfill.imaging.filters import dilate, resize
+from twinfill.imaging.pixels import as_bytes
 from twinfill.inputs import Family
 from twinfill.photo import for_display
-from twinfill.regions import Box, Point, Size, Tile
 from twinfill.reports import View
 from twinfill_editor.engine.answers import (
     HEAT,
@@ -143,10 +144,10 @@ def _opacity_cache(job: Job) -> Callable[[Box, Size], np.ndarray]:
         if size == box.size:
             return opacity_over(box, job.hole, job.feather)
         # Whole small pixels, or the rim of what was removed would show through.
-        touched = grown(resized(job.hole.crop(box) * np.uint8(255), size) > 0, 1).astype(np.float32)
+        touched = dilate(resize(job.hole.crop(box) * np.uint8(255), size) > 0, 1).astype(np.float32)
         if not job.feather:
             return touched
-        return np.maximum(touched, resized(opacity_over(box, job.hole, job.feather), size))
+        return np.maximum(touched, resize(opacity_over(box, job.hole, job.feather), size))
 
     return opacity
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainterPath
 
 from twinfill.document.shapes import stroke
 from twinfill.document.stencil import Stencil
-from twinfill.regions import Point
+from twinfill.imaging.boxes import Point
 from twinfill_editor.canvas.drawing import Drawing
 from twinfill_editor.canvas.viewport import Viewport
 from twinfill_editor.session import Session

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from twinfill.document.stencil import Stencil
-from twinfill.regions import Box
+from twinfill.imaging.boxes import Box
 from twinfill_editor.dialogs import Dialogs
 from twinfill_editor.engine.objects import MODEL, MODEL_MEGABYTES, ModelMissing, Prompt
 from twinfill_editor.engine.service import Service

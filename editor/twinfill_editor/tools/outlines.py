@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainterPath, QPolygonF
 
 from twinfill.document.shapes import box_between, polygon
 from twinfill.document.stencil import Stencil
-from twinfill.regions import Point
+from twinfill.imaging.boxes import Point
 from twinfill_editor.canvas.drawing import Drawing
 from twinfill_editor.session import Session
 from twinfill_editor.tools.tool import Pointer, Tool

@@ -2,8 +2,8 @@
 
 from PySide6.QtCore import QRect
 
+from twinfill.imaging.boxes import Point
 from twinfill.inputs import Pin
-from twinfill.regions import Point
 from twinfill_editor.session import Session
 from twinfill_editor.tools.tool import Pointer, Tool
 

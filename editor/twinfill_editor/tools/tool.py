@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, QRect, Qt
 
-from twinfill.regions import Point
+from twinfill.imaging.boxes import Point
 from twinfill_editor.canvas.drawing import Drawing
 from twinfill_editor.canvas.viewport import Viewport
 

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, QRect, Signal
 
 from twinfill.document.stencil import Stencil
-from twinfill.regions import Point
+from twinfill.imaging.boxes import Point
 from twinfill_editor.dialogs import Dialogs
 from twinfill_editor.engine.answers import Colour
 from twinfill_editor.filler import Filler

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from PIL.BmpImagePlugin import BmpImageFile
 
+from twinfill.imaging.boxes import Size
 from twinfill.photo.codecs.png import INCHES_PER_METRE
 from twinfill.photo.formats import BMP, Model
 from twinfill.photo.metadata import Metadata
 from twinfill.photo.picture import Picture, split_alpha, with_alpha
-from twinfill.regions import Size
 
 RESOLUTION_OFFSET = 38
 

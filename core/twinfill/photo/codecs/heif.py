@@ -8,12 +8,12 @@ import numpy as np
 import pillow_heif
 import pyvips
 
+from twinfill.imaging.boxes import Size
 from twinfill.photo import vips
 from twinfill.photo.formats import AVIF, HEIC, Model
 from twinfill.photo.metadata import Metadata, exif
 from twinfill.photo.picture import FURTHER_FRAMES, HIDDEN_PICTURES, Picture, split_alpha, with_alpha
 from twinfill.photo.profiles import ADOBE_RGB, SRGB, cicp_profile
-from twinfill.regions import Size
 
 HEIC_QUALITY, AVIF_QUALITY = 70, 90  # Each at least as close to the original as JPEG at 95.
 # At this quality, slower settings take four times as long and save few bytes.

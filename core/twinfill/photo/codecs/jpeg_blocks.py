@@ -11,8 +11,8 @@ import cv2
 import jpeglib
 import numpy as np
 
+from twinfill.imaging.boxes import Box, Mask
 from twinfill.photo.codecs import jpeg
-from twinfill.regions import Box, Mask
 
 SIDE = 8
 DCT = cv2.dct(np.eye(SIDE, dtype=np.float32), flags=cv2.DCT_ROWS).T

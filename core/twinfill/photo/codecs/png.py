@@ -11,12 +11,12 @@ from typing import BinaryIO
 import numpy as np
 from PIL import PngImagePlugin
 
+from twinfill.imaging.boxes import Size
 from twinfill.photo import vips
 from twinfill.photo.formats import PNG
 from twinfill.photo.metadata import Metadata, exif, photoshop
 from twinfill.photo.picture import FURTHER_FRAMES, Picture, split_alpha
 from twinfill.photo.profiles import REC_709, SRGB_CURVE, cicp_profile, rgb_profile
-from twinfill.regions import Size
 
 SIGNATURE_LENGTH, HEADER_END = 8, 33
 COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cLLI", b"mDCV")

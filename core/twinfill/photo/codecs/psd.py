@@ -14,11 +14,11 @@ from psd_tools.psd.image_data import ImageData
 from psd_tools.psd.image_resources import ImageResource, ImageResources
 from psd_tools.psd.tagged_blocks import TaggedBlocks
 
-from twinfill.frames import as_float, white_of
+from twinfill.imaging.boxes import Box, Mask
+from twinfill.imaging.pixels import as_float, white_of
 from twinfill.photo.formats import Model
 from twinfill.photo.icc import at_depth
 from twinfill.photo.picture import Picture
-from twinfill.regions import Box, Mask
 
 LARGEST_FILE = 2**31
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from twinfill.errors import InputError
+from twinfill.imaging.boxes import Size
 from twinfill.photo.formats import RAW, Model
 from twinfill.photo.picture import Picture
 from twinfill.photo.profiles import ADOBE_GAMMA, ADOBE_RGB
-from twinfill.regions import Size
 
 UNKNOWN = "is not a JPEG, PNG, TIFF, WebP, AVIF, HEIC, BMP or camera RAW photo"
 

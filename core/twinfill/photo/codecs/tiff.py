@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from twinfill.errors import InputError
+from twinfill.imaging.boxes import Size
 from twinfill.photo import vips
 from twinfill.photo.formats import TIFF, Model
 from twinfill.photo.limits import MOST_PIXELS
@@ -14,7 +15,6 @@ from twinfill.photo.metadata import Metadata, photoshop
 from twinfill.photo.metadata.ifd import Directory, Tag, Tags
 from twinfill.photo.orientation import upright
 from twinfill.photo.picture import Picture, split_alpha
-from twinfill.regions import Size
 
 PHOTOMETRIC = {Model.GREY: 1, Model.RGB: 2, Model.CMYK: 5, Model.LAB: 8}
 YCBCR, OTHER_LABS, SENSOR_PHOTOMETRICS = 6, (9, 10), (32803, 34892)

@@ -9,8 +9,8 @@ from contextlib import suppress
 import PIL.Image
 from PIL.TiffTags import LONG
 
+from twinfill.imaging.boxes import Size
 from twinfill.photo.metadata.ifd import Tag, Tags
-from twinfill.regions import Size
 
 PREFIX = b"Exif\0\0"
 INCH, CENTIMETRE = 2, 3

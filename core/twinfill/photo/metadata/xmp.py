@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from xml.dom import minidom
 
-from twinfill.regions import Size
+from twinfill.imaging.boxes import Size
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 TIFF, EXIF = "http://ns.adobe.com/tiff/1.0/", "http://ns.adobe.com/exif/1.0/"

@@ -12,19 +12,19 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-MOST_THREADS = 8
+MAX_THREADS = 8
 
 
-def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+def parallel_map(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
     items = list(items)
     if len(items) < 2:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
         return list(pool.map(work, items))
 
 
-def side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
-    return in_parallel(lambda job: job(), jobs)
+def run_concurrently(*jobs: Callable[[], Any]) -> list[Any]:
+    return parallel_map(lambda job: job(), jobs)
 
 
 class unlocked_property(cached_property[Answer]):
@@ -34,7 +34,7 @@ class unlocked_property(cached_property[Answer]):
         return self if instance is None else instance.__dict__.setdefault(self.attrname, self.func(instance))
 
 
-def one_thread_for_matrices() -> AbstractContextManager:
+def single_threaded_blas() -> AbstractContextManager:
     """Ours are small: BLAS's own threads gain nothing, and they spin on the cores that other work needs."""
     return _thread_pools().limit(limits=1, user_api="blas")
 

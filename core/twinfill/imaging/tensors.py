@@ -13,7 +13,7 @@ def unit_grid(pictures: Tensor) -> Tensor:
     return functional.affine_grid(same, [1, 1, *pictures.shape[-2:]], align_corners=False)
 
 
-def look_up(pictures: Tensor, places: Tensor, mode: str = "bilinear") -> Tensor:
+def grid_sample(pictures: Tensor, places: Tensor, mode: str = "bilinear") -> Tensor:
     """Read (batch, channels, ...) at places of -1 to 1. Beyond its edges a picture goes on as it ends."""
     return functional.grid_sample(pictures, places, mode, padding_mode="border", align_corners=False)
 
@@ -21,7 +21,7 @@ def look_up(pictures: Tensor, places: Tensor, mode: str = "bilinear") -> Tensor:
 def warp(pictures: Tensor, flow: Tensor, mode: str = "bilinear") -> Tensor:
     """Each pixel takes the colour that lies `flow` (batch, 2, any, any) away, where 2 spans a side."""
     flow = functional.interpolate(flow, pictures.shape[2:], mode="bilinear")
-    return look_up(pictures, unit_grid(pictures) + flow.permute(0, 2, 3, 1), mode)
+    return grid_sample(pictures, unit_grid(pictures) + flow.permute(0, 2, 3, 1), mode)
 
 
 def slice_grid(grids: Tensor, colours: Tensor, places: Tensor, guide: Tensor) -> Tensor:
@@ -35,7 +35,7 @@ def slice_grid(grids: Tensor, colours: Tensor, places: Tensor, guide: Tensor) ->
     level = ((guide + 1) * (depth / 2) - 0.5).clamp(0, depth - 1.000001)
     x, y = places[..., 0].expand_as(guide), (places[..., 1].clamp(1 / rows - 1, 1 - 1 / rows) + 1) / depth - 1
     y = y + level.detach().floor() * (2 / depth)
-    lower, upper = (look_up(grids.flatten(2, 3), torch.stack([x, at], -1)) for at in (y, y + 2 / depth))
+    lower, upper = (grid_sample(grids.flatten(2, 3), torch.stack([x, at], -1)) for at in (y, y + 2 / depth))
     red, green, blue, offset = torch.lerp(lower, upper, level.frac()[:, None]).unflatten(1, (3, 4)).unbind(2)
     return offset.addcmul(red, colours[:, :1]).addcmul(green, colours[:, 1:2]).addcmul(blue, colours[:, 2:])
 

@@ -6,7 +6,7 @@ import cv2
 import maxflow
 import numpy as np
 
-from twinfill.regions import Image, Mask
+from twinfill.imaging.boxes import Image, Mask
 
 EDGE = 0.12
 """A step in colour, as a part of the contrast, along which an outline comes cheap."""

@@ -1,0 +1,65 @@
+"""Working copies of a photo: a box of it at some size, and the way between their coordinates."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from twinfill.imaging.boxes import Box, Image, Mask, Size
+from twinfill.imaging.filters import dilate, resize
+from twinfill.imaging.geometry import Homography, Positions, pixel_grid, transform_points
+from twinfill.imaging.pixels import as_float
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A box of a photo, sampled at `size`."""
+
+    box: Box
+    size: Size
+
+    @classmethod
+    def fitting(cls, box: Box, pixels: float) -> Self:
+        """Full size, or less so as to hold about `pixels`."""
+        return cls(box, box.scaled_size(min(1.0, (pixels / box.area) ** 0.5)))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.size[::-1]
+
+    @property
+    def step(self) -> float:
+        """The side of one of its pixels, in the photo's."""
+        return (self.box.area / (self.size[0] * self.size[1])) ** 0.5
+
+    @cached_property
+    def to_photo(self) -> Homography:
+        x, y = self.box.width / self.size[0], self.box.height / self.size[1]
+        return np.array([[x, 0, self.box.left + (x - 1) / 2], [0, y, self.box.top + (y - 1) / 2], [0, 0, 1]])
+
+    @cached_property
+    def from_photo(self) -> Homography:
+        return np.linalg.inv(self.to_photo)
+
+    @cached_property
+    def points(self) -> Positions:
+        """Where each of its pixels lies in the photo."""
+        return transform_points(self.to_photo, pixel_grid(self.shape))
+
+    def image(self, photo: Image) -> Image:
+        return as_float(resize(photo[self.box.slices], self.size))
+
+    def mask(self, mask: Mask) -> Mask:
+        """Every pixel that the mask touches at all, so that nothing under it leaks into a working copy."""
+        if self.size == self.box.size:
+            return mask[self.box.slices].copy()
+        part = mask[self.box.slices]
+        for side in self.shape:
+            # Whole rows at a time, which is far quicker than `reduceat`.
+            edges = np.arange(side + 1) * len(part) // side
+            rows = np.minimum(
+                edges[:-1, None] + np.arange(np.diff(edges).max()), np.maximum(edges[1:] - 1, edges[:-1])[:, None]
+            )
+            part = np.ascontiguousarray(part[rows].any(1).T)
+        return dilate(part, 1)

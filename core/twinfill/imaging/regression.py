@@ -1,0 +1,56 @@
+"""Robust linear regression, by iteratively reweighted least squares (IRLS)."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+
+def geman_mcclure(squared: np.ndarray) -> np.ndarray:
+    """The weight of a residual, given its square in units of the tolerance. Far outliers count for nothing."""
+    return 1 / (1 + squared) ** 2
+
+
+def cauchy(squared: np.ndarray) -> np.ndarray:
+    """Gentler than `geman_mcclure`, for when the first guess may be far off."""
+    return 1 / (1 + squared)
+
+
+def ridge_regression(terms: np.ndarray, values: np.ndarray, weights: np.ndarray, ridge: float) -> np.ndarray:
+    """Coefficients (k, ...) for terms (n, k), values (n, ...) and weights (n,)."""
+    weighted = terms.T * weights
+    return np.linalg.solve(weighted @ terms + ridge * np.eye(len(weighted)), weighted @ values)
+
+
+def irls(
+    solve: Callable[[np.ndarray], np.ndarray],
+    squared_residuals: Callable[[np.ndarray], np.ndarray],
+    start: np.ndarray,
+    tolerances: Iterable[float],
+    kernel: Callable[[np.ndarray], np.ndarray] = geman_mcclure,
+) -> np.ndarray:
+    """Refit a model once for each tolerance. `solve` takes each sample's robust weight, from 0 to 1."""
+    model = start
+    for tolerance in tolerances:
+        model = solve(kernel(squared_residuals(model) / tolerance**2))
+    return model
+
+
+def robust_regression(
+    terms: np.ndarray,
+    values: np.ndarray,
+    tolerances: Iterable[float],
+    *,
+    ridge: float,
+    weights: np.ndarray | float = 1.0,
+    start: np.ndarray | None = None,
+    kernel: Callable[[np.ndarray], np.ndarray] = geman_mcclure,
+) -> np.ndarray:
+    """`ridge_regression` that ignores outliers. Without `start`, it begins from the plain fit."""
+
+    def solve(robust: np.ndarray) -> np.ndarray:
+        return ridge_regression(terms, values, weights * robust, ridge)
+
+    def squared_residuals(coefficients: np.ndarray) -> np.ndarray:
+        return np.square(values - terms @ coefficients).reshape(len(terms), values[:1].size).sum(1)
+
+    return irls(solve, squared_residuals, solve(np.ones(len(terms))) if start is None else start, tolerances, kernel)
