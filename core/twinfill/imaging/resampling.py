@@ -1,0 +1,118 @@
+"""Reading a photo's original pixels at any positions: bicubic at full size, a box filter when shrinking.
+
+Only the pixels under each position are touched, so the photo's size and the positions' spread cost nothing.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from twinfill.imaging.boxes import Image, Mask
+from twinfill.imaging.geometry import Positions
+from twinfill.imaging.jit import compiled, jitable
+from twinfill.imaging.pixels import white_of
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+TAPS = 4
+"""Along each axis. More would alias less when shrinking past four times, and cost their square."""
+CUBIC = -0.75
+"""Keys' parameter, as in OpenCV and torch. Lower is sharper, and rings more."""
+MAX_CUBIC_SPACING = 1.5
+"""Past it the cubic kernel's aliasing shows more than the box's softness."""
+MIN_COVERAGE = 0.3
+"""The part of a kernel that must lie on usable pixels. Dividing by less would magnify their noise."""
+
+
+def resample(photo: Image, points: Positions, spacing: float) -> np.ndarray:
+    """(..., 3) float32, with white at 1, at (..., 2) points that lie about `spacing` pixels apart.
+
+    Beyond its edges the photo goes on as it ends. A photo that is not C-contiguous is copied on every call.
+    """
+    return resample_outside(photo, np.empty((0, 0), bool), points, spacing)[0]
+
+
+def resample_outside(photo: Image, barred: Mask, points: Positions, spacing: float) -> tuple[np.ndarray, Mask]:
+    """`resample` that never reads a barred pixel, and where enough others were near. Elsewhere it is black."""
+    listed = np.ascontiguousarray(points, np.float32).reshape(-1, 2)
+    colours, covered = np.zeros((len(listed), 3), np.float32), np.zeros(len(listed), bool)
+    gain = np.float32(1 / white_of(photo.dtype))
+    _gather(_read_only(photo), _read_only(barred), _read_only(listed), np.float32(spacing), gain, colours, covered)
+    return colours.reshape(*points.shape[:-1], 3), covered.reshape(points.shape[:-1])
+
+
+def resample_tensor(photo: "Tensor", points: "Tensor", spacing: float) -> "Tensor":
+    """`resample` for an (h, w, 3) photo on any device, in the photo's own range. It never waits for the device.
+
+    On a CPU, `resample` is many times quicker.
+    """
+    import torch  # Slow to load, and the arrays' path has no use for it.
+
+    first, stride, weights = _kernel(points.nan_to_num().clamp(-1e7, 1e7), spacing, torch.floor)
+    taps = (first[..., None] + stride * torch.arange(TAPS, device=points.device)).long()
+    columns, rows = taps[..., 0, :].clamp(0, photo.shape[1] - 1), taps[..., 1, :].clamp(0, photo.shape[0] - 1)
+    across, down = torch.stack(weights, -1).unbind(-2)
+    colours = points.new_zeros(*points.shape[:-1], 3)
+    for tap in range(TAPS):  # A row at a time, to hold a quarter of the memory.
+        row = photo[rows[..., tap, None], columns]
+        colours += (row * (across * down[..., tap, None])[..., None]).sum(-2)
+    return colours
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    """One kind of array, so that the loop is compiled once for each depth."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+@jitable
+def _ramp(value: Any) -> Any:
+    """Clamped to 0..1, in a way that both numbers and tensors know."""
+    return (abs(value) - abs(value - 1) + 1) / 2
+
+
+@jitable
+def _kernel(centre: Any, spacing: float, floor: Any) -> tuple[Any, float, tuple[Any, Any, Any, Any]]:
+    """Along one axis, for a number or a tensor: the first tap's place, the distance between taps, and their weights."""
+    if spacing < MAX_CUBIC_SPACING:
+        t = centre - floor(centre)
+        before, after = CUBIC * t * (1 - t) * (1 - t), CUBIC * t * t * (1 - t)
+        ease = t * t * (3 - 2 * t)
+        return centre - t - 0.5, 1.0, (before, 1 - ease - after, ease - before, after)
+    stride = spacing / TAPS if spacing > TAPS - 1 else 1.0
+    start = centre - spacing / 2 + 0.5
+    # Where whole pixels are taps, the box covers the outer ones in part.
+    t = (start - floor(start)) * (spacing <= TAPS - 1)
+    end = t + spacing / stride
+    share = stride / spacing
+    weights = (1 - t) * share, _ramp(end - 1) * share, _ramp(end - 2) * share, _ramp(end - 3) * share
+    return start - t + stride / 2, stride, weights
+
+
+@compiled
+def _gather(
+    photo: Image, barred: Mask, points: Positions, spacing: float, gain: float, colours: np.ndarray, covered: Mask
+) -> None:
+    height, width = photo.shape[:2]
+    masked = len(barred) > 0
+    for n in range(len(points)):
+        left, stride, across = _kernel(points[n, 0], spacing, np.floor)
+        top, stride, down = _kernel(points[n, 1], spacing, np.floor)
+        red = green = blue = total = np.float32(0)
+        for j in range(TAPS):
+            if down[j] == 0:
+                continue
+            y = np.uint64(min(max(int(top + j * stride), 0), height - 1))
+            for i in range(TAPS):
+                x = np.uint64(min(max(int(left + i * stride), 0), width - 1))
+                if not (masked and barred[y, x]):
+                    weight = np.float32(across[i] * down[j])
+                    red += weight * np.float32(photo[y, x, 0])
+                    green += weight * np.float32(photo[y, x, 1])
+                    blue += weight * np.float32(photo[y, x, 2])
+                    total += weight
+        if total > MIN_COVERAGE:
+            scale = gain / total
+            colours[n, 0], colours[n, 1], colours[n, 2], covered[n] = red * scale, green * scale, blue * scale, True
