@@ -1,0 +1,135 @@
+"""Running the pretrained models on images."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from twinfill.errors import InputError
+from twinfill.imaging.boxes import Box, Image, Point
+from twinfill.networks.pretrained.outputs import Detection, Embedding, Outlines
+from twinfill.networks.pretrained.store import (
+    DETR,
+    DINOV2,
+    SAM2,
+    DownloadError,
+    ModelMissing,
+    ModelSpec,
+    ModelStore,
+    first_line,
+)
+from twinfill.progress import NEVER_CANCELLED, CancelToken, Progress
+
+Answer = TypeVar("Answer")
+
+log = logging.getLogger(__name__)
+
+_unreachable: set[ModelStore] = set()
+"""Stores for which a download has failed. Offline, only the first fill of a process waits to find that out."""
+_failed_devices: set[str] = set()
+_fetching, _loading, _accelerator = threading.Lock(), threading.Lock(), threading.Lock()
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """A cheap handle: each network is loaded once in a process. Running one that is missing raises `ModelMissing`."""
+
+    store: ModelStore = field(default_factory=ModelStore)
+    device: str = "cpu"
+    download: bool = False
+    """Whether `available` may fetch a model. It logs a warning that names it."""
+
+    def available(
+        self, spec: ModelSpec, token: CancelToken = NEVER_CANCELLED, progress: Progress | None = None
+    ) -> bool:
+        with _fetching:
+            if self.download and self.store not in _unreachable and self.store.missing([spec]):
+                log.warning(
+                    "Fetching %s (%d MB), to %s. This is done once.", spec.repository, spec.megabytes, spec.purpose
+                )
+                try:
+                    self.store.fetch([spec], progress, token)
+                except DownloadError as error:
+                    _unreachable.add(self.store)
+                    log.warning("%s", error)
+        return not self.store.missing([spec])
+
+    def missing_note(self, specs: Iterable[ModelSpec]) -> str:
+        """A sentence for each of these that is missing."""
+        return str(ModelMissing(self.store.missing(specs)))
+
+    def patch_features(self, image: Image, patches: int = 700) -> np.ndarray:
+        """DINOv2's last layer, as (rows, columns, 384) unit vectors on a grid that stretches over the whole image."""
+        from twinfill.networks.pretrained import dinov2
+
+        return self._run(DINOV2, dinov2.load, lambda network: dinov2.patch_features(network, image, patches))
+
+    def detect(self, image: Image, side: int = 1066, min_score: float = 0.5) -> list[Detection]:
+        """DETR's boxes, the surest first. The image is scaled until its longer side is `side`."""
+        from twinfill.networks.pretrained import detr
+
+        return self._run(DETR, detr.load, lambda network: detr.detect(network, image, side, min_score))
+
+    def embed(self, image: Image, side: int = 1024) -> Embedding:
+        """`side` is a multiple of 256. SAM learned at 1024; 512 is five times as quick, and serves for a close crop."""
+        from twinfill.networks.pretrained import sam
+
+        return self._run(SAM2, sam.load, lambda network: sam.embed(network, image, side), side)
+
+    def segment_points(
+        self,
+        embedding: Embedding,
+        points: Sequence[Point],
+        inside: Sequence[bool] | None = None,
+        box: Box | None = None,
+    ) -> Outlines:
+        """Three candidates for one object. `inside` says which points are on it; by default all are."""
+        from twinfill.networks.pretrained import sam
+
+        labels = [True] * len(points) if inside is None else inside
+        return self._run(
+            SAM2, sam.load, lambda network: sam.segment_points(network, embedding, points, labels, box), embedding.side
+        )
+
+    def segment_boxes(self, embedding: Embedding, boxes: Sequence[Box]) -> Outlines:
+        """One outline for each box."""
+        from twinfill.networks.pretrained import sam
+
+        return self._run(SAM2, sam.load, lambda network: sam.segment_boxes(network, embedding, boxes), embedding.side)
+
+    def _run(self, spec: ModelSpec, load: Callable[..., Any], work: Callable[[Any], Answer], *options: int) -> Answer:
+        import torch
+
+        folder = self.store.locate(spec)
+        if folder is None:
+            raise ModelMissing([spec])
+
+        def run_on(device: str) -> Answer:
+            with _loading:
+                network = _network(spec, load, folder, device, *options)
+            with torch.inference_mode():
+                return work(network)
+
+        if self.device != "cpu" and self.device not in _failed_devices:
+            try:
+                # Apple's backend crashes when two threads use it.
+                with _accelerator:
+                    return run_on(self.device)
+            except (RuntimeError, AssertionError) as error:
+                _failed_devices.add(self.device)
+                log.warning("%s failed on the GPU (%s), so it runs on the CPU.", spec.title, first_line(error))
+        return run_on("cpu")
+
+
+@cache
+def _network(spec: ModelSpec, load: Callable[..., Any], folder: Path, device: str, *options: int) -> Any:
+    try:
+        network = load(folder, *options)
+    except Exception as error:
+        raise InputError(f"{folder}: holds no usable {spec.title} model ({first_line(error)})") from error
+    return network.to(device).eval()

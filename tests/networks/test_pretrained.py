@@ -1,0 +1,110 @@
+"""The real models, fetched if need be, against transformers' own versions."""
+
+import re
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from twinfill.errors import InputError
+from twinfill.imaging.boxes import Box
+from twinfill.networks.pretrained import DETR, DINOV2, SAM2, ModelMissing, ModelStore, Pretrained, detr
+from twinfill.networks.pretrained.tensors import normalised
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def models():
+    ModelStore().fetch()
+    return Pretrained()
+
+
+@pytest.fixture(scope="module")
+def shapes():
+    """A picture, and the masks of the disc and the bar in it."""
+    picture = cv2.resize(np.random.default_rng(0).integers(150, 200, (7, 10, 3), np.uint8), (280, 196))
+    disc = cv2.circle(np.zeros((196, 280), np.uint8), (70, 90), 40, 1, -1) > 0
+    bar = cv2.rectangle(np.zeros((196, 280), np.uint8), (170, 40), (230, 160), 1, -1) > 0
+    picture[disc], picture[bar] = (200, 30, 30), (20, 60, 160)
+    return picture, disc, bar
+
+
+def overlap(first, second):
+    return (first & second).sum() / (first | second).sum()
+
+
+def test_patch_features_are_those_of_transformers(models, shapes):
+    from transformers import Dinov2Model
+
+    with torch.inference_mode():
+        theirs = Dinov2Model.from_pretrained(models.store.locate(DINOV2))(normalised(shapes[0], (280, 196), CPU))
+    expected = torch.nn.functional.normalize(theirs.last_hidden_state[0, 1:], dim=1).numpy().reshape(14, 20, -1)
+    found = models.patch_features(shapes[0], patches=14 * 20)
+    assert (found * expected).sum(2).min() > 0.995
+
+
+def test_the_detector_answers_as_that_of_transformers(models, shapes):
+    from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
+
+    folder = models.store.locate(DETR)
+    config = DetrConfig(backbone_config=ResNetConfig(out_features=["stage4"]), num_labels=91)
+    renamings = [
+        (r"conv_encoder\.model\.(conv|bn)1", r"model.embedder.embedder.\1"),
+        (r"conv_encoder\.model\.layer(\d)", lambda found: f"model.encoder.stages.{int(found[1]) - 1}.layers"),
+        (r"\.(conv|bn)(\d)", lambda found: f".layer.{int(found[2]) - 1}.{found[1]}"),
+        (r"\.conv\.|(?<=downsample)\.0\.", ".convolution."),
+        (r"\.bn\.|(?<=downsample)\.1\.", ".normalization."),
+        ("downsample", "shortcut"),
+        ("out_proj", "o_proj"),
+        (r"\.fc", ".mlp.fc"),
+    ]
+    weights = load_file(folder / "model.safetensors")
+    for old, new in renamings:
+        weights = {re.sub(old, new, name): tensor for name, tensor in weights.items()}
+    theirs = DetrForObjectDetection(config).eval()
+    assert not theirs.load_state_dict(weights, strict=False).missing_keys
+    with torch.inference_mode():
+        picture = normalised(shapes[0], (280, 196), CPU)
+        expected, (logits, boxes) = theirs(picture), detr.load(folder)(picture)
+    assert (logits.softmax(1) - expected.logits[0].softmax(1)).abs().amax(1).median() < 0.01
+    assert (boxes - expected.pred_boxes[0]).abs().mean() < 0.01
+
+
+def test_one_embedding_outlines_both_clicks_and_boxes(models, shapes):
+    picture, disc, bar = shapes
+    embedding = models.embed(picture, side=256)
+    clicked = models.segment_points(embedding, [(70, 90)])
+    assert len(clicked) == 3
+    assert overlap(clicked.mask(clicked.scores.argmax()), disc) > 0.9
+    boxed = models.segment_boxes(embedding, [Box.around(disc), Box.around(bar)] * 5)
+    assert all(overlap(boxed.mask(index), (disc, bar)[index % 2]) > 0.9 for index in range(10))
+    assert len(models.segment_boxes(embedding, [])) == 0
+
+
+def test_work_that_fails_on_the_gpu_is_finished_on_the_cpu(models, shapes, caplog):
+    absent = "mps" if torch.cuda.is_available() else "cuda"
+    found = Pretrained(device=absent).patch_features(shapes[0], patches=20)
+    assert np.array_equal(found, models.patch_features(shapes[0], patches=20))
+    assert "runs on the CPU" in caplog.text
+
+
+def test_a_missing_or_damaged_model_is_named(tmp_path, shapes):
+    models = Pretrained(ModelStore(tmp_path))
+    with pytest.raises(ModelMissing, match=r"DETR model \(167 MB\)"):
+        models.detect(shapes[0])
+    (tmp_path / "config.json").write_text('{"model_type": "sam2"}')
+    (tmp_path / "model.safetensors").write_bytes(b"cut short")
+    assert models.store.missing() == [DINOV2, DETR]
+    with pytest.raises(InputError, match="no usable SAM 2 model"):
+        models.embed(shapes[0], side=256)
+    assert models.available(SAM2)
+
+
+def test_asking_what_is_missing_does_not_import_torch():
+    code = "import sys, twinfill.networks.pretrained as p; p.ModelStore().missing(); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
