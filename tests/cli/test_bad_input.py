@@ -9,7 +9,7 @@ import torch
 from tests.cli.street import FILL, HOLE, TRUTH, WITH_REFERENCE
 from tests.photo.files import save
 from tests.scenes import painting
-from twinfill.cli.filling import Filler
+from twinfill.cli.runner import JobRunner
 from twinfill.engine import Engine
 
 
@@ -31,7 +31,7 @@ BAD_FILES = {
 
 @pytest.fixture
 def no_engine(monkeypatch):
-    monkeypatch.setattr(Filler, "engine", property(lambda _: pytest.fail("the engine was loaded")))
+    monkeypatch.setattr(JobRunner, "engine", property(lambda _: pytest.fail("the engine was loaded")))
 
 
 @pytest.mark.parametrize("cause", BAD_FILES)

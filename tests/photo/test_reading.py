@@ -1,4 +1,3 @@
-import importlib.util
 import pickle
 import struct
 import zlib
@@ -97,16 +96,8 @@ def write_dng(path):
 
 @pytest.mark.parametrize("name", ["a.DNG", "a.tif"])
 def test_raw_opens_at_full_size(tmp_path, name):
-    pytest.importorskip("rawpy")
     photo = read_photo(write_dng(tmp_path / name))
     assert (photo.size, photo.pixels.dtype) == ((128, 96), np.uint16)
-
-
-@pytest.mark.parametrize("name", ["a.DNG", "a.tif"])
-def test_raw_without_rawpy_is_refused_and_never_opens_as_its_preview(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(importlib.util, "find_spec", lambda _: None)
-    with pytest.raises(InputError, match=rf"{name}: is a camera RAW.*twinfill\[raw\]"):
-        read_photo(write_dng(tmp_path / name))
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

@@ -29,16 +29,18 @@ def run(arguments: argparse.Namespace) -> int:
     from concurrent.futures import ThreadPoolExecutor
     from threading import Event
 
-    from twinfill.cli.filling import Filler
-    from twinfill.cli.pairing import Pairing
+    from twinfill.cli.batch_plan import BatchPlan
+    from twinfill.cli.runner import JobRunner
     from twinfill.photo import read_photo
     from twinfill.photo.atomic import check_folder, make_folder
 
-    filler, pairing, stopping = Filler(arguments), Pairing(arguments), Event()
+    runner, batch_plan, stopping = JobRunner(arguments), BatchPlan(arguments), Event()
     check_folder(arguments.output)
     # A damaged file that every photo needs is one error, not one for each.
-    filler.known = {shot.path: read_photo(shot.path) for shot in arguments.shots if shot.path.is_file()}
-    filler.engine  # noqa: B018
+    runner.known = {
+        reference.path: read_photo(reference.path) for reference in arguments.references if reference.path.is_file()
+    }
+    runner.engine  # noqa: B018
     make_folder(arguments.output)
 
     def go_on(stage: str, done: float) -> None:
@@ -46,15 +48,19 @@ def run(arguments: argparse.Namespace) -> int:
             raise Cancelled
 
     def fill(photo: Path) -> list[str]:
-        job = pairing.job_for(photo)
-        alone = ["no reference has its name, so it was filled from itself"] if arguments.shots and not job.shots else []
-        return alone + filler.run(job, go_on).notes
+        job = batch_plan.job_for(photo)
+        alone = (
+            ["no reference has its name, so it was filled from itself"]
+            if arguments.references and not job.references
+            else []
+        )
+        return alone + runner.run(job, go_on).notes
 
-    failures, count = [], len(pairing.photos)
+    failures, count = [], len(batch_plan.photos)
     with ThreadPoolExecutor(PHOTOS_AT_ONCE) as pool:
         try:
-            tasks = deque(pool.submit(fill, photo) for photo in pairing.photos)
-            for number, photo in enumerate(pairing.photos, 1):
+            tasks = deque(pool.submit(fill, photo) for photo in batch_plan.photos)
+            for number, photo in enumerate(batch_plan.photos, 1):
                 # Even a bug in one photo must not cost the rest of the night's work.
                 task = tasks.popleft()  # A failed one holds its photos for as long as it is kept.
                 error = task.exception()

@@ -34,23 +34,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from twinfill.cli import findings
-    from twinfill.cli.filling import Filler
-    from twinfill.cli.job import Job
+    from twinfill.cli import reports
+    from twinfill.cli.job import FileJob
+    from twinfill.cli.runner import JobRunner
     from twinfill.inputs import Steering
 
     started = time.perf_counter()
-    filler = Filler(arguments)
+    runner = JobRunner(arguments)
     steering = Steering(frozenset(arguments.off), arguments.solo)
-    job = Job(arguments.photo, arguments.mask, arguments.shots, arguments.output, steering)
-    findings.check_places(job, arguments.views, arguments.report, overwrite=arguments.force)
+    job = FileJob(arguments.photo, arguments.mask, arguments.references, arguments.output, steering)
+    reports.check_places(job, arguments.views, arguments.report, overwrite=arguments.force)
     with progress_bar(job.photo.name) as progress:
-        outcome = filler.run(job, progress)
+        outcome = runner.run(job, progress)
         if arguments.views:
             progress("Drawing the views", 1)
-            findings.write_views(outcome, arguments.views)
+            reports.write_views(outcome, arguments.views)
     if arguments.report:
-        findings.write_report(job, outcome, time.perf_counter() - started, arguments.report)
+        reports.write_report(job, outcome, time.perf_counter() - started, arguments.report)
     for note in outcome.notes:
         say(note)
     return 0

@@ -5,82 +5,86 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from twinfill.cli.options import ALPHA, Shot
+from twinfill.cli.options import ALPHA, ReferenceFile
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Mask
 from twinfill.imaging.threads import parallel_map
-from twinfill.inputs import MAX_REFERENCES, Family, Guidance, Reference, Steering
+from twinfill.inputs import MAX_REFERENCES, Family, Guidance, Steering
 from twinfill.photo import (
+    EngineInputs,
     Photo,
-    as_reference,
+    ReferencePhoto,
     check_export,
     check_output,
     check_photo,
+    engine_inputs,
     read_mask,
     read_photo,
     transparent_part,
 )
 
-INVISIBLE = 0.02  # Under this opacity a pixel's colour is whatever its editor left there.
 NO_STEERING = Steering()
 
 
 @dataclass(frozen=True)
-class Job:
+class FileJob:
     photo: Path
     mask: Path | str | None
     """A file, or ALPHA, or None to find what moved."""
-    shots: Sequence[Shot]
+    references: Sequence[ReferenceFile]
     output: Path
     steering: Steering = NO_STEERING
 
     @property
     def inputs(self) -> list[Path]:
-        paths = (self.photo, self.mask, *(path for shot in self.shots for path in shot))
+        paths = (self.photo, self.mask, *(path for reference in self.references for path in reference))
         return [path for path in paths if isinstance(path, Path)]
 
 
 @dataclass(frozen=True)
-class Scene:
+class LoadedJob:
     """A job's files, read."""
 
     photo: Photo
     hole: Mask | None
-    references: list[Reference]
-    guidance: Guidance
+    inputs: EngineInputs
     notes: list[str]
 
 
-def check_job(job: Job, options: argparse.Namespace) -> None:
+def check_job(job: FileJob, options: argparse.Namespace) -> None:
     """All that can be refused from names and headers, before any slow work."""
-    if len(job.shots) > MAX_REFERENCES:
+    if len(job.references) > MAX_REFERENCES:
         raise InputError(f"{job.photo}: {len(job.shots)} references are over the limit of {MAX_REFERENCES}")
-    if options.auto and len(job.shots) < 2:
+    if options.auto and len(job.references) < 2:
         raise InputError(f"{job.photo}: --auto needs at least two references")
-    if options.swap and not job.shots:
+    if options.swap and not job.references:
         raise InputError(f"{job.photo}: --swap needs a reference")
     size, *_ = map(check_photo, filter(None, [*job.inputs, options.never_copy]))
     check_export(job.output, size, fill_only=options.fill_only)
     check_output(job.output, overwrite=options.force)
 
 
-def read_scene(job: Job, options: argparse.Namespace, known: Mapping[Path, Photo]) -> Scene:
+def load_job(job: FileJob, options: argparse.Namespace, known: Mapping[Path, Photo]) -> LoadedJob:
     """`known` holds the photos that are read already."""
-    paths = [job.photo, *(shot.path for shot in job.shots)]
+    paths = [job.photo, *(reference.path for reference in job.references)]
     others: list[Photo] = parallel_map(lambda path: known.get(path) or read_photo(path), paths)
-    photo = others.pop(0)
-    hole, references, notes = _hole(job, photo, invert=options.invert_mask), [], []
-    for shot in job.shots:
-        other = others.pop(0)  # So that it is freed once its colours are converted.
+    photo, references, notes = others.pop(0), [], []
+    for reference, other in zip(job.references, others, strict=True):
         if other.data == photo.data:  # It would match perfectly, and put back what is to be removed.
-            notes.append(f"{shot.path} is the photo itself, and was not used as a reference")
+            notes.append(f"{reference.path} is the photo itself, and was not used as a reference")
         else:
-            exclude = read_mask(shot.never_copy, other.size) if shot.never_copy else None
-            references.append(as_reference(other, photo, exclude=exclude))
-    return Scene(photo, hole, references, _guidance(photo, options), notes)
+            references.append(ReferencePhoto(other, _mask_or_none(reference.never_copy, other)))
+    families = frozenset(Family) - set(options.leave_out)
+    guidance = Guidance(options.mirror_axis, options.direction, _mask_or_none(options.never_copy, photo), families)
+    hole = _hole(job, photo, invert=options.invert_mask)
+    return LoadedJob(photo, hole, engine_inputs(photo, references, guidance), notes)
 
 
-def _hole(job: Job, photo: Photo, *, invert: bool) -> Mask | None:
+def _mask_or_none(path: Path | None, photo: Photo) -> Mask | None:
+    return read_mask(path, photo.size) if path else None
+
+
+def _hole(job: FileJob, photo: Photo, *, invert: bool) -> Mask | None:
     if isinstance(job.mask, Path):
         return read_mask(job.mask, photo.size, invert=invert)
     if job.mask is None:
@@ -89,10 +93,3 @@ def _hole(job: Job, photo: Photo, *, invert: bool) -> Mask | None:
     if not hole.any():
         raise InputError(f"{job.photo}: has no transparent pixels for --mask {ALPHA} to fill")
     return ~hole if invert else hole
-
-
-def _guidance(photo: Photo, options: argparse.Namespace) -> Guidance:
-    exclude = read_mask(options.never_copy, photo.size) if options.never_copy else None
-    if photo.alpha is not None and (invisible := transparent_part(photo, below=INVISIBLE)).any():
-        exclude = invisible if exclude is None else exclude | invisible
-    return Guidance(options.mirror_axis, options.direction, exclude, frozenset(Family) - set(options.leave_out))

@@ -12,22 +12,22 @@ if TYPE_CHECKING:
 
 ALPHA = "alpha"
 """As a mask, the photo's own transparency."""
-MOST_GROWTH = 10_000
+MAX_GROWTH = 10_000
 
 
-class Shot(NamedTuple):
+class ReferenceFile(NamedTuple):
     """A reference's file, and that of its never-copy mask."""
 
     path: Path
     never_copy: Path | None = None
 
 
-class AppendShot(argparse.Action):
+class AppendReference(argparse.Action):
     def __call__(
         self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: object, option: str | None = None
     ) -> None:
         assert isinstance(values, list)
-        namespace.shots = [*namespace.shots, Shot(*values)]
+        namespace.references = [*namespace.references, ReferenceFile(*values)]
 
 
 def add_engine_options(parser: argparse._ActionsContainer) -> None:
@@ -51,21 +51,21 @@ def add_fill_options(parser: argparse.ArgumentParser, *, mask_help: str, referen
     hole.add_argument("--invert-mask", action="store_true", help="the mask is black where the hole is")
     hole.add_argument(
         "--grow",
-        type=whole_number(-MOST_GROWTH, MOST_GROWTH),
+        type=whole_number(-MAX_GROWTH, MAX_GROWTH),
         default=0,
         metavar="PIXELS",
         help="widen the hole; a negative number shrinks it",
     )
 
     references = parser.add_argument_group("references")
-    shot = {"type": Path, "action": AppendShot, "dest": "shots", "default": []}
-    references.add_argument("--ref", nargs=1, metavar="PHOTO", help=reference_help, **shot)  # type: ignore[arg-type]
+    reference = {"type": Path, "action": AppendReference, "dest": "references", "default": []}
+    references.add_argument("--ref", nargs=1, metavar="PHOTO", help=reference_help, **reference)  # type: ignore[arg-type]
     references.add_argument(
         "--masked-ref",
         nargs=2,
         metavar=("PHOTO", "MASK"),
         help="a reference, and a mask of what must never be copied from it",
-        **shot,  # type: ignore[arg-type]
+        **reference,  # type: ignore[arg-type]
     )
     references.add_argument(
         "--swap", action="store_true", help="take the hole unbent from one reference, as for a face"

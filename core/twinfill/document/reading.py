@@ -18,7 +18,7 @@ from twinfill.document.stencil import CELL, CELL_BYTES, EMPTY, Stencil, box_of
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Segment, Size
 from twinfill.inputs import Family, Nudge, Pin
-from twinfill.photo import MOST_FILE_BYTES, Photo, check_size, decode_photo
+from twinfill.photo import MAX_FILE_BYTES, Photo, check_size, decode_photo
 
 T = TypeVar("T")
 Decoder = Callable[[bytes, str], Photo]
@@ -98,8 +98,8 @@ class _Reader:
 
     def shot(self, place: str, entry: Any) -> Shot:
         name = _typed(str, entry["name"])
-        if self._archive.getinfo(f"{place}/photo").file_size > MOST_FILE_BYTES:
-            raise InputError(f"{name} is larger than the limit of {MOST_FILE_BYTES // 10**9} GB")
+        if self._archive.getinfo(f"{place}/photo").file_size > MAX_FILE_BYTES:
+            raise InputError(f"{name} is larger than the limit of {MAX_FILE_BYTES // 10**9} GB")
         photo = self._decode(self._archive.read(f"{place}/photo"), name)
         _require(list(photo.size) == entry["size"])
         return Shot(

@@ -1,6 +1,5 @@
 from .atomic import atomic_write as atomic_write
 from .atomic import check_output as check_output
-from .colour import as_reference as as_reference
 from .colour import for_display as for_display
 from .export import check_export as check_export
 from .export import export_photo as export_photo
@@ -8,8 +7,8 @@ from .export import export_suffix as export_suffix
 from .export import write_picture as write_picture
 from .formats import EXPORT_FORMATS as EXPORT_FORMATS
 from .formats import OPEN_SUFFIXES as OPEN_SUFFIXES
-from .limits import MOST_FILE_BYTES as MOST_FILE_BYTES
-from .limits import MOST_PIXELS as MOST_PIXELS
+from .limits import MAX_FILE_BYTES as MAX_FILE_BYTES
+from .limits import MAX_PIXELS as MAX_PIXELS
 from .limits import check_size as check_size
 from .masks import grow_mask as grow_mask
 from .masks import read_mask as read_mask
@@ -18,8 +17,13 @@ from .patches import Patch as Patch
 from .patches import composite as composite
 from .patches import cut_patch as cut_patch
 from .patches import filled_alpha as filled_alpha
-from .picture import Photo as Photo
-from .picture import transparent_part as transparent_part
+from .raster import Photo as Photo
+from .raster import transparent_part as transparent_part
 from .reading import check_photo as check_photo
 from .reading import decode_photo as decode_photo
 from .reading import read_photo as read_photo
+from .to_engine import EngineInputs as EngineInputs
+from .to_engine import ReferenceCache as ReferenceCache
+from .to_engine import ReferencePhoto as ReferencePhoto
+from .to_engine import as_reference as as_reference
+from .to_engine import engine_inputs as engine_inputs

@@ -13,13 +13,13 @@ from twinfill.imaging.boxes import Box, Size
 from twinfill.imaging.pixels import white_of
 from twinfill.photo.atomic import atomic_write
 from twinfill.photo.codecs import bmp, heif, jpeg, jpeg_blocks, png, tiff, tiff_writer, webp
-from twinfill.photo.fitting import fitted
-from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, PSD, RAW, TIFF, WEBP, WRITABLE, Format, Model
+from twinfill.photo.conversion import converted_for
+from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, PSD, RAW, TIFF, WEBP, WRITABLE, ColourModel, Format
 from twinfill.photo.metadata import Metadata
-from twinfill.photo.metadata.carrying import described, with_gathered_exif
+from twinfill.photo.metadata.export import with_gathered_exif, with_metadata
 from twinfill.photo.orientation import as_stored
 from twinfill.photo.patches import Patch, patched_part
-from twinfill.photo.picture import Photo, Picture
+from twinfill.photo.raster import Photo, Raster
 
 ENCODERS = {JPEG: jpeg, PNG: png, WEBP: webp, AVIF: heif, HEIC: heif, BMP: bmp}
 
@@ -39,15 +39,15 @@ def export_photo(
     """
     kind = check_export(path, photo.size, fill_only=fill_only)
     photo = photo if strip_metadata else with_gathered_exif(photo)
-    picture, notes = fitted(photo, patches, kind, quality=quality)
+    raster, notes = converted_for(photo, patches, kind, quality=quality)
     if fill_only:
-        picture = _fill_alone(picture, photo, patches)
+        raster = _fill_alone(raster, photo, patches)
     in_place = kind is JPEG and photo.original.format is JPEG and quality is None and jpeg_blocks.can_patch(photo.data)
     if in_place:
-        picture = replace(picture, orientation=photo.original.orientation)
-    elif not picture.lossless:
+        raster = replace(raster, orientation=photo.original.orientation)
+    elif not raster.lossless:
         notes.append(f"{kind.name} is lossy, so the whole photo was compressed anew.")
-    picture, more = described(picture, photo, strip=strip_metadata)
+    raster, more = with_metadata(raster, photo, strip=strip_metadata)
     notes += [*more, *photo.original.left_out]
     pages = tiff.further_pages(photo.data) if photo.original.format is TIFF else []
     if pages:
@@ -55,14 +55,14 @@ def export_photo(
     with atomic_write(path) as file:
         try:
             if in_place:
-                notes += _write_patched_jpeg(picture, photo, patches, file)
+                notes += _write_patched_jpeg(raster, photo, patches, file)
             elif kind is TIFF:
                 compress = not (photo.original.format is TIFF and tiff.is_uncompressed(photo.data))
-                tiff_writer.write(picture, (tiff.decode_page(photo.data, n) for n in pages), file, compress=compress)
+                tiff_writer.write(raster, (tiff.decode_page(photo.data, n) for n in pages), file, compress=compress)
             elif kind is PSD:
-                notes += _write_layers(picture, photo, patches, file)
+                notes += _write_layers(raster, photo, patches, file)
             else:
-                notes += ENCODERS[kind].encode(picture, file, quality)
+                notes += ENCODERS[kind].encode(raster, file, quality)
         except (pyvips.Error, RuntimeError, ValueError, MemoryError) as error:
             cause = " ".join(str(error).split()) or "not enough memory"
             raise InputError(f"{path}: cannot be written as {kind.name}: {cause}") from error
@@ -77,7 +77,7 @@ def check_export(path: Path, size: Size, *, fill_only: bool = False) -> Format:
         raise InputError(f"{path}: the name must end in one of {', '.join(kind.suffixes[0] for kind in WRITABLE)}")
     if fill_only and kind is not PNG:
         raise InputError(f"{path}: the fill alone is written as PNG, so the name must end in .png")
-    if max(size) > kind.longest_side:
+    if max(size) > kind.max_side:
         raise InputError(f"{path}: {kind.name} holds at most {kind.longest_side} pixels a side, not {max(size)}")
     return kind
 
@@ -91,34 +91,32 @@ def export_suffix(photo: Photo) -> str:
 
 def write_picture(pixels: np.ndarray, path: Path, *, text: Mapping[str, str] | None = None) -> None:
     """A plain grey or sRGB PNG, for masks and views."""
-    model = Model.GREY if pixels.ndim == 2 else Model.RGB
+    model = ColourModel.GREY if pixels.ndim == 2 else ColourModel.RGB
     with atomic_write(path) as file:
-        png.encode(Picture(PNG, np.atleast_3d(pixels), model, metadata=Metadata(text=text or {})), file, None)
+        png.encode(Raster(PNG, np.atleast_3d(pixels), model, metadata=Metadata(text=text or {})), file, None)
 
 
-def _fill_alone(picture: Picture, photo: Photo, patches: Sequence[Patch]) -> Picture:
-    changed, dtype = patched_part(photo, patches), picture.samples.dtype
-    opacity = dtype.type(white_of(dtype)) if picture.alpha is None else picture.alpha
-    return replace(picture, samples=picture.samples * changed[..., None], alpha=opacity * changed)
+def _fill_alone(raster: Raster, photo: Photo, patches: Sequence[Patch]) -> Raster:
+    changed, dtype = patched_part(photo, patches), raster.samples.dtype
+    opacity = dtype.type(white_of(dtype)) if raster.alpha is None else raster.alpha
+    return replace(raster, samples=raster.samples * changed[..., None], alpha=opacity * changed)
 
 
-def _write_patched_jpeg(picture: Picture, photo: Photo, patches: Sequence[Patch], file: BinaryIO) -> list[str]:
-    samples, changed = (
-        as_stored(each, picture.orientation) for each in (picture.samples, patched_part(photo, patches))
-    )
+def _write_patched_jpeg(raster: Raster, photo: Photo, patches: Sequence[Patch], file: BinaryIO) -> list[str]:
+    samples, changed = (as_stored(each, raster.orientation) for each in (raster.samples, patched_part(photo, patches)))
     # JFIF and EXIF often disagree on the resolution, and so do programs on which to believe. Each keeps its own.
-    metadata = replace(picture.metadata, dpi=jpeg.jfif_dpi(photo.data) or picture.metadata.dpi)
-    return jpeg.write(jpeg_blocks.patched(photo.data, samples, changed), replace(picture, metadata=metadata), file)
+    metadata = replace(raster.metadata, dpi=jpeg.jfif_dpi(photo.data) or raster.metadata.dpi)
+    return jpeg.write(jpeg_blocks.patched(photo.data, samples, changed), replace(raster, metadata=metadata), file)
 
 
-def _write_layers(merged: Picture, photo: Photo, patches: Sequence[Patch], file: BinaryIO) -> list[str]:
+def _write_layers(merged: Raster, photo: Photo, patches: Sequence[Patch], file: BinaryIO) -> list[str]:
     from twinfill.photo.codecs import psd  # It takes a quarter of a second to import.
 
-    below, _ = fitted(photo, (), PSD)
-    layers = [psd.Layer("Original", Box.of(below.samples), below.samples, below.alpha)]
+    below, _ = converted_for(photo, (), PSD)
+    layers = [psd.PsdLayer("Original", Box.of(below.samples), below.samples, below.alpha)]
     for number, patch in enumerate(patches, 1):
-        piece, _ = fitted(_cropped(photo, patch.box), [replace(patch, box=Box.of(patch.hole))], PSD)
-        layers.append(psd.Layer(f"Fill {number}", patch.box, piece.samples, piece.alpha, patch.hole))
+        piece, _ = converted_for(_cropped(photo, patch.box), [replace(patch, box=Box.of(patch.hole))], PSD)
+        layers.append(psd.PsdLayer(f"Fill {number}", patch.box, piece.samples, piece.alpha, patch.hole))
     psd.write(merged, layers, file)
     return ['The layer "Original" still shows what was removed: flatten the file before you share it.']
 

@@ -4,7 +4,7 @@ import enum
 from dataclasses import dataclass
 
 
-class Model(enum.StrEnum):
+class ColourModel(enum.StrEnum):
     """What a file's colour channels mean."""
 
     GREY = "grey"
@@ -19,8 +19,8 @@ class Format:
     suffixes: tuple[str, ...]
     bits: int = 8
     """The most to a channel; 32 is floating point."""
-    models: tuple[Model, ...] = (Model.RGB,)
-    longest_side: int = 2**31 - 1
+    models: tuple[ColourModel, ...] = (ColourModel.RGB,)
+    max_side: int = 2**31 - 1
     holds_alpha: bool = True
     holds_hdr: bool = False
 
@@ -30,15 +30,20 @@ class Format:
 
 
 JPEG = Format(
-    "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), 8, (Model.GREY, Model.RGB, Model.CMYK), 65_500, holds_alpha=False
+    "JPEG",
+    (".jpg", ".jpeg", ".jpe", ".jfif"),
+    8,
+    (ColourModel.GREY, ColourModel.RGB, ColourModel.CMYK),
+    65_500,
+    holds_alpha=False,
 )
-PNG = Format("PNG", (".png",), 16, (Model.GREY, Model.RGB), holds_hdr=True)
-TIFF = Format("TIFF", (".tif", ".tiff"), 32, tuple(Model))
-WEBP = Format("WebP", (".webp",), longest_side=16_383)
-AVIF = Format("AVIF", (".avif",), 12, longest_side=16_384, holds_hdr=True)
-HEIC = Format("HEIC", (".heic", ".heif", ".hif"), 12, longest_side=16_384, holds_hdr=True)
-BMP = Format("BMP", (".bmp",), 8, (Model.GREY, Model.RGB))
-PSD = Format("Layered PSD", (".psd",), 16, (Model.GREY, Model.RGB), 30_000)
+PNG = Format("PNG", (".png",), 16, (ColourModel.GREY, ColourModel.RGB), holds_hdr=True)
+TIFF = Format("TIFF", (".tif", ".tiff"), 32, tuple(ColourModel))
+WEBP = Format("WebP", (".webp",), max_side=16_383)
+AVIF = Format("AVIF", (".avif",), 12, max_side=16_384, holds_hdr=True)
+HEIC = Format("HEIC", (".heic", ".heif", ".hif"), 12, max_side=16_384, holds_hdr=True)
+BMP = Format("BMP", (".bmp",), 8, (ColourModel.GREY, ColourModel.RGB))
+PSD = Format("Layered PSD", (".psd",), 16, (ColourModel.GREY, ColourModel.RGB), 30_000)
 RAW = Format(
     "camera RAW",
     (

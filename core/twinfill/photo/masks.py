@@ -10,13 +10,13 @@ from twinfill.imaging.boxes import Box, Mask, Size
 from twinfill.imaging.pixels import white_of
 from twinfill.photo.colour import to_pixels
 from twinfill.photo.export import write_picture
-from twinfill.photo.formats import Model
-from twinfill.photo.picture import Picture
-from twinfill.photo.reading import decode_picture, read_file
+from twinfill.photo.formats import ColourModel
+from twinfill.photo.raster import Raster
+from twinfill.photo.reading import decode_raster, read_file
 
 OWN_MARK = {"Comment": "Twinfill mask: white is the hole"}
 GREYS = slice(40, 216)  # Levels that are neither black nor white, even allowing for JPEG noise.
-MOST_GREY = 0.35  # Of the whole picture. Soft edges stay well below this, and photos well above.
+MAX_GREY_SHARE = 0.35  # Of the whole picture. Soft edges stay well below this, and photos well above.
 FLAT_SIDE = 7  # A patch of one grey this wide is no soft edge.
 # White over this much of the picture and of its border is paper, not paint.
 PAPER_SHARE = 0.75
@@ -24,14 +24,14 @@ PAPER_SHARE = 0.75
 
 def read_mask(path: Path, size: Size, *, invert: bool = False) -> Mask:
     """True where the file is white, or painted on a transparent layer; with `invert`, everywhere else."""
-    picture = decode_picture(read_file(path), str(path))
-    if picture.size != tuple(size):
-        turned = ": turn it to match the upright photo" if picture.size == tuple(size)[::-1] else ""
+    raster = decode_raster(read_file(path), str(path))
+    if raster.size != tuple(size):
+        turned = ": turn it to match the upright photo" if raster.size == tuple(size)[::-1] else ""
         raise InputError(
-            f"{path}: the mask is {picture.size[0]}x{picture.size[1]} but the photo is {size[0]}x{size[1]}{turned}"
+            f"{path}: the mask is {raster.size[0]}x{raster.size[1]} but the photo is {size[0]}x{size[1]}{turned}"
         )
-    is_layer = picture.alpha is not None and picture.alpha.min() < picture.alpha.max() / 2
-    levels = _paint_of_layer(picture, path) if is_layer else _brightness(picture)
+    is_layer = raster.alpha is not None and raster.alpha.min() < raster.alpha.max() / 2
+    levels = _paint_of_layer(raster, path) if is_layer else _brightness(raster)
     if levels.min() == levels.max():
         marks = "covers the whole photo" if bool(levels.max()) != invert else "is empty"
         raise InputError(f"{path}: the mask is one flat colour, so the hole {marks}")
@@ -39,7 +39,7 @@ def read_mask(path: Path, size: Size, *, invert: bool = False) -> Mask:
     if _has_third_tone(levels):
         raise InputError(f"{path}: has more tones than a mask's two: paint the hole white and all else black")
     mask = levels <= 127 if invert else levels > 127
-    if not invert and _is_paper(mask) and picture.metadata.text != OWN_MARK:
+    if not invert and _is_paper(mask) and raster.metadata.text != OWN_MARK:
         raise InputError(
             f"{path}: marks {mask.mean():.0%} of the photo, so it looks inverted: use --invert-mask "
             "(if that much is meant, invert the file too)"
@@ -62,26 +62,26 @@ def grow_mask(mask: Mask, pixels: int) -> Mask:
     return result
 
 
-def _brightness(picture: Picture) -> np.ndarray:
-    if picture.model is Model.GREY:
-        return picture.samples[..., 0]
-    red, green, blue = cv2.split(to_pixels(picture))
+def _brightness(raster: Raster) -> np.ndarray:
+    if raster.model is ColourModel.GREY:
+        return raster.samples[..., 0]
+    red, green, blue = cv2.split(to_pixels(raster))
     brightest = np.maximum(np.maximum(red, green), blue)  # Any colour on black.
     darkest = np.minimum(np.minimum(red, green), blue)  # Any colour on white.
     return brightest if np.ptp(brightest) >= np.ptp(darkest) * 0.75 else darkest
 
 
-def _paint_of_layer(picture: Picture, path: Path) -> np.ndarray:
+def _paint_of_layer(raster: Raster, path: Path) -> np.ndarray:
     """Paint of any one colour counts by its opacity. Where there are both black and white, black is no paint."""
-    assert picture.alpha is not None
-    opacity = picture.alpha / picture.alpha.max().astype(np.float32)
-    brightness = _brightness(picture).astype(np.float32)
+    assert raster.alpha is not None
+    opacity = raster.alpha / raster.alpha.max().astype(np.float32)
+    brightness = _brightness(raster).astype(np.float32)
     solid = brightness[opacity > 0.5]
     darkest, brightest = np.percentile(solid, (0.1, 99.9))
-    if brightest - darkest <= white_of(picture.samples.dtype) / 4:
+    if brightest - darkest <= white_of(raster.samples.dtype) / 4:
         return opacity
     tones = (solid - darkest) / (brightest - darkest)
-    if np.mean(np.abs(tones - 0.5) < 0.35) > MOST_GREY:
+    if np.mean(np.abs(tones - 0.5) < 0.35) > MAX_GREY_SHARE:
         raise InputError(
             f"{path}: is a picture with transparency, so either part could be the hole: "
             "to fill its transparent part, give it as the photo with --mask alpha"
@@ -93,7 +93,7 @@ def _has_third_tone(levels: np.ndarray) -> bool:
     """A photo, or a map of several labels, cannot say which of its parts is the hole."""
     counts = cv2.calcHist([levels], [0], None, [256], [0, 256]).ravel()
     greys, marked = counts[GREYS].sum(), min(counts[: GREYS.start].sum(), counts[GREYS.stop :].sum())
-    if greys > MOST_GREY * levels.size and greys > 2 * marked:
+    if greys > MAX_GREY_SHARE * levels.size and greys > 2 * marked:
         return True
     commonest = GREYS.start + int(counts[GREYS].argmax())
     if counts[commonest] <= greys / 4:  # A feathered edge spreads evenly over the levels.

@@ -11,7 +11,7 @@ from twinfill.imaging.frames import Frame
 from twinfill.imaging.membrane import membrane
 from twinfill.photo.colour import to_samples
 from twinfill.photo.icc import at_depth
-from twinfill.photo.picture import Photo
+from twinfill.photo.raster import Photo
 
 ALPHA_WORKING_PIXELS = 500_000
 RIM = 3

@@ -14,12 +14,12 @@ from twinfill.photo import icc, vips
 from twinfill.photo.atomic import naming_failures
 from twinfill.photo.codecs import bmp, heif, jpeg, png, raw, tiff, webp
 from twinfill.photo.colour import to_pixels, working_profile
-from twinfill.photo.formats import RAW, Model
-from twinfill.photo.limits import MOST_FILE_BYTES, check_size
+from twinfill.photo.formats import RAW, ColourModel
+from twinfill.photo.limits import MAX_FILE_BYTES, check_size
 from twinfill.photo.metadata import exif
 from twinfill.photo.orientation import turned, upright
-from twinfill.photo.picture import Photo, Picture
 from twinfill.photo.profiles import ADOBE_RGB
+from twinfill.photo.raster import Photo, Raster
 
 # Each library has its own way to say it.
 DAMAGE = (pyvips.Error, OSError, EOFError, ValueError, LookupError, SyntaxError, RuntimeError, struct.error)
@@ -28,11 +28,11 @@ VIPS_CODECS = {"jpeg": jpeg, "png": png, "tiff": tiff, "webp": webp, "heif": hei
 
 def read_photo(path: Path) -> Photo:
     data = read_file(path)
-    return _photo_of(data, decode_picture(data, str(path)), Path(path).name)
+    return _photo_of(data, decode_raster(data, str(path)), Path(path).name)
 
 
 def decode_photo(data: bytes, name: str) -> Photo:
-    return _photo_of(data, decode_picture(data, name), name)
+    return _photo_of(data, decode_raster(data, name), name)
 
 
 def check_photo(path: Path) -> Size:
@@ -42,8 +42,8 @@ def check_photo(path: Path) -> Size:
         length = path.stat().st_size
         if not path.is_file():
             raise InputError(f"{path}: is {'a folder' if path.is_dir() else 'not an ordinary file'}")
-        if length > MOST_FILE_BYTES:
-            raise InputError(f"{path}: is over the limit of {MOST_FILE_BYTES // 10**9} GB")
+        if length > MAX_FILE_BYTES:
+            raise InputError(f"{path}: is over the limit of {MAX_FILE_BYTES // 10**9} GB")
         with path.open("rb"):  # So that a file that may not be read is not taken for an unknown format.
             return _identify(path, length, str(path))[1]
 
@@ -54,30 +54,30 @@ def read_file(path: Path) -> bytes:
         return Path(path).read_bytes()
 
 
-def decode_picture(data: bytes, name: str) -> Picture:
+def decode_raster(data: bytes, name: str) -> Raster:
     decode, _ = _identify(data, len(data), name)
     with _naming_damage(name):
-        picture = decode(data)
-    usable = picture.model is Model.LAB or icc.describes(picture.profile, picture.samples.shape[2])
-    adobe = picture.model is Model.RGB and picture.format is not RAW and exif.says_adobe_rgb(picture.metadata.exif)
-    dpi = picture.metadata.dpi or exif.dpi_of(picture.metadata.exif)
+        raster = decode(data)
+    usable = raster.model is ColourModel.LAB or icc.describes(raster.profile, raster.samples.shape[2])
+    adobe = raster.model is ColourModel.RGB and raster.format is not RAW and exif.says_adobe_rgb(raster.metadata.exif)
+    dpi = raster.metadata.dpi or exif.dpi_of(raster.metadata.exif)
     return replace(
-        picture,
-        samples=upright(picture.samples, picture.orientation),
-        alpha=None if picture.alpha is None else upright(picture.alpha, picture.orientation),
-        profile=picture.profile if usable else None,
-        implied_profile=picture.implied_profile or (ADOBE_RGB if adobe else None),
-        metadata=replace(picture.metadata, dpi=dpi and turned(dpi, picture.orientation)),
+        raster,
+        samples=upright(raster.samples, raster.orientation),
+        alpha=None if raster.alpha is None else upright(raster.alpha, raster.orientation),
+        profile=raster.profile if usable else None,
+        implied_profile=raster.implied_profile or (ADOBE_RGB if adobe else None),
+        metadata=replace(raster.metadata, dpi=dpi and turned(dpi, raster.orientation)),
     )
 
 
-def _photo_of(data: bytes, picture: Picture, name: str) -> Photo:
+def _photo_of(data: bytes, raster: Raster, name: str) -> Photo:
     with _naming_damage(name):
-        pixels, profile = to_pixels(picture), working_profile(picture)
-    return Photo(name, data, pixels, picture.alpha, profile, picture.model is Model.GREY, picture)
+        pixels, profile = to_pixels(raster), working_profile(raster)
+    return Photo(name, data, pixels, raster.alpha, profile, raster.model is ColourModel.GREY, raster)
 
 
-def _identify(file: Path | bytes, length: int, name: str) -> tuple[Callable[[bytes], Picture], Size]:
+def _identify(file: Path | bytes, length: int, name: str) -> tuple[Callable[[bytes], Raster], Size]:
     if not length:
         raise InputError(f"{name}: the file is empty")
     codec = VIPS_CODECS.get(vips.format_of(file))

@@ -9,7 +9,7 @@ import pyvips
 from pyvips import Image
 
 from twinfill.imaging.boxes import Size
-from twinfill.photo.formats import Model
+from twinfill.photo.formats import ColourModel
 
 # Its cache would keep every file's bytes alive.
 pyvips.cache_set_max(0)
@@ -58,8 +58,10 @@ def field(image: Image, name: str) -> Any:
     return image.get(name) if image.get_typeof(name) else None
 
 
-def model_of(image: Image) -> Model:
-    return Model.CMYK if image.interpretation == "cmyk" else Model.GREY if image.bands < 3 else Model.RGB
+def model_of(image: Image) -> ColourModel:
+    return (
+        ColourModel.CMYK if image.interpretation == "cmyk" else ColourModel.GREY if image.bands < 3 else ColourModel.RGB
+    )
 
 
 def to_array(image: Image) -> np.ndarray:

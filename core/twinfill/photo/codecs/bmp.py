@@ -11,9 +11,9 @@ from PIL.BmpImagePlugin import BmpImageFile
 
 from twinfill.imaging.boxes import Size
 from twinfill.photo.codecs.png import INCHES_PER_METRE
-from twinfill.photo.formats import BMP, Model
+from twinfill.photo.formats import BMP, ColourModel
 from twinfill.photo.metadata import Metadata
-from twinfill.photo.picture import Picture, split_alpha, with_alpha
+from twinfill.photo.raster import Raster, split_alpha, with_alpha
 
 RESOLUTION_OFFSET = 38
 
@@ -31,21 +31,25 @@ def size_of(file: Path | bytes) -> Size:
         return image.size
 
 
-def decode(data: bytes) -> Picture:
+def decode(data: bytes) -> Raster:
     image = BmpImageFile(io.BytesIO(data))
     is_grey = image.mode in ("1", "L")
     channels = np.array(image.convert("L" if is_grey else "RGBA" if image.has_transparency_data else "RGB"))
     samples, alpha = split_alpha(channels, 1 if is_grey else 3)
     dpi = image.info.get("dpi", (0, 0))
-    return Picture(
-        BMP, samples, Model.GREY if is_grey else Model.RGB, alpha, metadata=Metadata(dpi=dpi if all(dpi) else None)
+    return Raster(
+        BMP,
+        samples,
+        ColourModel.GREY if is_grey else ColourModel.RGB,
+        alpha,
+        metadata=Metadata(dpi=dpi if all(dpi) else None),
     )
 
 
-def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
-    samples = cv2.cvtColor(picture.samples, cv2.COLOR_RGB2BGR) if picture.model is Model.RGB else picture.samples
-    _, coded = cv2.imencode(".bmp", with_alpha(samples, picture.alpha))
-    per_metre = (min(round(dots * INCHES_PER_METRE), 2**31 - 1) for dots in picture.metadata.dpi or (0, 0))
+def encode(raster: Raster, file: BinaryIO, quality: int | None) -> list[str]:
+    samples = cv2.cvtColor(raster.samples, cv2.COLOR_RGB2BGR) if raster.model is ColourModel.RGB else raster.samples
+    _, coded = cv2.imencode(".bmp", with_alpha(samples, raster.alpha))
+    per_metre = (min(round(dots * INCHES_PER_METRE), 2**31 - 1) for dots in raster.metadata.dpi or (0, 0))
     struct.pack_into("<ii", coded, RESOLUTION_OFFSET, *per_metre)
     file.write(coded)
     return []

@@ -10,10 +10,10 @@ import pyvips
 
 from twinfill.imaging.boxes import Size
 from twinfill.photo import vips
-from twinfill.photo.formats import AVIF, HEIC, Model
+from twinfill.photo.formats import AVIF, HEIC, ColourModel
 from twinfill.photo.metadata import Metadata, exif
-from twinfill.photo.picture import FURTHER_FRAMES, HIDDEN_PICTURES, Picture, split_alpha, with_alpha
 from twinfill.photo.profiles import ADOBE_RGB, SRGB, cicp_profile
+from twinfill.photo.raster import FURTHER_FRAMES, HIDDEN_PICTURES, Raster, split_alpha, with_alpha
 
 HEIC_QUALITY, AVIF_QUALITY = 70, 90  # Each at least as close to the original as JPEG at 95.
 # At this quality, slower settings take four times as long and save few bytes.
@@ -25,7 +25,7 @@ def size_of(file: Path | bytes) -> Size:
     return pillow_heif.open_heif(file).size
 
 
-def decode(data: bytes) -> Picture:
+def decode(data: bytes) -> Raster:
     heif = pillow_heif.open_heif(data, convert_hdr_to_8bit=False)
     info, header = heif.info, vips.load(data, unlimited=True)
     is_avif = vips.field(header, "heif-compression") == "av1"
@@ -39,10 +39,10 @@ def decode(data: bytes) -> Picture:
     cicp = (nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None
     implied = cicp_profile(cicp) if cicp else None
     has_more = info.get("aux") or info.get("depth_images") or b"tmap" in data[: int.from_bytes(data[:4])]
-    return Picture(
+    return Raster(
         AVIF if is_avif else HEIC,
         samples,
-        Model.GREY if is_grey else Model.RGB,
+        ColourModel.GREY if is_grey else ColourModel.RGB,
         alpha,
         premultiplied=heif.premultiplied_alpha,
         bits=bits,
@@ -55,40 +55,40 @@ def decode(data: bytes) -> Picture:
     )
 
 
-def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
-    if picture.format is AVIF:
-        file.write(_avif(picture, quality or AVIF_QUALITY))
+def encode(raster: Raster, file: BinaryIO, quality: int | None) -> list[str]:
+    if raster.format is AVIF:
+        file.write(_avif(raster, quality or AVIF_QUALITY))
         return []
-    channels = np.ascontiguousarray(with_alpha(picture.samples, picture.alpha))
-    primaries, transfer = picture.cicp or ((UNSPECIFIED, UNSPECIFIED) if picture.profile else (1, SRGB))
+    channels = np.ascontiguousarray(with_alpha(raster.samples, raster.alpha))
+    primaries, transfer = raster.cicp or ((UNSPECIFIED, UNSPECIFIED) if raster.profile else (1, SRGB))
     pillow_heif.encode(
-        ("RGB" if picture.alpha is None else "RGBA") + (";16" if picture.bits > 8 else ""),
-        picture.size,
+        ("RGB" if raster.alpha is None else "RGBA") + (";16" if raster.bits > 8 else ""),
+        raster.size,
         channels.tobytes(),
         file,
         quality=quality or HEIC_QUALITY,
         enc_params=dict(HEIC_SPEED),
-        bit_depth=picture.bits,
-        icc_profile=picture.profile,
+        bit_depth=raster.bits,
+        icc_profile=raster.profile,
         color_primaries=primaries,
         transfer_characteristics=transfer,
         matrix_coefficients=BT601,
         full_range_flag=FULL_RANGE,
-        exif=exif.PREFIX + picture.metadata.exif if picture.metadata.exif else None,
-        xmp=picture.metadata.xmp or None,
+        exif=exif.PREFIX + raster.metadata.exif if raster.metadata.exif else None,
+        xmp=raster.metadata.xmp or None,
     )
     return []
 
 
-def _avif(picture: Picture, quality: int) -> bytes:
+def _avif(raster: Raster, quality: int) -> bytes:
     """libvips rewrites EXIF and cannot name a colour space, so it writes stand-ins that are then overwritten."""
-    block = picture.metadata.exif
-    named_space = None if picture.profile else picture.cicp
-    blobs = {"icc-profile-data": ADOBE_RGB if named_space else picture.profile, "xmp-data": picture.metadata.xmp}
-    image = vips.with_blobs(vips.from_array(picture.samples, picture.alpha), blobs)
+    block = raster.metadata.exif
+    named_space = None if raster.profile else raster.cicp
+    blobs = {"icc-profile-data": ADOBE_RGB if named_space else raster.profile, "xmp-data": raster.metadata.xmp}
+    image = vips.with_blobs(vips.from_array(raster.samples, raster.alpha), blobs)
     image.set_type(pyvips.GValue.gstr_type, "exif-ifd0-ImageDescription", "x" * len(block))
     keep = pyvips.ForeignKeep.ICC | pyvips.ForeignKeep.XMP | (pyvips.ForeignKeep.EXIF if block else 0)
-    coded = image.heifsave_buffer(compression="av1", Q=quality, bitdepth=picture.bits, effort=AVIF_EFFORT, keep=keep)
+    coded = image.heifsave_buffer(compression="av1", Q=quality, bitdepth=raster.bits, effort=AVIF_EFFORT, keep=keep)
     if block:
         stand_in = exif.without_prefix(pillow_heif.open_heif(coded).info["exif"])
         coded = coded.replace(stand_in, block.ljust(len(stand_in), b"\0"), 1)

@@ -7,20 +7,20 @@ from typing import BinaryIO
 from twinfill.photo import vips
 from twinfill.photo.formats import JPEG
 from twinfill.photo.metadata import Metadata, exif, photoshop, xmp
-from twinfill.photo.picture import HIDDEN_PICTURES, Picture
+from twinfill.photo.raster import HIDDEN_PICTURES, Raster
 
 START, SCAN, JFIF, APP1, APP2, APP13, ADOBE, COMMENT = b"\xff\xd8", 0xDA, 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0xFE
 XMP_PREFIX, ICC_PREFIX = b"http://ns.adobe.com/xap/1.0/\0", b"ICC_PROFILE\0"
 EXTENDED_XMP_PREFIX = b"http://ns.adobe.com/xmp/extension/\0"
 MARKER = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
-LONGEST_SEGMENT = 65_533
+MAX_SEGMENT_BYTES = 65_533
 DEFAULT_QUALITY = 95
 
 Segment = tuple[int, bytes]
 size_of = vips.size_of
 
 
-def decode(data: bytes) -> Picture:
+def decode(data: bytes) -> Raster:
     image = vips.load(data)
     segments, _ = split(data)
 
@@ -39,7 +39,7 @@ def decode(data: bytes) -> Picture:
     has_more = (
         find(APP2, b"MPF\0") or find(APP1, EXTENDED_XMP_PREFIX) or re.search(b"MotionPhoto|MicroVideo", metadata.xmp)
     )
-    return Picture(
+    return Raster(
         JPEG,
         vips.to_array(image),
         vips.model_of(image),
@@ -51,18 +51,18 @@ def decode(data: bytes) -> Picture:
     )
 
 
-def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
-    coded = vips.from_array(picture.samples).jpegsave_buffer(
+def encode(raster: Raster, file: BinaryIO, quality: int | None) -> list[str]:
+    coded = vips.from_array(raster.samples).jpegsave_buffer(
         Q=quality or DEFAULT_QUALITY, optimize_coding=True, keep="none"
     )
-    return write(coded, picture, file)
+    return write(coded, raster, file)
 
 
-def write(coded: bytes, picture: Picture, file: BinaryIO) -> list[str]:
+def write(coded: bytes, raster: Raster, file: BinaryIO) -> list[str]:
     """Write the image in `coded` with the picture's metadata in place of its own."""
     segments, scans = split(coded)
-    described, notes = _describing(picture)
-    units, (x, y) = (1, picture.metadata.dpi) if picture.metadata.dpi else (0, (1, 1))
+    described, notes = _describing(raster)
+    units, (x, y) = (1, raster.metadata.dpi) if raster.metadata.dpi else (0, (1, 1))
     density = (min(max(round(dots), 1), 65_535) for dots in (x, y))
     jfif = [(JFIF, struct.pack(">5s3B2H2x", b"JFIF\0", 1, 2, units, *density))]
     # JFIF declares the channels to be grey or YCbCr, so it belongs only where the encoder put one.
@@ -98,18 +98,18 @@ def jfif_dpi(data: bytes) -> tuple[float, float] | None:
     return (x * per_inch, y * per_inch) if per_inch and x and y else None
 
 
-def _describing(picture: Picture) -> tuple[list[Segment], list[str]]:
-    metadata, notes = picture.metadata, []
+def _describing(raster: Raster) -> tuple[list[Segment], list[str]]:
+    metadata, notes = raster.metadata, []
     block, packet = metadata.exif, metadata.xmp
-    if len(exif.PREFIX + block) > LONGEST_SEGMENT:
+    if len(exif.PREFIX + block) > MAX_SEGMENT_BYTES:
         block, lost = exif.without_maker_note(block), "the maker note"
-        if len(exif.PREFIX + block) > LONGEST_SEGMENT:
-            block, lost = exif.minimal(picture.orientation, metadata.dpi), "EXIF"
+        if len(exif.PREFIX + block) > MAX_SEGMENT_BYTES:
+            block, lost = exif.minimal(raster.orientation, metadata.dpi), "EXIF"
         notes.append(f"JPEG holds only 64 KB of EXIF, so {lost} was left out.")
-    if len(XMP_PREFIX + packet) > LONGEST_SEGMENT:
-        packet, names = xmp.shortened(packet, LONGEST_SEGMENT - len(XMP_PREFIX))
+    if len(XMP_PREFIX + packet) > MAX_SEGMENT_BYTES:
+        packet, names = xmp.shortened(packet, MAX_SEGMENT_BYTES - len(XMP_PREFIX))
         notes += [f"JPEG holds only 64 KB of XMP, so {', '.join(names)} was left out."] if names else []
-    profile = _pieces(picture.profile or b"", len(ICC_PREFIX) + 2)
+    profile = _pieces(raster.profile or b"", len(ICC_PREFIX) + 2)
     resources = _pieces(photoshop.packed(metadata.photoshop), len(photoshop.PREFIX))
     comments = _pieces(metadata.text.get("Comment", "").encode(errors="surrogateescape"), 0)
     return [
@@ -121,5 +121,5 @@ def _describing(picture: Picture) -> tuple[list[Segment], list[str]]:
 
 
 def _pieces(content: bytes, header_length: int) -> list[bytes]:
-    step = LONGEST_SEGMENT - header_length
+    step = MAX_SEGMENT_BYTES - header_length
     return [content[start : start + step] for start in range(0, len(content), step)]

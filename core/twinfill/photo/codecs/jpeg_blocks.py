@@ -19,7 +19,7 @@ DCT = cv2.dct(np.eye(SIDE, dtype=np.float32), flags=cv2.DCT_ROWS).T
 TO_YCC = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32)
 HUFFMAN_FRAMES = (0xC0, 0xC1, 0xC2)
 BLOCKS_AT_ONCE = 4096
-LARGEST_COEFFICIENT = 1023
+MAX_COEFFICIENT = 1023
 
 _jpeglib = threading.Lock()
 
@@ -70,7 +70,7 @@ def _rewritten(data: bytes, samples: np.ndarray, changed: Mask, channels: list[i
                 levels = _centred_levels(_pixels_of(samples, *some, span), channel, space)
                 levels = levels.reshape(-1, SIDE, span[0] // SIDE, SIDE, span[1] // SIDE).mean(axis=(2, 4))
                 steps = np.rint(DCT @ levels @ DCT.T / np.maximum(image.get_component_qt(slot), 1))
-                blocks[some] = np.clip(steps, -LARGEST_COEFFICIENT, LARGEST_COEFFICIENT)
+                blocks[some] = np.clip(steps, -MAX_COEFFICIENT, MAX_COEFFICIENT)
         image.qt = -1  # Copy the tables from the source.
         image.write_dct(path, flags=["+OPTIMIZE_CODING"])
         return path.read_bytes()

@@ -15,8 +15,8 @@ from twinfill.imaging.boxes import Size
 from twinfill.photo import vips
 from twinfill.photo.formats import PNG
 from twinfill.photo.metadata import Metadata, exif, photoshop
-from twinfill.photo.picture import FURTHER_FRAMES, Picture, split_alpha
 from twinfill.photo.profiles import REC_709, SRGB_CURVE, cicp_profile, rgb_profile
+from twinfill.photo.raster import FURTHER_FRAMES, Raster, split_alpha
 
 SIGNATURE_LENGTH, HEADER_END = 8, 33
 COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cLLI", b"mDCV")
@@ -29,7 +29,7 @@ def size_of(file: Path | bytes) -> Size:
     return vips.size_of(file, unlimited=True)
 
 
-def decode(data: bytes) -> Picture:
+def decode(data: bytes) -> Raster:
     image = vips.load(data, unlimited=True)
     samples, alpha = split_alpha(vips.to_array(image), 1 if image.bands < 3 else 3)
     chunks = [(kind, bytes(body)) for kind, body in _chunks(data) if kind not in (b"IDAT", b"fdAT")]
@@ -48,7 +48,7 @@ def decode(data: bytes) -> Picture:
         dpi=(x / INCHES_PER_METRE, y / INCHES_PER_METRE) if in_metres and x and y else None,
         colour_chunks=tuple(chunk for chunk in chunks if chunk[0] in COLOUR_CHUNKS),
     )
-    return Picture(
+    return Raster(
         PNG,
         samples,
         vips.model_of(image),
@@ -63,11 +63,11 @@ def decode(data: bytes) -> Picture:
     )
 
 
-def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
-    image = vips.from_array(picture.samples, picture.alpha)
+def encode(raster: Raster, file: BinaryIO, quality: int | None) -> list[str]:
+    image = vips.from_array(raster.samples, raster.alpha)
     coded = image.pngsave_buffer(compression=COMPRESSION, filter="up", keep="none")
     file.write(coded[:HEADER_END])
-    for kind, body in _describing(picture):
+    for kind, body in _describing(raster):
         PngImagePlugin.putchunk(file, kind, body)
     for kind, pixels in _chunks(coded):
         if kind in (b"IDAT", b"IEND"):
@@ -110,14 +110,14 @@ def _implied_profile(chunks: dict[bytes, bytes]) -> bytes | None:
     return rgb_profile("PNG gamma and chromaticities", tuple(primaries), gamma if b"gAMA" in chunks else SRGB_CURVE)
 
 
-def _describing(picture: Picture) -> list[tuple[bytes, bytes]]:
-    metadata, info = picture.metadata, PngImagePlugin.PngInfo()
-    if picture.cicp:
-        info.add(b"cICP", bytes([*picture.cicp, 0, 1]))
-    if picture.profile:
-        info.add(b"iCCP", b"ICC profile\0\0" + zlib.compress(picture.profile))
+def _describing(raster: Raster) -> list[tuple[bytes, bytes]]:
+    metadata, info = raster.metadata, PngImagePlugin.PngInfo()
+    if raster.cicp:
+        info.add(b"cICP", bytes([*raster.cicp, 0, 1]))
+    if raster.profile:
+        info.add(b"iCCP", b"ICC profile\0\0" + zlib.compress(raster.profile))
     for kind, body in metadata.colour_chunks:
-        if not (picture.profile and kind == b"sRGB"):
+        if not (raster.profile and kind == b"sRGB"):
             info.add(kind, body)
     if metadata.dpi:
         per_metre = (min(round(dots * INCHES_PER_METRE), 2**31 - 1) for dots in metadata.dpi)

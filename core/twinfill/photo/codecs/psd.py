@@ -16,14 +16,14 @@ from psd_tools.psd.tagged_blocks import TaggedBlocks
 
 from twinfill.imaging.boxes import Box, Mask
 from twinfill.imaging.pixels import as_float, white_of
-from twinfill.photo.formats import Model
+from twinfill.photo.formats import ColourModel
 from twinfill.photo.icc import at_depth
-from twinfill.photo.picture import Picture
+from twinfill.photo.raster import Raster
 
-LARGEST_FILE = 2**31
+MAX_BYTES = 2**31
 
 
-class Layer(NamedTuple):
+class PsdLayer(NamedTuple):
     name: str
     box: Box
     samples: np.ndarray
@@ -31,24 +31,24 @@ class Layer(NamedTuple):
     mask: Mask | None = None
 
 
-def write(merged: Picture, layers: Sequence[Layer], file: BinaryIO) -> None:
+def write(merged: Raster, layers: Sequence[PsdLayer], file: BinaryIO) -> None:
     """`layers` go from the bottom up. `merged` is what programs without layers show."""
     planes = list(np.moveaxis(merged.samples, 2, 0))
     if merged.alpha is not None:  # The merged colours are stored as seen over white.
         opacity = as_float(merged.alpha)
         planes = [*(at_depth(1 + (as_float(plane) - 1) * opacity, plane.dtype) for plane in planes), merged.alpha]
-    mode = ColorMode.GRAYSCALE if merged.model is Model.GREY else ColorMode.RGB
+    mode = ColorMode.GRAYSCALE if merged.model is ColourModel.GREY else ColorMode.RGB
     width, height = merged.size
     header = FileHeader(channels=len(planes), height=height, width=width, depth=merged.bits, color_mode=mode)
     image = ImageData(Compression.RAW)
     image.set_data([_big_endian(plane) for plane in planes], header)
     section = _layer_section(layers, merged.bits, transparent=merged.alpha is not None)
     document = PSD(header, image_resources=_resources(merged), layer_and_mask_information=section, image_data=image)
-    if document.write(file) > LARGEST_FILE:
+    if document.write(file) > MAX_BYTES:
         raise OSError(errno.EFBIG, "a PSD holds at most 2 GB")
 
 
-def _layer_section(layers: Sequence[Layer], bits: int, *, transparent: bool) -> records.LayerAndMaskInformation:
+def _layer_section(layers: Sequence[PsdLayer], bits: int, *, transparent: bool) -> records.LayerAndMaskInformation:
     described, pixels = zip(*(_record(layer, bits) for layer in layers), strict=True)
     # A negative count says that the merged picture's last channel is its transparency.
     content = -len(layers) if transparent else len(layers), records.LayerRecords(list(described))
@@ -64,7 +64,7 @@ def _layer_section(layers: Sequence[Layer], bits: int, *, transparent: bool) -> 
     return records.LayerAndMaskInformation(records.LayerInfo(), records.GlobalLayerMaskInfo(), blocks)
 
 
-def _record(layer: Layer, bits: int) -> tuple[records.LayerRecord, records.ChannelDataList]:
+def _record(layer: PsdLayer, bits: int) -> tuple[records.LayerRecord, records.ChannelDataList]:
     dtype, edges = layer.samples.dtype, layer.box._asdict()
     opaque = np.broadcast_to(dtype.type(white_of(dtype)), layer.samples.shape[:2])
     planes = {ChannelID.TRANSPARENCY_MASK: opaque if layer.alpha is None else layer.alpha}
@@ -82,9 +82,9 @@ def _record(layer: Layer, bits: int) -> tuple[records.LayerRecord, records.Chann
     return record, channels
 
 
-def _resources(picture: Picture) -> ImageResources:
-    metadata, resources = picture.metadata, ImageResources.new()
-    blocks: dict[int, bytes | None] = {Resource.ICC_PROFILE: picture.profile, Resource.EXIF_DATA_1: metadata.exif}
+def _resources(raster: Raster) -> ImageResources:
+    metadata, resources = raster.metadata, ImageResources.new()
+    blocks: dict[int, bytes | None] = {Resource.ICC_PROFILE: raster.profile, Resource.EXIF_DATA_1: metadata.exif}
     blocks[Resource.XMP_METADATA] = metadata.xmp
     if metadata.dpi:
         x, y = (min(round(dots * 65536), 2**31 - 1) for dots in metadata.dpi)

@@ -1,6 +1,5 @@
-"""Camera RAW, developed by the optional rawpy. It is read only."""
+"""Camera RAW, developed by rawpy. It is read only."""
 
-import importlib.util
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,17 +8,15 @@ from typing import Any
 
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Size
-from twinfill.photo.formats import RAW, Model
-from twinfill.photo.picture import Picture
+from twinfill.photo.formats import RAW, ColourModel
 from twinfill.photo.profiles import ADOBE_GAMMA, ADOBE_RGB
+from twinfill.photo.raster import Raster
 
 UNKNOWN = "is not a JPEG, PNG, TIFF, WebP, AVIF, HEIC, BMP or camera RAW photo"
 
 
 def check(file: Path | bytes, *, expected: bool) -> None:
     """For a file that no other codec takes. `expected` says that its name or its header points to RAW."""
-    if importlib.util.find_spec("rawpy") is None:
-        raise InputError('is a camera RAW file, which needs: pip install "twinfill[raw]"' if expected else UNKNOWN)
     try:
         size_of(file)
     except ValueError as error:
@@ -33,7 +30,7 @@ def size_of(file: Path | bytes) -> Size:
         return raw.sizes.width, raw.sizes.height
 
 
-def decode(data: bytes) -> Picture:
+def decode(data: bytes) -> Raster:
     import rawpy
 
     with _opened(data) as raw:
@@ -42,8 +39,8 @@ def decode(data: bytes) -> Picture:
             use_camera_wb=True, output_bps=16, output_color=rawpy.ColorSpace.Adobe, gamma=(ADOBE_GAMMA, 0)
         )
     if samples.shape[2] == 1:
-        return Picture(RAW, samples, Model.GREY, bits=16)
-    return Picture(RAW, samples, Model.RGB, bits=16, implied_profile=ADOBE_RGB)
+        return Raster(RAW, samples, ColourModel.GREY, bits=16)
+    return Raster(RAW, samples, ColourModel.RGB, bits=16, implied_profile=ADOBE_RGB)
 
 
 @contextmanager

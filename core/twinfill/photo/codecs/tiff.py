@@ -9,14 +9,14 @@ from pathlib import Path
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Size
 from twinfill.photo import vips
-from twinfill.photo.formats import TIFF, Model
-from twinfill.photo.limits import MOST_PIXELS
+from twinfill.photo.formats import TIFF, ColourModel
+from twinfill.photo.limits import MAX_PIXELS
 from twinfill.photo.metadata import Metadata, photoshop
 from twinfill.photo.metadata.ifd import Directory, Tag, Tags
 from twinfill.photo.orientation import upright
-from twinfill.photo.picture import Picture, split_alpha
+from twinfill.photo.raster import Raster, split_alpha
 
-PHOTOMETRIC = {Model.GREY: 1, Model.RGB: 2, Model.CMYK: 5, Model.LAB: 8}
+PHOTOMETRIC = {ColourModel.GREY: 1, ColourModel.RGB: 2, ColourModel.CMYK: 5, ColourModel.LAB: 8}
 YCBCR, OTHER_LABS, SENSOR_PHOTOMETRICS = 6, (9, 10), (32803, 34892)
 SELECTION, PREMULTIPLIED, STRAIGHT = 0, 1, 2
 REDUCED, MASK = 1, 4
@@ -53,31 +53,31 @@ def further_pages(data: bytes) -> list[int]:
     return [page for page, kind in enumerate(kinds) if page and not kind & (REDUCED | MASK)]
 
 
-def decode_page(data: bytes, page: int) -> Picture:
+def decode_page(data: bytes, page: int) -> Raster:
     """Upright, and with no metadata but its resolution."""
-    picture = decode(data, page)
-    alpha = None if picture.alpha is None else upright(picture.alpha, picture.orientation)
-    samples = upright(picture.samples, picture.orientation)
-    return replace(picture, samples=samples, alpha=alpha, orientation=1, metadata=Metadata(dpi=picture.metadata.dpi))
+    raster = decode(data, page)
+    alpha = None if raster.alpha is None else upright(raster.alpha, raster.orientation)
+    samples = upright(raster.samples, raster.orientation)
+    return replace(raster, samples=samples, alpha=alpha, orientation=1, metadata=Metadata(dpi=raster.metadata.dpi))
 
 
-def decode(data: bytes, page: int = 0) -> Picture:
+def decode(data: bytes, page: int = 0) -> Raster:
     tags = Tags(data)
     directory = tags.chain()[page]
     photometric = tags.number(directory, Tag.PHOTOMETRIC)
     # libvips would take these for RGB.
     if photometric in OTHER_LABS or (photometric == YCBCR and tags.number(directory, Tag.COMPRESSION) not in JPEGS):
         raise InputError("its colours are YCbCr or a rare kind of Lab: save it as an RGB TIFF")
-    is_lab = photometric == PHOTOMETRIC[Model.LAB]
+    is_lab = photometric == PHOTOMETRIC[ColourModel.LAB]
     extra = tags.numbers(directory, Tag.EXTRA_CHANNELS)
     premultiplied = extra[:1] == (PREMULTIPLIED,)
     image = vips.load(_disguised(data, directory) if is_lab or premultiplied else data, page=page, unlimited=True)
     if image.format not in ("uchar", "ushort", "float"):
         raise InputError("its samples are not 8 or 16-bit unsigned integers or 32-bit floats")
-    if image.width * image.height * image.bands > 5 * MOST_PIXELS:
+    if image.width * image.height * image.bands > 5 * MAX_PIXELS:
         raise InputError(f"page {page + 1} is too large, at {image.width}x{image.height} in {image.bands} channels")
-    model = Model.LAB if is_lab else Model.GREY if image.bands - len(extra) == 1 else vips.model_of(image)
-    colours = {Model.GREY: 1, Model.CMYK: 4}.get(model, 3)
+    model = ColourModel.LAB if is_lab else ColourModel.GREY if image.bands - len(extra) == 1 else vips.model_of(image)
+    colours = {ColourModel.GREY: 1, ColourModel.CMYK: 4}.get(model, 3)
     # Photoshop saves selections as further channels, which are not transparency.
     kept = min(colours + (extra[:1] != (SELECTION,)), image.bands)
     samples, alpha = split_alpha(vips.to_array(image[:kept]), colours)
@@ -89,7 +89,7 @@ def decode(data: bytes, page: int = 0) -> Picture:
         photoshop=photoshop.parsed(tags.content(directory, Tag.PHOTOSHOP), tags.content(directory, Tag.IPTC)),
         dpi=vips.dpi_of(image) if tags.number(directory, Tag.RESOLUTION_UNIT, 2) > 1 else None,
     )
-    return Picture(
+    return Raster(
         TIFF,
         samples,
         model,
@@ -106,8 +106,8 @@ def decode(data: bytes, page: int = 0) -> Picture:
 def _disguised(data: bytes, directory: Directory) -> bytearray:
     """libvips rounds Lab and premultiplied samples as it reads. Told they are plain RGB, it gives them exactly."""
     tags = Tags(copy := bytearray(data))
-    if tags.number(directory, Tag.PHOTOMETRIC) == PHOTOMETRIC[Model.LAB]:
-        tags.set_number(directory, Tag.PHOTOMETRIC, PHOTOMETRIC[Model.RGB])
+    if tags.number(directory, Tag.PHOTOMETRIC) == PHOTOMETRIC[ColourModel.LAB]:
+        tags.set_number(directory, Tag.PHOTOMETRIC, PHOTOMETRIC[ColourModel.RGB])
     if entry := directory.entries.get(Tag.EXTRA_CHANNELS):
         tags.overwrite(entry.value)
     return copy

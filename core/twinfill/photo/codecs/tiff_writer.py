@@ -19,20 +19,20 @@ from PIL.TiffTags import ASCII, BYTE, IFD, LONG, SHORT, UNDEFINED
 from twinfill.photo.codecs.tiff import PHOTOMETRIC, PREMULTIPLIED, STRAIGHT, UNCOMPRESSED
 from twinfill.photo.metadata import exif, photoshop
 from twinfill.photo.metadata.ifd import Tag, Tags
-from twinfill.photo.picture import Picture, with_alpha
+from twinfill.photo.raster import Raster, with_alpha
 
 EMPTY = b"II*\0\x08\0\0\0"
 DEFLATE, DIFFERENCES, FLOATS = 8, 2, 3
 STRIP_BYTES = 2**20
-LARGEST_FILE = 2**32 - 2**26  # Offsets have 32 bits; this leaves room for another page's directory.
+MAX_BYTES = 2**32 - 2**26  # Offsets have 32 bits; this leaves room for another page's directory.
 
 
-def write(picture: Picture, further_pages: Iterable[Picture], file: BinaryIO, *, compress: bool) -> None:
-    block = picture.metadata.exif or EMPTY
+def write(raster: Raster, further_pages: Iterable[Raster], file: BinaryIO, *, compress: bool) -> None:
+    block = raster.metadata.exif or EMPTY
     order = "<" if block.startswith(b"II") else ">"
     file.write(block)
     link = 4
-    for page in chain([picture], further_pages):
+    for page in chain([raster], further_pages):
         directory = Directory(prefix=block[:2])
         _describe(page, directory)
         _lay_out(page, directory, compress)
@@ -46,8 +46,8 @@ def write(picture: Picture, further_pages: Iterable[Picture], file: BinaryIO, *,
         link = offset + 2 + 12 * len(directory)
 
 
-def _describe(picture: Picture, directory: Directory) -> None:
-    metadata = picture.metadata
+def _describe(raster: Raster, directory: Directory) -> None:
+    metadata = raster.metadata
     directory.update(exif.resolution_tags(metadata.dpi))
     if metadata.exif:
         tags = Tags(metadata.exif)
@@ -65,34 +65,34 @@ def _describe(picture: Picture, directory: Directory) -> None:
         Tag.XMP: metadata.xmp,
         Tag.IPTC: iptc,
         Tag.PHOTOSHOP: photoshop.packed(resources),
-        Tag.PROFILE: picture.profile,
+        Tag.PROFILE: raster.profile,
     }
     directory.update({tag: content for tag, content in blocks.items() if content})
 
 
-def _lay_out(picture: Picture, directory: Directory, compress: bool) -> None:
-    channels = picture.samples.shape[2] + (picture.alpha is not None)
-    is_float = picture.samples.dtype.kind == "f"
+def _lay_out(raster: Raster, directory: Directory, compress: bool) -> None:
+    channels = raster.samples.shape[2] + (raster.alpha is not None)
+    is_float = raster.samples.dtype.kind == "f"
     layout = {
-        Tag.WIDTH: picture.size[0],
-        Tag.HEIGHT: picture.size[1],
-        Tag.BITS: (8 * picture.samples.itemsize,) * channels,
+        Tag.WIDTH: raster.size[0],
+        Tag.HEIGHT: raster.size[1],
+        Tag.BITS: (8 * raster.samples.itemsize,) * channels,
         Tag.COMPRESSION: DEFLATE if compress else UNCOMPRESSED,
-        Tag.PHOTOMETRIC: PHOTOMETRIC[picture.model],
+        Tag.PHOTOMETRIC: PHOTOMETRIC[raster.model],
         Tag.ORIENTATION: 1,
         Tag.CHANNELS: channels,
-        Tag.ROWS_PER_STRIP: max(STRIP_BYTES // picture.samples[0].nbytes, 1),
+        Tag.ROWS_PER_STRIP: max(STRIP_BYTES // raster.samples[0].nbytes, 1),
         Tag.PLANAR: 1,
         Tag.PREDICTOR: compress and not is_float and DIFFERENCES,
-        Tag.EXTRA_CHANNELS: picture.alpha is not None and (PREMULTIPLIED if picture.premultiplied else STRAIGHT),
+        Tag.EXTRA_CHANNELS: raster.alpha is not None and (PREMULTIPLIED if raster.premultiplied else STRAIGHT),
         Tag.SAMPLE_FORMAT: is_float and (FLOATS,) * channels,
     }
     directory.update({tag: value for tag, value in layout.items() if value})
 
 
-def _write_page(picture: Picture, directory: Directory, file: BinaryIO, order: str, compress: bool) -> None:
+def _write_page(raster: Raster, directory: Directory, file: BinaryIO, order: str, compress: bool) -> None:
     """Its directory, and then its strips."""
-    samples, alpha, rows, offset = picture.samples, picture.alpha, directory[Tag.ROWS_PER_STRIP], file.tell()
+    samples, alpha, rows, offset = raster.samples, raster.alpha, directory[Tag.ROWS_PER_STRIP], file.tell()
     tops = range(0, len(samples), rows)
 
     def write_directory(lengths: list[int]) -> None:
@@ -115,7 +115,7 @@ def _write_page(picture: Picture, directory: Directory, file: BinaryIO, order: s
     write_directory([0] * len(tops))
     with ThreadPoolExecutor() as pool:
         lengths = [file.write(strip) for strip in (pool.map if compress else map)(coded, tops)]
-    if (end := file.tell()) > LARGEST_FILE:
+    if (end := file.tell()) > MAX_BYTES:
         raise OSError(errno.EFBIG, "a TIFF holds at most 4 GB")
     write_directory(lengths)
     file.seek(end)

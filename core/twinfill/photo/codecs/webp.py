@@ -6,9 +6,9 @@ from typing import BinaryIO
 import PIL.Image
 
 from twinfill.photo import vips
-from twinfill.photo.formats import WEBP, Model
+from twinfill.photo.formats import WEBP, ColourModel
 from twinfill.photo.metadata import Metadata, exif
-from twinfill.photo.picture import FURTHER_FRAMES, Picture, split_alpha, with_alpha
+from twinfill.photo.raster import FURTHER_FRAMES, Raster, split_alpha, with_alpha
 
 DEFAULT_QUALITY = 95
 LOSSY_METHOD, LOSSLESS_EFFORT = 2, {"method": 1, "quality": 0}  # The defaults are far slower, for a few percent.
@@ -16,14 +16,14 @@ LOSSY_METHOD, LOSSLESS_EFFORT = 2, {"method": 1, "quality": 0}  # The defaults a
 size_of = vips.size_of
 
 
-def decode(data: bytes) -> Picture:
+def decode(data: bytes) -> Raster:
     image = vips.load(data)
     samples, alpha = split_alpha(vips.to_array(image), 3)
     block = exif.without_prefix(vips.field(image, "exif-data"))
-    return Picture(
+    return Raster(
         WEBP,
         samples,
-        Model.RGB,
+        ColourModel.RGB,
         alpha,
         lossless=_is_lossless(data),
         orientation=exif.orientation_of(block),
@@ -33,16 +33,16 @@ def decode(data: bytes) -> Picture:
     )
 
 
-def encode(picture: Picture, file: BinaryIO, quality: int | None) -> list[str]:
-    PIL.Image.fromarray(with_alpha(picture.samples, picture.alpha)).save(
+def encode(raster: Raster, file: BinaryIO, quality: int | None) -> list[str]:
+    PIL.Image.fromarray(with_alpha(raster.samples, raster.alpha)).save(
         file,
         "WEBP",
-        lossless=picture.lossless,
+        lossless=raster.lossless,
         exact=True,
-        icc_profile=picture.profile,
-        exif=picture.metadata.exif,
-        xmp=picture.metadata.xmp,
-        **(LOSSLESS_EFFORT if picture.lossless else {"method": LOSSY_METHOD, "quality": quality or DEFAULT_QUALITY}),
+        icc_profile=raster.profile,
+        exif=raster.metadata.exif,
+        xmp=raster.metadata.xmp,
+        **(LOSSLESS_EFFORT if raster.lossless else {"method": LOSSY_METHOD, "quality": quality or DEFAULT_QUALITY}),
     )
     return []
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from twinfill.cli.job import Job, Scene, check_job, read_scene
+from twinfill.cli.job import FileJob, LoadedJob, check_job, load_job
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Mask
 from twinfill.inputs import Family
@@ -26,7 +26,7 @@ READ, FILLED = 0.1, 0.85  # Of the progress bar.
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobOutcome:
     photo: Photo
     hole: Mask
     result: "Result"
@@ -34,7 +34,7 @@ class Outcome:
     timings: dict[str, float]
 
 
-class Filler:
+class JobRunner:
     """Runs jobs under one set of options. Several may read and write at once; they take turns on the engine."""
 
     def __init__(self, options: argparse.Namespace) -> None:
@@ -59,21 +59,21 @@ class Filler:
             gc.enable()
         return Engine(learned=self._options.learned, device=self._options.device, weights=self._options.weights)
 
-    def run(self, job: Job, progress: Progress) -> Outcome:
+    def run(self, job: FileJob, progress: Progress) -> JobOutcome:
         options, started = self._options, time.perf_counter()
         check_job(job, options)
         progress("Reading", 0)
         with ThreadPoolExecutor(1) as pool:  # The files are decoded while torch is imported.
-            reading = pool.submit(read_scene, job, options, self.known)
+            reading = pool.submit(load_job, job, options, self.known)
             engine = self.engine
-            scene = reading.result()
+            loaded = reading.result()
         read = time.perf_counter()
 
         try:
             with self._turn:
-                hole = self._hole(engine, scene, lambda stage, _: progress(stage, READ))
-                result = self._fill(engine, job, scene, hole, progress)
-                patches = [cut_patch(tile, hole, scene.photo.alpha) for tile in result.tiles()]
+                hole = self._hole(engine, loaded, lambda stage, _: progress(stage, READ))
+                result = self._fill(engine, job, loaded, hole, progress)
+                patches = [cut_patch(tile, hole, loaded.photo.alpha) for tile in result.tiles()]
         except InputError as error:
             raise InputError(f"{job.photo}: {error}") from error
         except MemoryError as error:
@@ -83,39 +83,39 @@ class Filler:
         progress("Writing", FILLED)
         check_output(job.output, overwrite=options.force)  # Another program may have made it meanwhile.
         losses = export_photo(
-            scene.photo,
+            loaded.photo,
             patches,
             job.output,
             strip_metadata=options.strip_metadata,
             quality=options.quality,
             fill_only=options.fill_only,
         )
-        notes = [*scene.notes, *_problems(result), *result.notes, *(f"{job.output}: {loss}" for loss in losses)]
+        notes = [*loaded.notes, *_problems(result), *result.notes, *(f"{job.output}: {loss}" for loss in losses)]
         timings = {"start": read - started, "fill": filled - read, "export": time.perf_counter() - filled}
-        return Outcome(scene.photo, hole, result, notes, timings)
+        return JobOutcome(loaded.photo, hole, result, notes, timings)
 
-    def _hole(self, engine: "Engine", scene: Scene, progress: Progress) -> Mask:
-        hole, grow = scene.hole, self._options.grow
+    def _hole(self, engine: "Engine", loaded: LoadedJob, progress: Progress) -> Mask:
+        hole, grow = loaded.hole, self._options.grow
         if hole is None:
-            hole = engine.find_moved(scene.photo.pixels, scene.references, progress=progress)
+            hole = engine.find_moved(loaded.photo.pixels, loaded.inputs.references, progress=progress)
             if not hole.any():
                 raise InputError("nothing in it has moved between the references, so there is no hole")
         if grow and not (hole := grow_mask(hole, grow)).any():
             raise InputError(f"--grow {grow} leaves nothing of the hole")
         return hole
 
-    def _fill(self, engine: "Engine", job: Job, scene: Scene, hole: Mask, progress: Progress) -> "Result":
+    def _fill(self, engine: "Engine", job: FileJob, loaded: LoadedJob, hole: Mask, progress: Progress) -> "Result":
         result = engine.fill(
-            scene.photo.pixels,
+            loaded.photo.pixels,
             hole,
-            scene.references,
-            guidance=scene.guidance,
+            loaded.inputs.references,
+            guidance=loaded.inputs.guidance,
             steering=job.steering,
             swap=self._options.swap,
             progress=lambda stage, done: progress(stage, READ + done * (FILLED - READ)),
         )
         if self._options.swap and all(report.problem for report in result.references):
-            raise InputError(f"there is nothing to swap in: {'; '.join([*scene.notes, *_problems(result)])}")
+            raise InputError(f"there is nothing to swap in: {'; '.join([*loaded.notes, *_problems(result)])}")
         if result.unfilled_share:
             share = f"{result.unfilled_share:.0%}" if result.unfilled_share >= 0.01 else "under 1%"
             raise InputError(f"no proposal that is on covers {share} of the hole, so nothing was written")

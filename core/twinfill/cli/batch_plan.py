@@ -5,8 +5,8 @@ import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
-from twinfill.cli.job import Job
-from twinfill.cli.options import Shot
+from twinfill.cli.job import FileJob
+from twinfill.cli.options import ReferenceFile
 from twinfill.errors import InputError
 from twinfill.photo import OPEN_SUFFIXES, check_export, check_photo
 from twinfill.photo.atomic import naming_failures
@@ -16,7 +16,7 @@ MASK_ENDINGS = ("", "_mask", "-mask", ".mask")
 SUFFIX_FOR_UNWRITABLE = {".mpo": ".jpg"}
 
 
-class Pairing:
+class BatchPlan:
     def __init__(self, options: argparse.Namespace) -> None:
         self._options = options
         self._suffix = f".{options.format.lstrip('.')}" if options.format else ".png" if options.fill_only else None
@@ -24,9 +24,11 @@ class Pairing:
             check_export(Path(f"NAME{self._suffix}"), (1, 1), fill_only=options.fill_only)
         mask = options.mask if isinstance(options.mask, Path) else None
         given = [
-            path for path in (mask, options.never_copy, *(path for shot in options.shots for path in shot)) if path
+            path
+            for path in (mask, options.never_copy, *(path for reference in options.references for path in reference))
+            if path
         ]
-        named = [*filter(None, [mask]), *(shot.path for shot in options.shots)]
+        named = [*filter(None, [mask]), *(reference.path for reference in options.references)]
         self._folders = {path: _by_name(path) for path in named if path.is_dir()}
         for path in given:
             if path not in self._folders:
@@ -41,19 +43,21 @@ class Pairing:
             photos = [path for path in photos if not _key(path.stem).endswith(MASK_ENDINGS[1:])]
         if not photos:
             raise InputError(f"{options.folder}: holds no photos")
-        for folder in self._folders.keys() & {shot.path for shot in options.shots}:
+        for folder in self._folders.keys() & {reference.path for reference in options.references}:
             if not any(_key(photo.stem) in self._folders[folder] for photo in photos):
                 raise InputError(f"{folder}: nothing in it is named after a photo of the batch")
         self.photos = photos
         self._first_with = {_key(self._output_for(photo).name): photo for photo in reversed(photos)}
 
-    def job_for(self, photo: Path) -> Job:
+    def job_for(self, photo: Path) -> FileJob:
         output = self._output_for(photo)
         if (owner := self._first_with[_key(output.name)]) != photo:
             raise InputError(f"{photo}: its result would replace that of {owner.name}")
         mask = self._options.mask if self._masks is None else self._mask_for(photo, self._masks)
-        shots = [found for shot in self._options.shots for found in self._shots_for(photo, shot)]
-        return Job(photo, mask, shots, output)
+        references = [
+            found for reference in self._options.references for found in self._references_for(photo, reference)
+        ]
+        return FileJob(photo, mask, references, output)
 
     def _mask_for(self, photo: Path, masks: dict[str, list[Path]]) -> Path:
         for name in (photo.name, photo.stem):  # IMG_1.jpg.png tells IMG_1.jpg from IMG_1.heic.
@@ -65,12 +69,12 @@ class Pairing:
                 return found[0]
         raise InputError(f"{photo}: has no mask of its name in {self._options.mask}")
 
-    def _shots_for(self, photo: Path, shot: Shot) -> list[Shot]:
-        if shot.path not in self._folders:
-            return [shot]
-        named = self._folders[shot.path].get(_key(photo.stem), [])
+    def _references_for(self, photo: Path, reference: ReferenceFile) -> list[ReferenceFile]:
+        if reference.path not in self._folders:
+            return [reference]
+        named = self._folders[reference.path].get(_key(photo.stem), [])
         files = [file for path in named for file in (_photos_in(path) if path.is_dir() else [path])]
-        return [Shot(file, shot.never_copy) for file in files]
+        return [ReferenceFile(file, reference.never_copy) for file in files]
 
     def _output_for(self, photo: Path) -> Path:
         suffix = self._suffix or photo.suffix

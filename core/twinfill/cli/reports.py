@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from twinfill.cli.filling import Outcome
-from twinfill.cli.job import Job
+from twinfill.cli.job import FileJob
+from twinfill.cli.runner import JobOutcome
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Box, Tile
 from twinfill.imaging.pixels import as_bytes
@@ -20,7 +20,7 @@ FAMILY_COLOURS = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]], np.float
 """In the order of `Family`; the last is for none."""
 
 
-def check_places(job: Job, views: Path | None, report: Path | None, *, overwrite: bool) -> None:
+def check_places(job: FileJob, views: Path | None, report: Path | None, *, overwrite: bool) -> None:
     if report:
         check_output(report, overwrite=overwrite)
     if views:
@@ -32,7 +32,7 @@ def check_places(job: Job, views: Path | None, report: Path | None, *, overwrite
             raise InputError(f"{path}: {option} would replace a photo or mask of this fill")
 
 
-def write_views(outcome: Outcome, folder: Path) -> None:
+def write_views(outcome: JobOutcome, folder: Path) -> None:
     """The hole at the photo's size, and each view of each proposal at full size over the box of the hole."""
     make_folder(folder)
     write_mask(outcome.hole, folder / HOLE)
@@ -44,7 +44,7 @@ def write_views(outcome: Outcome, folder: Path) -> None:
     write_picture(_assembled(families, outcome, None), folder / f"{SINGLE_PHOTO}-families.png")
 
 
-def _assembled(tiles: list[Tile], outcome: Outcome, view: View | None) -> np.ndarray:
+def _assembled(tiles: list[Tile], outcome: JobOutcome, view: View | None) -> np.ndarray:
     """Between the tiles, a picture shows the photo and a map shows zero."""
     photo, box = outcome.photo, Box.around(outcome.hole)
     is_map = view not in (View.WARP, View.IMAGE)
@@ -57,7 +57,7 @@ def _assembled(tiles: list[Tile], outcome: Outcome, view: View | None) -> np.nda
     return whole
 
 
-def write_report(job: Job, outcome: Outcome, seconds: float, path: Path) -> None:
+def write_report(job: FileJob, outcome: JobOutcome, seconds: float, path: Path) -> None:
     result, names = outcome.result, [reference.name for reference in outcome.result.references]
     report = {
         "photo": str(job.photo),

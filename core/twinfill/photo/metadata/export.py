@@ -7,7 +7,7 @@ from xml.parsers.expat import ExpatError
 from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, RAW, TIFF, WEBP
 from twinfill.photo.metadata import Metadata, exif, photoshop, xmp
 from twinfill.photo.orientation import turned
-from twinfill.photo.picture import Photo, Picture
+from twinfill.photo.raster import Photo, Raster
 
 EXIF_DAMAGE = (struct.error, RuntimeError, ValueError)
 UNREADABLE_EXIF = "Its EXIF could not be read, and was left out."
@@ -25,31 +25,31 @@ def with_gathered_exif(photo: Photo) -> Photo:
     return replace(photo, decoded=original)
 
 
-def described(picture: Picture, photo: Photo, *, strip: bool) -> tuple[Picture, list[str]]:
-    """`picture` with as much of the photo's metadata as its format holds, and no hidden picture.
+def with_metadata(raster: Raster, photo: Photo, *, strip: bool) -> tuple[Raster, list[str]]:
+    """`raster` with as much of the photo's metadata as its format holds, and no hidden picture.
 
     Stripped, it keeps only what decides how it looks and prints: colour space, orientation and resolution.
     """
-    original, kind = photo.original, picture.format
+    original, kind = photo.original, raster.format
     notes: list[str] = []
-    dpi = original.metadata.dpi and turned(original.metadata.dpi, picture.orientation)
+    dpi = original.metadata.dpi and turned(original.metadata.dpi, raster.orientation)
     metadata = replace(original.metadata, dpi=dpi, colour_chunks=original.metadata.colour_chunks * (kind is PNG))
     if strip:
         metadata = Metadata(dpi=dpi, colour_chunks=metadata.colour_chunks)
     else:
-        metadata, notes = _cleaned(metadata, photo, picture.orientation, turned(picture.size, picture.orientation))
-        notes += _without_a_place(metadata, picture)
+        metadata, notes = _cleaned(metadata, photo, raster.orientation, turned(raster.size, raster.orientation))
+        notes += _without_a_place(metadata, raster)
     if not metadata.exif:
         has_no_other_place = kind in (WEBP, AVIF, HEIC)
-        metadata = replace(metadata, exif=exif.minimal(picture.orientation, dpi if has_no_other_place else None))
+        metadata = replace(metadata, exif=exif.minimal(raster.orientation, dpi if has_no_other_place else None))
     # A colour space that was only implied stays so while what implied it is still there.
-    still_implied = (picture.cicp and kind is not PNG) or (
+    still_implied = (raster.cicp and kind is not PNG) or (
         kind is original.format and (kind is PNG or exif.says_adobe_rgb(metadata.exif))
     )
-    profile = picture.profile or picture.implied_profile
+    profile = raster.profile or raster.implied_profile
     if still_implied and original.profile is None:
-        profile = None if original.implied_profile else picture.profile
-    return replace(picture, metadata=metadata, profile=profile), notes
+        profile = None if original.implied_profile else raster.profile
+    return replace(raster, metadata=metadata, profile=profile), notes
 
 
 def _cleaned(metadata: Metadata, photo: Photo, orientation: int, size: tuple[int, int]) -> tuple[Metadata, list[str]]:
@@ -68,8 +68,8 @@ def _cleaned(metadata: Metadata, photo: Photo, orientation: int, size: tuple[int
     return replace(metadata, exif=block, xmp=packet, photoshop=resources), notes
 
 
-def _without_a_place(metadata: Metadata, picture: Picture) -> list[str]:
-    kind = picture.format
+def _without_a_place(metadata: Metadata, raster: Raster) -> list[str]:
+    kind = raster.format
     lost = {
         "EXIF": metadata.exif and kind is BMP,
         "XMP": metadata.xmp and kind is BMP,

@@ -7,7 +7,7 @@ import numpy as np
 
 from twinfill.imaging.boxes import Image, Mask, Size
 from twinfill.imaging.pixels import white_of
-from twinfill.photo.formats import PNG, Format, Model
+from twinfill.photo.formats import PNG, ColourModel, Format
 from twinfill.photo.metadata import Metadata
 
 NEARLY_OPAQUE = 0.98  # Lossy formats wobble by a few levels.
@@ -16,13 +16,13 @@ FURTHER_FRAMES = "Only the first of its frames was kept."
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class Raster:
     """What a decoder gives and an encoder takes: the file's own channels, and all that describes them."""
 
     format: Format
     samples: np.ndarray
     """(height, width, channels) of uint8, uint16 or float32, upright, without alpha."""
-    model: Model
+    model: ColourModel
     alpha: np.ndarray | None = None
     premultiplied: bool = False
     bits: int = 8
@@ -57,17 +57,17 @@ class Photo:
     profile: bytes | None = field(default=None, repr=False)
     """An RGB ICC profile, or None for sRGB."""
     is_grey: bool = False
-    decoded: Picture | None = field(default=None, repr=False)
+    decoded: Raster | None = field(default=None, repr=False)
 
     @property
     def size(self) -> Size:
         return self.pixels.shape[1], self.pixels.shape[0]
 
     @property
-    def original(self) -> Picture:
+    def original(self) -> Raster:
         """What its file held. One made from arrays counts as a PNG."""
         bits = 8 * self.pixels.itemsize
-        return self.decoded or Picture(PNG, self.pixels, Model.RGB, self.alpha, bits=bits, profile=self.profile)
+        return self.decoded or Raster(PNG, self.pixels, ColourModel.RGB, self.alpha, bits=bits, profile=self.profile)
 
     def without_file(self) -> Self:
         """Enough to fill and show, and light to send to another process."""

@@ -7,21 +7,21 @@ import numpy as np
 
 from twinfill.imaging.pixels import white_of
 from twinfill.photo import icc, vips
-from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, RAW, TIFF, WEBP, Format, Model
+from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, RAW, TIFF, WEBP, ColourModel, Format
 from twinfill.photo.patches import Patch, composite, composite_samples
-from twinfill.photo.picture import Photo, Picture
 from twinfill.photo.profiles import is_hdr
+from twinfill.photo.raster import Photo, Raster
 
 
-def fitted(
+def converted_for(
     photo: Photo, patches: Sequence[Patch], kind: Format, *, quality: int | None = None
-) -> tuple[Picture, list[str]]:
+) -> tuple[Raster, list[str]]:
     """The photo with its patches, in its own channels and depth wherever `kind` has them."""
     original, notes = photo.original, []
     bits = _bits_in(kind, original.bits)
     dtype = {8: np.uint8, 32: np.float32}.get(bits, np.uint16)
     loses_hdr = is_hdr(original.cicp) and not kind.holds_hdr
-    foreign = original.model not in kind.models and original.model is not Model.GREY
+    foreign = original.model not in kind.models and original.model is not ColourModel.GREY
     # Eight bits would band in a wide or linear space, and whoever asks for them wants a file to pass around.
     to_srgb = kind is BMP or (bits == 8 and (loses_hdr or foreign or original.format is RAW or original.bits == 32))
     to_srgb = to_srgb and (foreign or not icc.same_colours(photo.profile, None))
@@ -29,17 +29,20 @@ def fitted(
         to_srgb
         or original.model not in kind.models
         or (original.premultiplied and kind is not TIFF)
-        or (original.model is Model.GREY and (original.implied_profile or (kind is BMP and photo.alpha is not None)))
+        or (
+            original.model is ColourModel.GREY
+            and (original.implied_profile or (kind is BMP and photo.alpha is not None))
+        )
     )
     if as_rgb:
         samples, alpha = composite(photo, patches)
         if to_srgb:
             samples = icc.converted(samples, photo.profile, None, dtype, exact=True)
         profile = None if to_srgb else photo.profile
-        picture = replace(original, model=Model.RGB, premultiplied=False, profile=profile, implied_profile=None)
+        raster = replace(original, model=ColourModel.RGB, premultiplied=False, profile=profile, implied_profile=None)
     else:
         samples, alpha = composite_samples(photo, patches)
-        picture = original
+        raster = original
 
     if foreign:
         notes.append(f"{kind.name} does not hold {original.model} here, so the colours were converted to RGB.")
@@ -51,12 +54,12 @@ def fitted(
         notes.append(f"Its {original.bits} bits a channel were rounded to {bits} for {kind.name}.")
     if alpha is not None and not kind.holds_alpha:
         if alpha.min() < white_of(alpha.dtype):
-            samples = _over_paper(samples, alpha, picture.model)
+            samples = _over_paper(samples, alpha, raster.model)
             notes.append(f"{kind.name} cannot hold transparency, so the photo was laid over white.")
         alpha = None
     lossless = kind not in (JPEG, AVIF, HEIC) and (kind is not WEBP or (original.lossless and quality is None))
     return replace(
-        picture,
+        raster,
         format=kind,
         samples=icc.at_depth(samples, dtype),
         alpha=None if alpha is None else icc.at_depth(alpha, dtype),
@@ -67,9 +70,9 @@ def fitted(
     ), notes
 
 
-def _over_paper(samples: np.ndarray, alpha: np.ndarray, model: Model) -> np.ndarray:
+def _over_paper(samples: np.ndarray, alpha: np.ndarray, model: ColourModel) -> np.ndarray:
     image = vips.from_array(icc.at_depth(samples, np.uint8), icc.at_depth(alpha, np.uint8))
-    return vips.to_array(image.flatten(background=0 if model is Model.CMYK else 255))
+    return vips.to_array(image.flatten(background=0 if model is ColourModel.CMYK else 255))
 
 
 def _bits_in(kind: Format, bits: int) -> int:
@@ -80,6 +83,6 @@ def _bits_in(kind: Format, bits: int) -> int:
     return min(max(bits, 16), kind.bits)
 
 
-def _cicp_rules(picture: Picture) -> bool:
+def _cicp_rules(raster: Raster) -> bool:
     """In PNG it outranks a profile, and in HEIF it does not."""
-    return picture.profile is None or picture.format is PNG
+    return raster.profile is None or raster.format is PNG
