@@ -78,7 +78,7 @@ def check_export(path: Path, size: Size, *, fill_only: bool = False) -> Format:
     if fill_only and kind is not PNG:
         raise InputError(f"{path}: the fill alone is written as PNG, so the name must end in .png")
     if max(size) > kind.max_side:
-        raise InputError(f"{path}: {kind.name} holds at most {kind.longest_side} pixels a side, not {max(size)}")
+        raise InputError(f"{path}: {kind.name} holds at most {kind.max_side} pixels a side, not {max(size)}")
     return kind
 
 
