@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinfill.structure.expansion import FORBIDDEN, Energy
+from twinfill.structure.energy import FORBIDDEN, LabelEnergy
 
 
 def random_energy(seed, height, width, labels):
@@ -14,7 +14,7 @@ def random_energy(seed, height, width, labels):
     data = 8 * random.random((labels, ids.size), np.float32)
     start = random.integers(labels, size=ids.size)
     data[(random.random(data.shape) < 0.2) & (np.arange(labels)[:, None] != start)] = FORBIDDEN
-    return Energy(data, random.random((labels, ids.size, 4), np.float32), edges.astype(np.int32)), start
+    return LabelEnergy(data, random.random((labels, ids.size, 4), np.float32), edges.astype(np.int32)), start
 
 
 @given(st.integers(0, 10_000))

@@ -1,4 +1,4 @@
-"""The single-photo fill of one box, as a recipe that renders at any size (Algorithm 3)."""
+"""The single-photo fill of one box, coarse to fine (Algorithm 3)."""
 
 import math
 from collections.abc import Callable
@@ -10,19 +10,17 @@ from twinfill.imaging.boxes import Box, Image, Mask, Segment, Size
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.threads import single_threaded_blas
 from twinfill.inputs import Guidance
-from twinfill.structure.assignment import assign
-from twinfill.structure.effort import FULL, QUICK, Effort
-from twinfill.structure.estimation import estimate
-from twinfill.structure.guided import check_guidance, with_mirror_image
-from twinfill.structure.labels import Labels
-from twinfill.structure.level import Level, positions_of
-from twinfill.structure.original import Original
-from twinfill.structure.painting import paint
-from twinfill.structure.poisson import fused_tone
-from twinfill.structure.refinement import refined
-from twinfill.structure.transforms import heading
+from twinfill.structure.budget import FULL, QUICK, Budget
+from twinfill.structure.estimation import estimate_transforms
+from twinfill.structure.guidance import check_guidance, with_mirror_image
+from twinfill.structure.labelling import Labelling, label_hole
+from twinfill.structure.poisson import poisson_offset
+from twinfill.structure.pyramid import MaskedPhoto, PyramidLevel, positions_of
+from twinfill.structure.refinement import refine_labels
+from twinfill.structure.rendering import render_labels
+from twinfill.structure.transforms import unit_vector
 
-LEAST_CONTEXT = 48
+MIN_CONTEXT = 48
 LARGEST_RISE = 2.6
 """From one level of the pyramid to the next."""
 
@@ -32,13 +30,13 @@ class StructurePlan:
     box: Box
     lines: list[Segment]
     """The dominant structure lines, through the middle of the box."""
-    _original: Original
-    _labels: Labels
+    _original: MaskedPhoto
+    _labels: Labelling
     _tone: np.ndarray
 
     def render(self, size: Size) -> Image:
         """The box with its hole filled, in float32."""
-        return paint(self._original, self._labels, self._tone, Frame(self.box, size))
+        return render_labels(self._original, self._labels, self._tone, Frame(self.box, size))
 
     def families(self, size: Size) -> np.ndarray:
         """Over the box: an index into `Family`, or -1 where nothing was copied."""
@@ -60,47 +58,49 @@ def plan_structure(
     check_guidance(guidance, hole)
     check()
     with single_threaded_blas():
-        return _plan(Original(target, hole, guidance.exclude), box, guidance, QUICK if quick else FULL, check)
+        return _plan(MaskedPhoto(target, hole, guidance.exclude), box, guidance, QUICK if quick else FULL, check)
 
 
-def _plan(original: Original, box: Box, guidance: Guidance, effort: Effort, check: Callable[[], None]) -> StructurePlan:
-    finest = Level.of(original, box, _context(original, box, guidance, effort))
-    judging = finest.within(effort.judging_pixels)
-    coarsest = judging.within(effort.judging_pixels, effort.cut_hole)
-    pool, angles = estimate(judging, coarsest, guidance, effort, check)
-    labels = assign(coarsest, pool, effort.labels, check)
-    tone = fused_tone(labels, None)
+def _plan(
+    original: MaskedPhoto, box: Box, guidance: Guidance, budget: Budget, check: Callable[[], None]
+) -> StructurePlan:
+    finest = PyramidLevel.of(original, box, _context(original, box, guidance, budget))
+    judging = finest.within(budget.judging_pixels)
+    coarsest = judging.within(budget.judging_pixels, budget.cut_hole)
+    pool, angles = estimate_transforms(judging, coarsest, guidance, budget, check)
+    labels = label_hole(coarsest, pool, budget.labels, check)
+    tone = poisson_offset(labels, None)
     for level in _levels_above(labels.level, finest):
         check()
-        labels = refined(labels.enlarged(level)) if effort.thorough else labels.enlarged(level)
-        tone = fused_tone(labels, tone)
+        labels = refine_labels(labels.upsampled(level)) if budget.thorough else labels.upsampled(level)
+        tone = poisson_offset(labels, tone)
     return StructurePlan(box, [_line_across(box, angle) for angle in angles], original, labels, tone)
 
 
-def _context(original: Original, box: Box, guidance: Guidance, effort: Effort) -> Frame:
+def _context(original: MaskedPhoto, box: Box, guidance: Guidance, budget: Budget) -> Frame:
     """The part of the photo to copy from, at the finest working size."""
     whole, area = Box.of(original.hole), int(np.count_nonzero(original.hole[box.slices]))
-    needed, margin = with_mirror_image(box, guidance), max(int(effort.context * box.area**0.5), LEAST_CONTEXT)
+    needed, margin = with_mirror_image(box, guidance), max(int(budget.context * box.area**0.5), MIN_CONTEXT)
     while (context := needed.grown(margin).clipped(whole)) != whole and _is_barred(original, context, area):
         margin *= 2
-    return Frame.fitting(context, min(effort.finest_pixels, effort.finest_hole * context.area / area))
+    return Frame.fitting(context, min(budget.finest_pixels, budget.finest_hole * context.area / area))
 
 
-def _is_barred(original: Original, box: Box, area: int) -> bool:
+def _is_barred(original: MaskedPhoto, box: Box, area: int) -> bool:
     """Whether the user's mask leaves too little of the box to fill this area from."""
     if original.exclude is None:
         return False
     return int(np.count_nonzero(~(original.hole[box.slices] | original.exclude[box.slices]))) < 2 * area
 
 
-def _levels_above(coarsest: Level, finest: Level) -> list[Level]:
+def _levels_above(coarsest: PyramidLevel, finest: PyramidLevel) -> list[PyramidLevel]:
     rise = coarsest.frame.step / finest.frame.step
     count = math.ceil(math.log(rise, LARGEST_RISE))
-    return [finest.shrunk(rise ** (-below / count)) for below in reversed(range(count))]
+    return [finest.downsampled(rise ** (-below / count)) for below in reversed(range(count))]
 
 
 def _line_across(box: Box, angle: float) -> Segment:
-    middle, way = np.array([box.left + box.right - 1, box.top + box.bottom - 1]) / 2, heading(angle)
+    middle, way = np.array([box.left + box.right - 1, box.top + box.bottom - 1]) / 2, unit_vector(angle)
     reach = way * (np.array(box.size) / np.maximum(2 * np.abs(way), 1e-9)).min()
     (x0, y0), (x1, y1) = (middle - reach).tolist(), (middle + reach).tolist()
     return (x0, y0), (x1, y1)

@@ -3,9 +3,8 @@
 import numpy as np
 
 from twinfill.imaging.filters import resize
-from twinfill.structure.labels import Labels
-from twinfill.structure.lookup import between, compiled, locate
-from twinfill.structure.transforms import Transforms
+from twinfill.structure.labelling import Labelling
+from twinfill.structure.transforms import Transforms, bilinear, compiled, transform_point
 
 FIRST_SWEEPS = 80
 SWEEPS = 12
@@ -16,7 +15,7 @@ FADING = 0.001
 NEIGHBOURS = np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])
 
 
-def fused_tone(labels: Labels, coarser: np.ndarray | None) -> np.ndarray:
+def poisson_offset(labels: Labelling, coarser: np.ndarray | None) -> np.ndarray:
     """(h, w, 4) over the level. With it, the fill has the gradients of its copies and meets the rim."""
     level = labels.level
     tone = np.zeros_like(level.picture)
@@ -32,8 +31,8 @@ def fused_tone(labels: Labels, coarser: np.ndarray | None) -> np.ndarray:
 def _copied(
     picture: np.ndarray, transforms: Transforms, label: int, x: int, y: int
 ) -> tuple[float, float, float, float]:
-    u, v = locate(transforms[label], float(x), float(y)) if label >= 0 else (float(x), float(y))
-    return between(picture, u, v)
+    u, v = transform_point(transforms[label], float(x), float(y)) if label >= 0 else (float(x), float(y))
+    return bilinear(picture, u, v)
 
 
 @compiled

@@ -3,10 +3,17 @@
 import cv2
 import numpy as np
 
-from twinfill.structure.labels import UNLABELLED, Labels
-from twinfill.structure.level import at
-from twinfill.structure.lookup import CHANNELS, between, compiled, holds, locate
-from twinfill.structure.transforms import Transforms, shifts
+from twinfill.structure.labelling import UNLABELLED, Labelling
+from twinfill.structure.pyramid import at
+from twinfill.structure.transforms import (
+    CHANNELS,
+    Transforms,
+    bilinear,
+    compiled,
+    mask_at,
+    transform_point,
+    translation_matrices,
+)
 
 NUDGES = np.array([[0, 0], [-1, 0], [1, 0], [0, -1], [0, 1]])
 REACH = 2
@@ -18,13 +25,13 @@ NUDGE_COST = 1.2
 EDGE_PRIORITY = 3.0
 
 
-def refined(labels: Labels) -> Labels:
+def refine_labels(labels: Labelling) -> Labelling:
     level = labels.level
     if not len(labels.transforms):
         return labels
     numbers, window = labels.chosen.astype(np.float32), np.ones((2 * SEAM_REACH + 1,) * 2, np.uint8)
     seams = cv2.dilate(numbers, window) != cv2.erode(numbers, window)
-    nudged = shifts(NUDGES * max(round(level.frame.step), 1)) @ labels.transforms[:, None]
+    nudged = translation_matrices(NUDGES * max(round(level.frame.step), 1)) @ labels.transforms[:, None]
     nudged = nudged.reshape(-1, 3, 3)
     chosen, local = np.where(labels.chosen < 0, UNLABELLED, labels.chosen * len(NUDGES)), level.local(nudged)
     picture, inside = level.picture.copy(), level.inside.astype(np.int32)
@@ -36,7 +43,7 @@ def refined(labels: Labels) -> Labels:
     _refine(picture, trust, level.picture, level.source, chosen, local, points[order])
     used, renumbered = np.unique(np.r_[UNLABELLED, chosen[level.hole]], return_inverse=True)
     chosen[level.hole] = renumbered[1:] - 1
-    return Labels(level, chosen, nudged[used[1:]], labels.families[used[1:] // len(NUDGES)])
+    return Labelling(level, chosen, nudged[used[1:]], labels.families[used[1:] // len(NUDGES)])
 
 
 @compiled
@@ -46,8 +53,8 @@ def _paste(
     for n in range(len(points)):
         x, y = points[n, 0], points[n, 1]
         if chosen[y, x] >= 0:
-            u, v = locate(transforms[chosen[y, x]], float(x), float(y))
-            picture[y, x, 0], picture[y, x, 1], picture[y, x, 2], picture[y, x, 3] = between(original, u, v)
+            u, v = transform_point(transforms[chosen[y, x]], float(x), float(y))
+            picture[y, x, 0], picture[y, x, 1], picture[y, x, 2], picture[y, x, 3] = bilinear(original, u, v)
 
 
 @compiled
@@ -59,8 +66,8 @@ def _patch_distance(
     for row in range(max(y - REACH, 0), min(y + REACH + 1, picture.shape[0])):
         for column in range(max(x - REACH, 0), min(x + REACH + 1, picture.shape[1])):
             if (row - y + column - x) % 2 == 0:
-                u, v = locate(transform, float(column), float(row))
-                copy, apart = between(original, u, v), 0.0
+                u, v = transform_point(transform, float(column), float(row))
+                copy, apart = bilinear(original, u, v), 0.0
                 for channel in range(CHANNELS):
                     apart += abs(copy[channel] - picture[row, column, channel])
                 total += apart * trust[row, column]
@@ -93,8 +100,8 @@ def _refine(
             if label < 0 or tried[label] == n:
                 continue
             tried[label] = n
-            u, v = locate(transforms[label], float(x), float(y))
-            if holds(source, u, v):
+            u, v = transform_point(transforms[label], float(x), float(y))
+            if mask_at(source, u, v):
                 penalty = NUDGE_COST if label % len(NUDGES) else 1.0
                 distance = penalty * _patch_distance(picture, trust, original, transforms[label], x, y, least / penalty)
                 if distance < least:

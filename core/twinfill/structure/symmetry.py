@@ -3,9 +3,16 @@
 import numpy as np
 
 from twinfill.imaging.filters import gradients
-from twinfill.structure.level import Level, at, drawn_from
-from twinfill.structure.offsets import PatchIndex, commonest
-from twinfill.structure.transforms import NONE, Transforms, angle_between, mirror, reflection, shifts
+from twinfill.structure.pyramid import PyramidLevel, at, stratified_sample
+from twinfill.structure.transforms import (
+    NO_TRANSFORMS,
+    Transforms,
+    angle_between,
+    mirror,
+    reflection,
+    translation_matrices,
+)
+from twinfill.structure.translation import PatchIndex, offset_peaks
 
 PEAKS = 12
 UPRIGHT = np.pi / 2
@@ -22,12 +29,14 @@ def symmetries(index: PatchIndex, lines: list[float]) -> Transforms:
     found = [_folds(index.level)]
     for axis in axes:
         offsets = index.offsets(reflection(axis)[:2, :2], every=1 if axis == UPRIGHT else 3)
-        found.append(shifts(np.concatenate([commonest(offsets, PEAKS, []), offsets[::2]])) @ reflection(axis))
+        found.append(
+            translation_matrices(np.concatenate([offset_peaks(offsets, PEAKS, []), offsets[::2]])) @ reflection(axis)
+        )
     return index.level.in_photo(np.concatenate(found))
 
 
-def _folds(level: Level) -> Transforms:
+def _folds(level: PyramidLevel) -> Transforms:
     """Mirrors along the hole's rim, which join it without a seam."""
-    points = drawn_from(level.source & (level.distance < 2.5), FOLDS)
+    points = stratified_sample(level.source & (level.distance < 2.5), FOLDS)
     across, down = (at(slope, points) for slope in gradients(level.distance - level.depth))
-    return np.array([*map(mirror, points, np.arctan2(down, across) + np.pi / 2)]) if len(points) else NONE
+    return np.array([*map(mirror, points, np.arctan2(down, across) + np.pi / 2)]) if len(points) else NO_TRANSFORMS

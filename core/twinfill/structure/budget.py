@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Effort:
+class Budget:
     thorough: bool
     """Whether to try every family, polish the transforms and refine the labels."""
     context: float
@@ -20,7 +20,7 @@ class Effort:
     labels: int
 
 
-FULL = Effort(
+FULL = Budget(
     thorough=True,
     context=2.0,
     finest_pixels=700_000,
@@ -31,7 +31,7 @@ FULL = Effort(
     patches=500,
     labels=40,
 )
-QUICK = Effort(
+QUICK = Budget(
     thorough=False,
     context=0.6,
     finest_pixels=16_000,

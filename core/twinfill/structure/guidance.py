@@ -7,9 +7,16 @@ import numpy as np
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Box, Mask, Segment
 from twinfill.inputs import Guidance
-from twinfill.structure.level import Level
-from twinfill.structure.polish import Polisher
-from twinfill.structure.transforms import NONE, Transforms, heading, mirror, moved, shifts
+from twinfill.structure.direct_alignment import DirectAligner
+from twinfill.structure.pyramid import PyramidLevel
+from twinfill.structure.transforms import (
+    NO_TRANSFORMS,
+    Transforms,
+    apply_transforms,
+    mirror,
+    translation_matrices,
+    unit_vector,
+)
 
 SLIDES = 48
 UNSTEADY_HAND = 0.1
@@ -26,18 +33,18 @@ def check_guidance(guidance: Guidance, hole: Mask) -> None:
             raise InputError(f"the {name} needs two different points")
 
 
-def guided_transforms(guidance: Guidance, level: Level) -> Transforms:
-    found = [NONE]
+def guided_transforms(guidance: Guidance, level: PyramidLevel) -> Transforms:
+    found = [NO_TRANSFORMS]
     if guidance.mirror_axis is not None:
         drawn = aligned = _mirror_in(guidance.mirror_axis)
-        for each in (level.shrunk(0.25), level.shrunk(0.5), level):
-            aligned = Polisher(each).polished(aligned, level.corners.mean(0), bend=True)
-        change = np.abs(moved(aligned, level.corners) - moved(drawn, level.corners)).max()
+        for each in (level.downsampled(0.25), level.downsampled(0.5), level):
+            aligned = DirectAligner(each).align(aligned, level.corners.mean(0), projective=True)
+        change = np.abs(apply_transforms(aligned, level.corners) - apply_transforms(drawn, level.corners)).max()
         found += [drawn, aligned] if change < UNSTEADY_HAND * np.ptp(level.corners, axis=0).max() else [drawn]
     if guidance.direction is not None:
-        way = heading(angle_of(guidance.direction))
+        way = unit_vector(angle_of(guidance.direction))
         lengths = np.linspace(-1.1, 1.1, SLIDES) * np.ptp(level.corners @ way)
-        found.append(shifts(lengths[:, None] * way))
+        found.append(translation_matrices(lengths[:, None] * way))
     return np.concatenate(found)
 
 
@@ -46,7 +53,7 @@ def with_mirror_image(box: Box, guidance: Guidance) -> Box:
     if guidance.mirror_axis is None:
         return box
     corners = np.array([[x, y] for x in box[::2] for y in box[1::2]])
-    image = moved(_mirror_in(guidance.mirror_axis), corners)[0]
+    image = apply_transforms(_mirror_in(guidance.mirror_axis), corners)[0]
     return box.joined(Box(*map(round, image.min(0)), *map(round, image.max(0))))
 
 

@@ -4,10 +4,9 @@ import numpy as np
 
 from twinfill.imaging.filters import dilate, gradients
 from twinfill.imaging.geometry import Positions, transform_points
-from twinfill.structure.level import Level, at, drawn_from
-from twinfill.structure.lookup import between, compiled, holds, locate
-from twinfill.structure.rim import rim_density
-from twinfill.structure.transforms import Transforms
+from twinfill.structure.candidates import rim_density
+from twinfill.structure.pyramid import PyramidLevel, at, stratified_sample
+from twinfill.structure.transforms import Transforms, bilinear, compiled, mask_at, transform_point
 
 POINTS = 3000
 NEAREST = 400
@@ -19,18 +18,18 @@ UNKNOWNS = 9
 """A difference of brightness, a shift, and the other six of a homography."""
 
 
-class Polisher:
-    def __init__(self, level: Level) -> None:
+class DirectAligner:
+    def __init__(self, level: PyramidLevel) -> None:
         self.level, self._reach = level, max(float(level.depth.max()), 6.0)
         slopes = gradients(level.grey)
         density = rim_density(level, self._reach) * ~dilate(~level.known, 1)
-        self._points = drawn_from(density * np.minimum(np.abs(slopes[0]) + np.abs(slopes[1]), 0.1), POINTS)
+        self._points = stratified_sample(density * np.minimum(np.abs(slopes[0]) + np.abs(slopes[1]), 0.1), POINTS)
         self._luck = np.random.default_rng(0).random(len(self._points), np.float32)
         self._own = np.stack(
             [at(level.picture, self._points)[:, :3].mean(1), *(at(slope, self._points) for slope in slopes)], 1
         )
 
-    def polished(self, transforms: Transforms, anchor: Positions, *, bend: bool) -> Transforms:
+    def align(self, transforms: Transforms, anchor: Positions, *, projective: bool) -> Transforms:
         """Each fitted to the rim near a point of the photo: as a homography if `bend`, else by a shift alone."""
         level = self.level
         centre = transform_points(level.from_photo, anchor[None])[0]
@@ -55,7 +54,7 @@ class Polisher:
             radial * x,
             radial * y,
         ]
-        jacobian = np.array(columns[: UNKNOWNS if bend else 3], np.float32)
+        jacobian = np.array(columns[: UNKNOWNS if projective else 3], np.float32)
         fitted = _align(
             level.picture, level.known, level.local(transforms) @ from_unit, points, own.copy(), jacobian, unit
         )
@@ -79,10 +78,10 @@ def _align(
         for _ in range(STEPS):
             seen, total = 0, 0.0
             for n in range(count):
-                x, y = locate(transform, points[n, 0], points[n, 1])
+                x, y = transform_point(transform, points[n, 0], points[n, 1])
                 residuals[n] = weights[n] = 0
-                if holds(known, x, y):
-                    red, green, blue, _edge = between(picture, x, y)
+                if mask_at(known, x, y):
+                    red, green, blue, _edge = bilinear(picture, x, y)
                     residuals[n], weights[n] = (red + green + blue) / 3 - own[n], 1
                     seen, total = seen + 1, total + abs(residuals[n])
             if seen < 4 * unknowns:

@@ -7,9 +7,9 @@ from twinfill.imaging.filters import dilate, gaussian_blur, resize
 from twinfill.imaging.geometry import norm, pixel_grid, transform_points
 from twinfill.imaging.pixels import as_bytes
 from twinfill.imaging.sampling import sample, sample_mask
-from twinfill.structure.level import Level, at, drawn_from
-from twinfill.structure.rim import rim_density
-from twinfill.structure.transforms import Transforms, heading
+from twinfill.structure.candidates import rim_density
+from twinfill.structure.pyramid import PyramidLevel, at, stratified_sample
+from twinfill.structure.transforms import Transforms, unit_vector
 
 PIXELS = 25_000
 COLOUR_WEIGHT = 0.4
@@ -29,10 +29,10 @@ ALIKE, UNLIKE = 0.5, 0.8
 """A twin's difference, as a part of the local contrast."""
 
 
-def rarity(level: Level) -> np.ndarray:
+def saliency(level: PyramidLevel) -> np.ndarray:
     """Over the level: the part by which the cost of copying each pixel rises."""
     small = level.within(PIXELS)
-    near = drawn_from(rim_density(small, max(float(small.depth.max()), 3.0)), 1500)
+    near = stratified_sample(rim_density(small, max(float(small.depth.max()), 3.0)), 1500)
     if not len(near):
         return np.zeros_like(level.depth)
     rare = COLOUR_WEIGHT * _rare_colours(small, near) + FIGURE_WEIGHT * _figures(small, near)
@@ -42,7 +42,7 @@ def rarity(level: Level) -> np.ndarray:
     return resize(gaussian_blur(spread, 1.0), level.frame.size)
 
 
-def singularity(level: Level, transforms: Transforms) -> np.ndarray:
+def uniqueness(level: PyramidLevel, transforms: Transforms) -> np.ndarray:
     """Over the level: 0 where a thing has a twin under one of the transforms, as a window has, and 1 where not."""
     small = level.within(PIXELS)
     detail = (small.grey - gaussian_blur(small.grey, 2 * TWIN_SIZE)) * small.known
@@ -56,7 +56,7 @@ def singularity(level: Level, transforms: Transforms) -> np.ndarray:
     return resize(np.clip((least - ALIKE) / (UNLIKE - ALIKE), 0, 1), level.frame.size)
 
 
-def _rare_colours(level: Level, near: np.ndarray) -> np.ndarray:
+def _rare_colours(level: PyramidLevel, near: np.ndarray) -> np.ndarray:
     """From 0 to 1, by how seldom each pixel's colour occurs at the points near the hole."""
     looks = np.clip(cv2.transform(gaussian_blur(level.picture, 1.0), OPPONENTS) * BINS, 0, BINS - 1).astype(np.int32)
     bins = looks @ BINS ** np.arange(3)
@@ -68,7 +68,7 @@ def _rare_colours(level: Level, near: np.ndarray) -> np.ndarray:
     return np.log(np.clip(seen / at(seen, near).mean(), RAREST, COMMON) / COMMON) / np.log(RAREST / COMMON)
 
 
-def _figures(level: Level, near: np.ndarray) -> np.ndarray:
+def _figures(level: PyramidLevel, near: np.ndarray) -> np.ndarray:
     """From 0 to 1: compact things that differ from their ground, which is what a median filter leaves."""
     colours, reach = as_bytes(level.picture[..., :3]), int(np.clip(FIGURE_SIZE * level.depth.max(), 3, 30))
     apart = cv2.absdiff(colours, cv2.medianBlur(colours, 2 * reach + 1)) @ np.ones(3, np.float32)
@@ -80,7 +80,7 @@ def _figures(level: Level, near: np.ndarray) -> np.ndarray:
     return np.clip((apart - lines) / usual - 0.7, 0, 1)
 
 
-def _skin(level: Level, near: np.ndarray) -> np.ndarray:
+def _skin(level: PyramidLevel, near: np.ndarray) -> np.ndarray:
     """From 0 to 1: the hue of skin, unless it is also that of the surroundings, as with brick or sand."""
     hue, saturation, value = cv2.split(cv2.cvtColor(np.ascontiguousarray(level.picture[..., :3]), cv2.COLOR_RGB2HSV))
     skin = (hue > 5) & (hue < 32) & (saturation > 0.3) & (value > 0.15)
@@ -88,5 +88,5 @@ def _skin(level: Level, near: np.ndarray) -> np.ndarray:
 
 
 def _stroke(reach: int, angle: float) -> np.ndarray:
-    way = np.rint(reach * heading(angle)).astype(int)
+    way = np.rint(reach * unit_vector(angle)).astype(int)
     return cv2.line(np.zeros((2 * reach + 1,) * 2, np.uint8), (reach - way).tolist(), (reach + way).tolist(), 1)
