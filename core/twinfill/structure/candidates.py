@@ -3,6 +3,7 @@
 import numpy as np
 
 from twinfill.imaging.geometry import Positions, transform_points
+from twinfill.imaging.jit import compiled, jitable
 from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import Family
 from twinfill.structure.pyramid import PyramidLevel, at, stratified_sample
@@ -13,7 +14,6 @@ from twinfill.structure.transforms import (
     Transforms,
     apply_transforms,
     bilinear,
-    compiled,
     families_of,
     mask_at,
     transform_point,
@@ -174,7 +174,7 @@ def distortion_costs(
     return factors
 
 
-@compiled
+@jitable
 def _missed(
     vanishing: np.ndarray, x: float, y: float, u: float, v: float, a: float, b: float, c: float, d: float
 ) -> float:

@@ -4,9 +4,10 @@ import numpy as np
 
 from twinfill.imaging.filters import dilate, gradients
 from twinfill.imaging.geometry import Positions, transform_points
+from twinfill.imaging.jit import compiled, jitable
 from twinfill.structure.candidates import rim_density
 from twinfill.structure.pyramid import PyramidLevel, at, stratified_sample
-from twinfill.structure.transforms import Transforms, bilinear, compiled, mask_at, transform_point
+from twinfill.structure.transforms import Transforms, bilinear, mask_at, transform_point
 
 POINTS = 3000
 NEAREST = 400
@@ -107,7 +108,7 @@ def _align(
     return transforms
 
 
-@compiled
+@jitable
 def _weighted_sum(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> float:
     total = np.float32(0)
     for n in range(len(weights)):
@@ -117,7 +118,7 @@ def _weighted_sum(first: np.ndarray, second: np.ndarray, weights: np.ndarray) ->
 
 @compiled
 def _solve(system: np.ndarray, answer: np.ndarray) -> None:
-    """Gauss-Jordan on a positive definite system. numba's own solver would need SciPy's LAPACK."""
+    """Gauss-Jordan on a positive definite system."""
     size = len(system)
     for pivot in range(size):
         for row in range(size):
@@ -129,7 +130,7 @@ def _solve(system: np.ndarray, answer: np.ndarray) -> None:
         answer[row] = system[row, size] / system[row, row]
 
 
-@compiled
+@jitable
 def _compose(transform: np.ndarray, step: np.ndarray, gain: float) -> None:
     """In place, with the step's inverse to first order."""
     for row in range(3):

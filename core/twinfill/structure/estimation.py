@@ -1,6 +1,5 @@
 """The E step: finding the transforms that the photo's own regularity suggests (Algorithm 2)."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.imaging.threads import parallel_map, run_concurrently
 from twinfill.inputs import Family, Guidance
+from twinfill.progress import CancelToken
 from twinfill.structure.budget import Budget
 from twinfill.structure.candidates import UNUSABLE, CandidatePool, RimSamples, greedy_cover
 from twinfill.structure.direct_alignment import DirectAligner
@@ -39,15 +39,15 @@ class Hypotheses(NamedTuple):
 
 
 def estimate_transforms(
-    level: PyramidLevel, coarse: PyramidLevel, guidance: Guidance, budget: Budget, check: Callable[[], None]
+    level: PyramidLevel, coarse: PyramidLevel, guidance: Guidance, budget: Budget, token: CancelToken
 ) -> tuple[CandidatePool, list[float]]:
     """The candidates for labelling `coarse`, judged on `level`, and the angles of the structure lines."""
     found, lines, vanishing, rare = _suggest(level, coarse, guidance, budget)
-    check()
+    token.check()
     pool = CandidatePool(RimSamples(level, SCREENING_POINTS), coarse, guidance.families, vanishing, rare)
     pool.add(found)
     if budget.thorough:
-        check()
+        token.check()
         pool = search_candidates(pool, level, coarse, projective=Family.PERSPECTIVE in guidance.families)
     pool.add(guided_transforms(guidance, level), guided=True)
     return pool, lines

@@ -1,6 +1,5 @@
 """The M step: which transform each pixel is copied through, in rounds until none is left (Algorithm 1)."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -9,6 +8,7 @@ import numpy as np
 from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Positions, transform_points
+from twinfill.progress import CancelToken
 from twinfill.structure.candidates import UNUSABLE, CandidatePool, greedy_cover
 from twinfill.structure.energy import energy_of
 from twinfill.structure.pyramid import PyramidLevel, at, stratified_sample
@@ -41,14 +41,14 @@ class Labelling:
         return Labelling(level, chosen, self.transforms, self.families)
 
 
-def label_hole(level: PyramidLevel, pool: CandidatePool, count: int, check: Callable[[], None]) -> Labelling:
+def label_hole(level: PyramidLevel, pool: CandidatePool, count: int, token: CancelToken) -> Labelling:
     """Label the hole with `count` of the pool's transforms a round. Later rounds may copy what is filled."""
     labels = Labelling(level, np.full(level.hole.shape, UNLABELLED, np.int32), NO_TRANSFORMS, np.empty(0, np.int8))
     # With a pixel to spare, the finer pixels of a copy also fall on what may be copied.
     inner = ~dilate(~level.source, 1)
     left = replace(level, source=inner if inner.any() else level.source)
     for _ in range(MAX_ROUNDS):
-        check()
+        token.check()
         if not left.hole.any():
             break
         picked = greedy_cover(pool.costs(left, stratified_sample(left.hole, HOLE_POINTS)), count)
@@ -63,7 +63,9 @@ def label_hole(level: PyramidLevel, pool: CandidatePool, count: int, check: Call
         labels = _extended(labels, now, pool, picked[best])
         picture = left.picture.copy()
         picture[filled] = energy.values[best, np.arange(len(best))]
-        left = PyramidLevel(level.frame, picture, left.hole & ~filled, left.known | filled, left.source | filled)
+        left = replace(
+            left, picture=picture, hole=left.hole & ~filled, known=left.known | filled, source=left.source | filled
+        )
     return labels
 
 

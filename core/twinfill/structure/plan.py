@@ -1,15 +1,18 @@
 """The single-photo fill of one box, coarse to fine (Algorithm 3)."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from twinfill.imaging.boxes import Box, Image, Mask, Segment, Size
+from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Positions, transform_points
+from twinfill.imaging.rim import RIM_SIGMA, RIM_WIDTH, fringe_width, rim_correction
 from twinfill.imaging.threads import single_threaded_blas
 from twinfill.inputs import Guidance
+from twinfill.progress import NEVER_CANCELLED, CancelToken
 from twinfill.structure.budget import FULL, QUICK, Budget
 from twinfill.structure.estimation import estimate_transforms
 from twinfill.structure.guidance import check_guidance, with_mirror_image
@@ -17,10 +20,11 @@ from twinfill.structure.labelling import Labelling, label_hole
 from twinfill.structure.poisson import poisson_offset
 from twinfill.structure.pyramid import MaskedPhoto, PyramidLevel, positions_of
 from twinfill.structure.refinement import refine_labels
-from twinfill.structure.rendering import render_labels
+from twinfill.structure.rendering import copy_colours
 from twinfill.structure.transforms import unit_vector
 
 MIN_CONTEXT = 48
+MAX_RIM_SIGMA = 5.0
 LARGEST_RISE = 2.6
 """From one level of the pyramid to the next."""
 
@@ -34,9 +38,25 @@ class StructurePlan:
     _labels: Labelling
     _tone: np.ndarray
 
+    @property
+    def rim_sigma(self) -> float:
+        """In the photo's pixels: how far in to carry the step that is left at the rim."""
+        return min(self._labels.level.frame.step, MAX_RIM_SIGMA)
+
+    def colours_at(self, points: Positions, spacing: float) -> np.ndarray:
+        """(n, 3) float32, unclipped, at (n, 2) points of the photo in or near the hole, about `spacing` apart."""
+        return copy_colours(self._original, self._labels, self._tone, points, spacing)
+
     def render(self, size: Size) -> Image:
-        """The box with its hole filled, in float32."""
-        return render_labels(self._original, self._labels, self._tone, Frame(self.box, size))
+        """The whole box with its hole filled, in float32. For a large box, ask `colours_at` for parts."""
+        frame = Frame(self.box, size)
+        photo, hole = self._original.read(frame)[0], frame.mask(self._original.hole)
+        drawn, fill = dilate(hole, RIM_WIDTH), photo.copy()
+        fill[drawn] = self.colours_at(transform_points(frame.to_photo, positions_of(drawn)), frame.step)
+        sigma = max(self.rim_sigma / frame.step, RIM_SIGMA)
+        fill += rim_correction(photo - fill, (drawn & ~hole).astype(np.float32), sigma)
+        np.copyto(photo, fill, where=hole[..., None])
+        return photo.clip(0, None if self._original.pixels.dtype.kind == "f" else 1)
 
     def families(self, size: Size) -> np.ndarray:
         """Over the box: an index into `Family`, or -1 where nothing was copied."""
@@ -52,26 +72,27 @@ def plan_structure(
     box: Box,
     guidance: Guidance,
     quick: bool = False,
-    check: Callable[[], None] = lambda: None,
+    token: CancelToken = NEVER_CANCELLED,
 ) -> StructurePlan:
-    """Plan the fill of the holes in `box`. `check` is called between steps, and may raise to stop the work."""
+    """Plan the fill of the holes in `box`. A `quick` plan is rougher, and takes a tenth of the time."""
     check_guidance(guidance, hole)
-    check()
+    token.check()
+    hole = np.ascontiguousarray(hole)
+    barred = hole if guidance.exclude is None else hole | guidance.exclude
+    original = MaskedPhoto(np.ascontiguousarray(target), hole, barred, fringe_width(target, hole, box))
     with single_threaded_blas():
-        return _plan(MaskedPhoto(target, hole, guidance.exclude), box, guidance, QUICK if quick else FULL, check)
+        return _plan(original, box, guidance, QUICK if quick else FULL, token)
 
 
-def _plan(
-    original: MaskedPhoto, box: Box, guidance: Guidance, budget: Budget, check: Callable[[], None]
-) -> StructurePlan:
+def _plan(original: MaskedPhoto, box: Box, guidance: Guidance, budget: Budget, token: CancelToken) -> StructurePlan:
     finest = PyramidLevel.of(original, box, _context(original, box, guidance, budget))
     judging = finest.within(budget.judging_pixels)
     coarsest = judging.within(budget.judging_pixels, budget.cut_hole)
-    pool, angles = estimate_transforms(judging, coarsest, guidance, budget, check)
-    labels = label_hole(coarsest, pool, budget.labels, check)
+    pool, angles = estimate_transforms(judging, coarsest, guidance, budget, token)
+    labels = label_hole(coarsest, pool, budget.labels, token)
     tone = poisson_offset(labels, None)
     for level in _levels_above(labels.level, finest):
-        check()
+        token.check()
         labels = refine_labels(labels.upsampled(level)) if budget.thorough else labels.upsampled(level)
         tone = poisson_offset(labels, tone)
     return StructurePlan(box, [_line_across(box, angle) for angle in angles], original, labels, tone)
@@ -88,9 +109,7 @@ def _context(original: MaskedPhoto, box: Box, guidance: Guidance, budget: Budget
 
 def _is_barred(original: MaskedPhoto, box: Box, area: int) -> bool:
     """Whether the user's mask leaves too little of the box to fill this area from."""
-    if original.exclude is None:
-        return False
-    return int(np.count_nonzero(~(original.hole[box.slices] | original.exclude[box.slices]))) < 2 * area
+    return original.barred is not original.hole and np.count_nonzero(~original.barred[box.slices]) < 2 * area
 
 
 def _levels_above(coarsest: PyramidLevel, finest: PyramidLevel) -> list[PyramidLevel]:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from twinfill.imaging.filters import resize
+from twinfill.imaging.jit import compiled, jitable
 from twinfill.structure.labelling import Labelling
-from twinfill.structure.transforms import Transforms, bilinear, compiled, transform_point
+from twinfill.structure.transforms import Transforms, bilinear, transform_point
 
 FIRST_SWEEPS = 80
 SWEEPS = 12
@@ -27,7 +28,7 @@ def poisson_offset(labels: Labelling, coarser: np.ndarray | None) -> np.ndarray:
     return tone
 
 
-@compiled
+@jitable
 def _copied(
     picture: np.ndarray, transforms: Transforms, label: int, x: int, y: int
 ) -> tuple[float, float, float, float]:

@@ -1,5 +1,6 @@
 """The photo around a hole, at the working sizes of the pyramid."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -8,111 +9,41 @@ import cv2
 import numpy as np
 
 from twinfill.imaging.boxes import Box, Image, Mask
-from twinfill.imaging.filters import distance_to, gaussian_blur, gradient_magnitude, resize
+from twinfill.imaging.filters import dilate, distance_to, gaussian_blur, gradient_magnitude, resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Homography, Positions, transform_points
 from twinfill.imaging.membrane import membrane
-from twinfill.imaging.pixels import grey, white_of
-from twinfill.structure.transforms import compiled
+from twinfill.imaging.pixels import as_float, grey
+from twinfill.imaging.resampling import resample_outside
 
-MAX_TAPS = 4
-"""Along each side of a shrunk pixel, so that a small picture costs the same from any photo."""
-SHARPNESS = -0.75
-"""Of the cubic kernel, as in OpenCV."""
 GRADIENT_WEIGHT = 2.0
 """The paper's beta."""
 EDGE_SCALE = 2.0
 """Brings the grey gradient to the size of a difference summed over three colours."""
+WHITE_QUANTILE = 0.95
+"""Higher lets a lamp near the hole dim everything else into one flat tone."""
+HEADROOM = 16
+"""In whites. Highlights are matched up to it; past it they would swamp every sum."""
 
 
 @dataclass(frozen=True, eq=False)
 class MaskedPhoto:
-    target: Image
+    """The target, of which nothing under the hole is ever read."""
+
+    pixels: Image
     hole: Mask
-    exclude: Mask | None
+    barred: Mask
+    """The hole, and what the user says must never be copied."""
+    fringe: int
+    """So many pixels around the hole still show the removed object's soft edge."""
 
-    def around(self, frame: Frame) -> tuple[Image, Mask]:
+    def read(self, frame: Frame) -> tuple[Image, Mask]:
         """The frame's picture, from known pixels alone, and where there were enough of them. Elsewhere it is black."""
-        if frame.size == frame.box.size:
-            picture, hole = frame.image(self.target), self.hole[frame.box.slices]
-            picture[hole] = 0
-            return picture, ~hole
-        colours, read = self._read(frame.points.reshape(-1, 2), frame.step, self.hole)
-        return colours.reshape(*frame.shape, 3), read.reshape(frame.shape)
-
-    def mean_colour(self) -> np.ndarray:
-        return self.target[~self.hole].mean(0) / white_of(self.target.dtype)
-
-    def copy(self, points: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
-        """The colours of pixels `step` wide at (n, 2) points, and whether each could be read."""
-        return self._read(points, step, self.hole if self.exclude is None else self.exclude)
-
-    def _read(self, points: np.ndarray, step: float, barred: Mask) -> tuple[np.ndarray, np.ndarray]:
-        target, hole, barred = (_frozen(array) for array in (self.target, self.hole, barred))
-        colours, read = _read(target, hole, barred, points, step)
-        colours *= np.float32(1 / white_of(target.dtype))
-        return colours, read
-
-
-def _frozen(array: np.ndarray) -> np.ndarray:
-    """One kind of array, so that the loop is compiled once for each depth."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
-
-
-@compiled
-def _taps(centre: float, step: float, side: int, places: np.ndarray, weights: np.ndarray) -> int:
-    """Along one axis: cubic at full size, a box when shrinking. Returns how many there are."""
-    first = int(np.floor(centre))
-    if step < 1.5 and abs(centre - np.rint(centre)) < 0.01:
-        count, places[0], weights[0] = 1, int(np.rint(centre)), 1.0
-    elif step < 1.5:
-        count = 4
-        for tap in range(4):
-            d = abs(first + tap - 1 - centre)
-            places[tap] = first + tap - 1
-            weights[tap] = (
-                ((SHARPNESS + 2) * d - SHARPNESS - 3) * d * d + 1 if d < 1 else SHARPNESS * (d - 1) * (d - 2) ** 2
-            )
-    elif step <= MAX_TAPS - 1:
-        first = int(np.floor(centre - step / 2 + 0.5))
-        count = min(int(np.ceil(centre + step / 2 + 0.5)) - first, MAX_TAPS)
-        for tap in range(count):
-            places[tap] = first + tap
-            weights[tap] = (
-                min(first + tap + 0.5, centre + step / 2) - max(first + tap - 0.5, centre - step / 2)
-            ) / step
-    else:
-        count = MAX_TAPS
-        for tap in range(count):
-            places[tap], weights[tap] = int(np.rint(centre + step * ((tap + 0.5) / count - 0.5))), 1 / count
-    for tap in range(count):
-        places[tap] = min(max(places[tap], 0), side - 1)
-    return count
-
-
-@compiled
-def _read(photo: Image, hole: Mask, barred: Mask, points: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
-    colours, read = np.zeros((len(points), 3), np.float32), np.zeros(len(points), np.bool_)
-    columns, rows = np.empty(MAX_TAPS, np.int64), np.empty(MAX_TAPS, np.int64)
-    across, down = np.empty(MAX_TAPS, np.float32), np.empty(MAX_TAPS, np.float32)
-    for n in range(len(points)):
-        wide = _taps(points[n, 0], step, photo.shape[1], columns, across)
-        red = green = blue = total = np.float32(0)
-        for j in range(_taps(points[n, 1], step, photo.shape[0], rows, down)):
-            y = np.uint64(rows[j])
-            for i in range(wide):
-                x = np.uint64(columns[i])
-                if not (hole[y, x] | barred[y, x]):
-                    weight = across[i] * down[j]
-                    red += weight * np.float32(photo[y, x, 0])
-                    green += weight * np.float32(photo[y, x, 1])
-                    blue += weight * np.float32(photo[y, x, 2])
-                    total += weight
-        if total > 0.3:
-            colours[n, 0], colours[n, 1], colours[n, 2], read[n] = red / total, green / total, blue / total, True
-    return colours, read
+        if frame.size != frame.box.size:
+            return resample_outside(self.pixels, self.hole, frame.points, frame.step)
+        picture, hole = frame.image(self.pixels), self.hole[frame.box.slices]
+        picture[hole] = 0
+        return picture, ~hole
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,26 +56,33 @@ class PyramidLevel:
     known: Mask
     source: Mask
     """What may be copied."""
+    white: float = 1.0
+    """The photo's value that is 1 in `picture`."""
 
     @classmethod
     def of(cls, original: MaskedPhoto, box: Box, frame: Frame) -> Self:
         """The level that fills the holes in `box`."""
-        missing = frame.mask(original.hole)
-        source = ~missing if original.exclude is None else ~missing & ~frame.mask(original.exclude)
+        fringe = math.ceil(original.fringe / frame.step)
+        missing = dilate(frame.mask(original.hole), fringe)
+        source = ~missing if original.barred is original.hole else ~missing & ~frame.mask(original.barred)
         corners = transform_points(frame.from_photo, np.reshape(box, (2, 2)) - 0.5)
         near = (
             Box(*np.floor(corners[0]).astype(int), *np.ceil(corners[1]).astype(int) + 1)
-            .grown(1)
+            .grown(1 + fringe)
             .clipped(Box.of(missing))
         )
         hole = np.zeros_like(missing)
         hole[near.slices] = missing[near.slices]
-        colours, read = original.around(frame)
+        colours, read = original.read(frame)
         # Under a fine net nearly every working pixel touches the hole, yet most have a known part.
         trusted = read if np.count_nonzero(~missing) <= np.count_nonzero(read) / 2 else ~missing
         gaps = Box.around(missing).grown(2).clipped(Box.of(missing)).slices
-        colours[gaps] = membrane(colours[gaps], trusted[gaps]) if trusted.any() else original.mean_colour()
-        return cls(frame, with_edges(colours), hole, ~missing, source)
+        white = _white_level(colours[gaps][trusted[gaps]]) if original.pixels.dtype.kind == "f" else 1.0
+        if trusted.any():
+            colours[gaps] = membrane(colours[gaps], trusted[gaps])
+        else:
+            colours[:] = as_float(original.pixels[~original.hole]).mean(0)
+        return cls(frame, with_edges(np.clip(colours / white, -HEADROOM, HEADROOM)), hole, ~missing, source, white)
 
     def downsampled(self, scale: float) -> "PyramidLevel":
         """Its last channel stays the mean of this level's, so fine texture still tells from a flat area."""
@@ -153,7 +91,7 @@ class PyramidLevel:
             return self
         shares = resize(cv2.merge([m.view(np.uint8) for m in (self.hole, ~self.known, ~self.source)]) * 255, frame.size)
         hole, missing, barred = (shares[..., channel] > 0 for channel in range(3))
-        return PyramidLevel(frame, resize(self.picture, frame.size), hole, ~missing, ~barred)
+        return PyramidLevel(frame, resize(self.picture, frame.size), hole, ~missing, ~barred, self.white)
 
     def within(self, pixels: float, hole_pixels: float = np.inf) -> "PyramidLevel":
         return self.downsampled(min(pixels / self.hole.size, hole_pixels / max(len(self.inside), 1)) ** 0.5)
@@ -199,6 +137,11 @@ class PyramidLevel:
 
     def in_photo(self, transforms: np.ndarray) -> np.ndarray:
         return self.to_photo @ transforms @ self.from_photo
+
+
+def _white_level(colours: np.ndarray) -> float:
+    """Every threshold here expects white at 1, and a float photo may go far above that."""
+    return max(float(np.quantile(colours, WHITE_QUANTILE)), 1.0) if colours.size else 1.0
 
 
 def with_edges(colours: Image) -> np.ndarray:

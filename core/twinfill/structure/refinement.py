@@ -3,13 +3,13 @@
 import cv2
 import numpy as np
 
+from twinfill.imaging.jit import compiled, jitable
 from twinfill.structure.labelling import UNLABELLED, Labelling
 from twinfill.structure.pyramid import at
 from twinfill.structure.transforms import (
     CHANNELS,
     Transforms,
     bilinear,
-    compiled,
     mask_at,
     transform_point,
     translation_matrices,
@@ -57,7 +57,7 @@ def _paste(
             picture[y, x, 0], picture[y, x, 1], picture[y, x, 2], picture[y, x, 3] = bilinear(original, u, v)
 
 
-@compiled
+@jitable
 def _patch_distance(
     picture: np.ndarray, trust: np.ndarray, original: np.ndarray, transform: np.ndarray, x: int, y: int, limit: float
 ) -> float:

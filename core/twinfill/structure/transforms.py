@@ -1,17 +1,15 @@
 """Stacks of homographies, each taking a hole pixel to the place that it is copied from (eq. 6 and 7)."""
 
-import numba
 import numpy as np
 
 from twinfill.imaging.geometry import Positions
+from twinfill.imaging.jit import compiled, jitable
 from twinfill.inputs import Family
 
 Transforms = np.ndarray
 
 NO_TRANSFORMS = np.empty((0, 3, 3))
 TRANSLATION, SYMMETRY, PERSPECTIVE = range(len(Family))
-compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-
 CHANNELS = 4
 
 
@@ -64,7 +62,7 @@ def families_of(transforms: Transforms, corners: Positions, tolerance: float) ->
     return np.where(np.linalg.det(transforms) < 0, SYMMETRY, np.where(rigid, TRANSLATION, PERSPECTIVE)).astype(np.int8)
 
 
-@compiled
+@jitable
 def transform_point(transform: np.ndarray, x: float, y: float) -> tuple[float, float]:
     """Eq. 7. What lies beyond the horizon lands far outside any picture."""
     w = transform[2, 0] * x + transform[2, 1] * y + transform[2, 2]
@@ -75,14 +73,14 @@ def transform_point(transform: np.ndarray, x: float, y: float) -> tuple[float, f
     )
 
 
-@compiled
+@jitable
 def mask_at(mask: np.ndarray, x: float, y: float) -> bool:
     height, width = mask.shape
     column, row = np.uint32(min(max(x + 0.5, 0.0), width - 1.0)), np.uint32(min(max(y + 0.5, 0.0), height - 1.0))
     return mask[row, column] & (x > -0.5) & (x < width - 0.5) & (y > -0.5) & (y < height - 0.5)
 
 
-@compiled
+@jitable
 def bilinear(picture: np.ndarray, x: float, y: float) -> tuple[float, float, float, float]:
     """The four channels, bilinearly. Beyond its edges the picture goes on as it ends."""
     height, width = picture.shape[:2]

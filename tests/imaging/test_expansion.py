@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinfill.structure.energy import FORBIDDEN, LabelEnergy
+from twinfill.imaging.expansion import FORBIDDEN, LabelEnergy
 
 
 def random_energy(seed, height, width, labels):
