@@ -83,7 +83,7 @@ class Engine:
 
         def align_window(window: Window) -> tuple[Fusion, list[Offer]]:
             stages.token.check()
-            single, matched = SinglePhoto(window, guidance, stages.token.check), any(len(p.matches) for p in pairings)
+            single, matched = SinglePhoto(window, guidance, stages.token), any(len(p.matches) for p in pairings)
             offers, _ = run_concurrently(
                 lambda: propose(window, pairings, compute, swap=swap), lambda: matched and single.picture(quick=True)
             )

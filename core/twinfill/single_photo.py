@@ -1,7 +1,5 @@
 """The single-photo fill as one window's proposal: made when first needed, and quickly when little of it is."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from twinfill.imaging.boxes import Box, Image, Tile
@@ -9,6 +7,7 @@ from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.sampling import sample
 from twinfill.inputs import Guidance
+from twinfill.progress import CancelToken
 from twinfill.structure import StructurePlan, plan_structure
 from twinfill.window import Window
 
@@ -16,8 +15,8 @@ MARGIN = 4
 
 
 class SinglePhoto:
-    def __init__(self, window: Window, guidance: Guidance, check: Callable[[], None]) -> None:
-        self.window, self.guidance, self.check = window, guidance, check
+    def __init__(self, window: Window, guidance: Guidance, token: CancelToken) -> None:
+        self.window, self.guidance, self.token = window, guidance, token
         self.box = window.box.grown(MARGIN).clipped(Box.of(window.hole))
         self._plans: dict[bool, StructurePlan] = {}
         self._pictures: dict[bool, Image] = {}
@@ -26,7 +25,7 @@ class SinglePhoto:
     def plan(self, *, quick: bool) -> StructurePlan:
         if quick not in self._plans:
             window = self.window
-            self._plans[quick] = plan_structure(window.target, window.hole, self.box, self.guidance, quick, self.check)
+            self._plans[quick] = plan_structure(window.target, window.hole, self.box, self.guidance, quick, self.token)
         return self._plans[quick]
 
     def tile(self, scale: float, *, quick: bool) -> Tile:

@@ -10,6 +10,7 @@ from twinfill.imaging.boxes import Box
 from twinfill.imaging.filters import resize
 from twinfill.imaging.pixels import as_float
 from twinfill.inputs import Guidance
+from twinfill.progress import CancelToken
 from twinfill.structure import plan_structure
 
 PHOTO = painting(320, 240)
@@ -96,11 +97,10 @@ def test_a_small_render_is_the_full_one_shrunk(scale):
 def test_the_work_can_be_stopped_after_it_has_begun():
     calls = []
 
-    def check():
+    def poll():
         calls.append(None)
-        if len(calls) == 3:
-            raise Cancelled
+        return len(calls) == 3
 
     photo, hole = tiled()
     with pytest.raises(Cancelled):
-        plan_structure(photo, hole, Box.around(hole), Guidance(), check=check)
+        plan_structure(photo, hole, Box.around(hole), Guidance(), token=CancelToken(poll))
