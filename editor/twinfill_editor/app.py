@@ -13,9 +13,9 @@ from PySide6.QtWidgets import QApplication
 
 import twinfill_resources as resources
 from twinfill.cli.console import say
-from twinfill_editor.engine.answers import Setup
-from twinfill_editor.engine.client import EngineProcess
 from twinfill_editor.window import MainWindow
+from twinfill_editor.worker.client import EngineProcess
+from twinfill_editor.worker.messages import EngineConfig
 
 SWITCH_SECONDS = 0.0005
 """How long the window's thread waits for Python while a background thread has it. One redraw waits many times."""
@@ -34,7 +34,7 @@ def run(
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     engine = EngineProcess()
     data = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation))
-    window = MainWindow(QSettings(), engine, Setup(device, weights), data / "recovery")
+    window = MainWindow(QSettings(), engine, EngineConfig(device, weights), data / "recovery")
     window.show()
     QTimer.singleShot(0, window, lambda: begin(window, [path, *references] if path else references, demo=demo))
     try:
@@ -75,8 +75,8 @@ def _connect_to_screen() -> QApplication:
 
 def begin(window: MainWindow, paths: Sequence[Path], *, demo: bool = False) -> None:
     if demo:
-        window.shop.opening.open_sample()
+        window.commands.opening.open_sample()
     else:
-        window.shop.opening.open(paths)
-    window.session.start_engine(window.session.setup)
-    window.shop.recovery.offer()
+        window.commands.opening.open(paths)
+    window.session.start_engine(window.session.config)
+    window.commands.recovery.offer()

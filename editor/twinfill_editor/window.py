@@ -6,13 +6,15 @@ from PySide6.QtCore import QEvent, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget
 
-from twinfill_editor.canvas.stage import Stage
+from twinfill_editor.canvas.area import CanvasArea
 from twinfill_editor.commands import menus
 from twinfill_editor.commands.fill_menu import fill_fill_menu
 from twinfill_editor.commands.opening import is_welcome
+from twinfill_editor.commands.registry import Commands
 from twinfill_editor.commands.view_menu import fill_view_menu
-from twinfill_editor.engine.answers import Setup
-from twinfill_editor.engine.client import EngineProcess
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.session import Session
+from twinfill_editor.model.tasks import Lane
 from twinfill_editor.panels.banner import Banner
 from twinfill_editor.panels.proposals import ProposalsPanel
 from twinfill_editor.panels.references import ReferencesPanel
@@ -20,46 +22,48 @@ from twinfill_editor.panels.status import StatusBar
 from twinfill_editor.panels.swap_strip import SwapStrip
 from twinfill_editor.panels.toolbars import ToolStrip, TopBar
 from twinfill_editor.panels.welcome import Welcome
-from twinfill_editor.session import Session
-from twinfill_editor.tasks import Lane
-from twinfill_editor.widgets import STRETCH, column, configured, holding, label, row
-from twinfill_editor.workshop import Workshop
+from twinfill_editor.widgets.controls import label
+from twinfill_editor.widgets.layouts import STRETCH, column, configured, holding, row
+from twinfill_editor.worker.client import EngineProcess
+from twinfill_editor.worker.messages import EngineConfig
 
 FIRST_SIZE = QSize(1360, 860)
 PANEL_WIDTH = 330
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, settings: QSettings, engine: EngineProcess, setup: Setup, recovery_folder: Path) -> None:
+    def __init__(self, settings: QSettings, engine: EngineProcess, config: EngineConfig, recovery_folder: Path) -> None:
         super().__init__()
         configured(self, acceptDrops=True)
-        self.session = session = Session(self, settings, engine, setup)
-        self.shop = shop = Workshop(self, session, recovery_folder)
+        self.session = session = Session(self, settings, engine, config)
+        self.context = context = AppContext(self, session)
+        self.commands = Commands(context, recovery_folder)
         self._leaving = self._peeking = False
-        self.stage = Stage(session, shop.filler, shop.inspector, shop.toolbox)
+        self.canvas = CanvasArea(context)
         self._add_menus()
-        self.welcome, self.swap_strip = Welcome(shop), SwapStrip(session, shop.filler)
-        self.references, self.proposals = ReferencesPanel(shop), ProposalsPanel(shop)
-        self.top_bar, self.status = TopBar(shop), StatusBar(shop, self.stage.target)
+        self.welcome, self.swap_strip = Welcome(context), SwapStrip(context)
+        self.references, self.proposals = ReferencesPanel(context), ProposalsPanel(context)
+        self.top_bar, self.status = TopBar(context), StatusBar(context, self.canvas.target)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(holding(column(self.stage, self.swap_strip, spacing=0)))
+        self._pages.addWidget(holding(column(self.canvas, self.swap_strip, spacing=0)))
         self.banner = Banner(self._pages, session)
         self.setCentralWidget(self._pages)
         self.addToolBar(self.top_bar)
-        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, ToolStrip(shop))
+        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, ToolStrip(context))
         self.setStatusBar(self.status)
         self._docks = [self._add_dock("References", self.references), self._add_dock("Proposals", self.proposals)]
         self._restore_layout()
-        session.changed.connect(self._refresh)
-        session.opened.connect(self.stage.target.setFocus)
-        session.changed.emit()
+        self.welcome.recent_chosen.connect(lambda path: self.commands.opening.open([path]))
+        session.document_changed.connect(self._refresh)
+        session.opened.connect(self.canvas.target.setFocus)
+        session.document_changed.emit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         self._accept_as_copy(event, is_welcome(event.mimeData()))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self._accept_as_copy(event, self.shop.opening.receive(event.mimeData()))
+        self._accept_as_copy(event, self.commands.opening.receive(event.mimeData()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self._hold(event, True)
@@ -70,7 +74,7 @@ class MainWindow(QMainWindow):
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and not self.isActiveWindow():
             # Keys that are let go in another window are never reported to this one.
-            self.shop.toolbox.hold_space(False)
+            self.context.toolbox.hold_space(False)
             self._peek(False)
         super().changeEvent(event)
 
@@ -78,10 +82,10 @@ class MainWindow(QMainWindow):
         session = self.session
         if session.tasks.named(Lane.FILES) and not self._leaving:
             event.ignore()
-            session.run(Lane.FILES, "", lambda watch: None, lambda _: self.close())
+            session.run(Lane.FILES, "", lambda task: None, lambda _: self.close())
             return
         if not self._leaving:
-            self.shop.saving.guard(self._leave)
+            self.commands.saving.guard(self._leave)
         event.setAccepted(self._leaving)
         if self._leaving:
             session.settings.setValue("geometry", self.saveGeometry())
@@ -89,7 +93,7 @@ class MainWindow(QMainWindow):
                 session.settings.setValue("layout", self.saveState())
             session.settings.sync()
             session.shut_down()
-            self.shop.recovery.close()
+            self.commands.recovery.close()
 
     def _leave(self) -> None:
         self._leaving = True
@@ -102,7 +106,7 @@ class MainWindow(QMainWindow):
 
     def _hold(self, event: QKeyEvent, down: bool) -> None:
         if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
-            self.shop.toolbox.hold_space(down)
+            self.context.toolbox.hold_space(down)
         elif event.key() == Qt.Key.Key_Backslash and not event.isAutoRepeat():
             self._peek(down)
         else:
@@ -111,17 +115,17 @@ class MainWindow(QMainWindow):
     def _peek(self, peeking: bool) -> None:
         if peeking != self._peeking:
             self._peeking = peeking
-            self.session.set_look(original=peeking)
+            self.session.set_view(original=peeking)
 
     def _add_menus(self) -> None:
-        add, shop = self.menuBar().addMenu, self.shop
-        menus.fill_file_menu(add("&File"), shop)
-        menus.fill_edit_menu(add("&Edit"), shop)
-        menus.fill_tools_menu(add("&Tools"), shop)
-        menus.fill_hole_menu(add("H&ole"), shop)
-        fill_fill_menu(add("F&ill"), shop)
-        fill_view_menu(add("&View"), shop, self.stage.target)
-        menus.fill_help_menu(add("&Help"), shop)
+        add, context, commands = self.menuBar().addMenu, self.context, self.commands
+        menus.fill_file_menu(add("&File"), context, commands)
+        menus.fill_edit_menu(add("&Edit"), context, commands)
+        menus.fill_tools_menu(add("&Tools"), context)
+        menus.fill_hole_menu(add("H&ole"), context, commands)
+        fill_fill_menu(add("F&ill"), context)
+        fill_view_menu(add("&View"), context, commands, self.canvas.target)
+        menus.fill_help_menu(add("&Help"), context)
 
     def _add_dock(self, title: str, panel: ReferencesPanel | ProposalsPanel) -> QDockWidget:
         dock = configured(

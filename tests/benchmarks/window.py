@@ -20,9 +20,9 @@ from tests.editor.shots import write
 from tests.editor.user import User
 from tests.scenes import make_hole
 from twinfill_editor.app import begin, prepare_application
-from twinfill_editor.engine.answers import Setup
-from twinfill_editor.engine.client import EngineProcess
-from twinfill_editor.engine.objects import MODEL, MODEL_FILES
+from twinfill_editor.worker.client import EngineProcess
+from twinfill_editor.worker.messages import EngineConfig
+from twinfill_editor.worker.selection import MODEL, MODEL_FILES
 
 FIRST_PAINT = """
 import os, sys
@@ -115,8 +115,8 @@ def time_brush(user, timing):
         user.press(zoom)
         turns = np.linspace(0, 12, 150)
         path = (
-            user.pane.view.centre
-            + np.c_[np.cos(turns), np.sin(turns)] * (100 + 15 * turns[:, None]) / user.pane.view.scale
+            user.pane.viewport.centre
+            + np.c_[np.cos(turns), np.sin(turns)] * (100 + 15 * turns[:, None]) / user.pane.viewport.scale
         )
         user.hold(path[0])
         times += [seconds(move, point) for point in path[1:]]
@@ -130,9 +130,9 @@ def time_switching(user, timing):
     previews, settlings = [], []
     for name in np.repeat(list(user.cards)[:3], 2):
         user.click_on(user.cards[name])
-        old, start = user.filler.preview, time.perf_counter()
+        old, start = user.result.preview, time.perf_counter()
         user.press("O", wait=False)
-        user.wait(lambda old=old: user.filler.preview is not old)
+        user.wait(lambda old=old: user.result.preview is not old)
         previews.append(time.perf_counter() - start)
         user.wait(lambda: user.state.fill)
         settlings.append(time.perf_counter() - start)
@@ -146,9 +146,9 @@ def measure_memory(user, photos, folder):
     processes = {"Window": psutil.Process(), "Engine": psutil.Process(user.session.engine.pid)}
     columns = {name: {} for name in (*processes, "Of which applied fills")}
     user.drop(*(write(folder / f"{n}.jpg", photo, quality=92) for n, photo in enumerate(photos[:2])))
-    places = np.random.default_rng(0).uniform(0.1, 0.9, (FILLS, 2)) * user.pane.view.photo
+    places = np.random.default_rng(0).uniform(0.1, 0.9, (FILLS, 2)) * user.pane.viewport.photo
     for count, place in enumerate(places, 1):
-        user.drag(place, place + user.session.look.brush)
+        user.drag(place, place + user.session.view.brush)
         user.press("Return", "Return")
         if count == 1 or count % 10 == 0:
             for name, process in processes.items():
@@ -163,7 +163,7 @@ def measure_memory(user, photos, folder):
 def new_window():
     engine = EngineProcess()
     with tempfile.TemporaryDirectory() as folder:
-        user = User(engine, Path(folder), Setup())
+        user = User(engine, Path(folder), EngineConfig())
         begin(user.window, [])
         user.settle()
         yield user, Path(folder)

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.document.work import CURRENT, SIZE, filled, make_work
-from twinfill.document.choices import Choices
 from twinfill.document.history import Document
 from twinfill.document.shapes import stroke
 from twinfill.document.state import Shot, State
-from twinfill.document.stencil import Stencil
+from twinfill.document.steering import TiledSteering
+from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Box
 from twinfill.inputs import Pin
 from twinfill.photo import Photo
@@ -47,7 +47,7 @@ def test_undoing_an_applied_fill_brings_back_its_hole_its_steering_and_its_pixel
     document = Document(work)
     document.saved = None
     document.edit("Apply Fill", work.applied())
-    assert not document.state.job.hole and not document.state.choices
+    assert not document.state.job.hole and not document.state.steering
     document.undo()
     assert document.state == work and document.state.fill is work.fill
 
@@ -69,10 +69,10 @@ def test_history_grows_with_the_edits_and_not_with_the_photo():
 
 
 def test_the_newest_paint_overrules_what_contradicts_it():
-    left, both = (Stencil.of_box(SIZE, Box(0, 0, right, 9)) for right in (10, 20))
-    choices = Choices().painted("a", both, wanted=True).painted("b", both, wanted=False)
-    choices = choices.painted("b", left, wanted=True)
-    assert choices.use_here == {"a": both - left, "b": left} and choices.not_here == {"b": both - left}
+    left, both = (TiledMask.of_box(SIZE, Box(0, 0, right, 9)) for right in (10, 20))
+    steering = TiledSteering().painted("a", both, wanted=True).painted("b", both, wanted=False)
+    steering = steering.painted("b", left, wanted=True)
+    assert steering.use_here == {"a": both - left, "b": left} and steering.not_here == {"b": both - left}
 
 
 def test_a_change_of_target_keeps_applied_fills_and_turns_pins_round():

@@ -35,7 +35,7 @@ def assert_is_the_work(state):
     assert np.array_equal(reference.photo.pixels, wanted.photo.pixels)
     assert replace(reference, photo=wanted.photo) == wanted
     assert replace(state.job, target=work.job.target, references=work.job.references) == work.job
-    assert (state.choices, state.filling, state.job.target.photo.name) == (work.choices, True, "café.png")
+    assert (state.steering, state.filling, state.job.target.photo.name) == (work.steering, True, "café.png")
 
 
 def rewritten(folder, change):
@@ -74,7 +74,7 @@ def test_sixteen_bits_come_back(tmp_path):
         (lambda manifest, _: manifest["shots"][1].update(size=[20_000, 20_000]), "over the limit"),
         (lambda manifest, _: manifest.update(shots=[{"size": [15_000, 15_000]}] * 10), "MP in all"),
         (lambda manifest, _: manifest.update(shots=manifest["shots"] * 17), "33 references"),
-        (lambda manifest, _: manifest.update(padding="x" * project.MOST_MANIFEST_BYTES), "manifest is larger"),
+        (lambda manifest, _: manifest.update(padding="x" * project.MAX_MANIFEST_BYTES), "manifest is larger"),
     ],
 )
 def test_what_is_newer_or_past_a_limit_is_refused_before_any_photo_is_decoded(tmp_path, change, cause):
@@ -83,7 +83,7 @@ def test_what_is_newer_or_past_a_limit_is_refused_before_any_photo_is_decoded(tm
 
 
 def test_a_project_past_the_size_limit_is_neither_opened_nor_saved(tmp_path, monkeypatch):
-    monkeypatch.setattr(project, "MOST_BYTES", 100_000)
+    monkeypatch.setattr(project, "MAX_BYTES", 100_000)
     with pytest.raises(InputError, match="limit"):
         load_project(VERSION_1)
     with pytest.raises(InputError, match="limit"):

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from twinfill.document.choices import Choices
 from twinfill.document.fill import cut_fill
 from twinfill.document.project import save_project
 from twinfill.document.state import Shot, State
-from twinfill.document.stencil import Stencil
+from twinfill.document.steering import TiledSteering
+from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Box, Tile
 from twinfill.inputs import Family, Nudge, Pin
 from twinfill.photo import decode_photo
@@ -36,7 +36,7 @@ def photo_of(pixels, name):
 def filled(state, box, colour):
     """With `box` as its hole, and a flat colour as its fill."""
     photo = state.job.target.photo
-    state = state.with_job(hole=Stencil.of_box(photo.size, box)).with_filling(True)
+    state = state.with_job(hole=TiledMask.of_box(photo.size, box)).with_filling(True)
     tile = Tile(box, np.full((box.height, box.width, 3), colour, photo.pixels.dtype))
     return state.with_fill(cut_fill(photo, state.job.hole, 0, [tile]))
 
@@ -44,13 +44,15 @@ def filled(state, box, colour):
 def make_work():
     state = State.of(Shot.of(photo_of(ramp(channels=4), "café.png")), [Shot.of(photo_of(ramp((50, 60)), "other.png"))])
     state = filled(state, APPLIED, (9, 8, 7)).applied()
-    state = state.with_shot(0, pins=(Pin((1.5, 2.0), (3.0, 4.5)),), exclude=Stencil.of_box((50, 60), Box(0, 0, 9, 9)))
+    state = state.with_shot(0, pins=(Pin((1.5, 2.0), (3.0, 4.5)),), exclude=TiledMask.of_box((50, 60), Box(0, 0, 9, 9)))
     state = state.with_job(feather=3, mirror_axis=((5.0, 0.0), (5.0, 9.0)), families=frozenset({Family.SYMMETRY}))
     state = filled(state, CURRENT, (1, 2, 3))
-    choices = Choices(off=frozenset({"ref1-plane2"}), solo="ref1-pins").nudged("ref1-pins", Nudge(1, 2, 3, 1.5, 0.5))
-    choices = choices.painted("ref1-pins", Stencil.of_box(SIZE, Box(20, 10, 25, 15)), wanted=False)
-    choices = choices.painted("single-photo", Stencil.of_box(SIZE, Box(30, 20, 35, 25)), wanted=True)
-    return state.with_choices(choices).with_fill(state.fill)
+    steering = TiledSteering(off=frozenset({"ref1-plane2"}), solo="ref1-pins").nudged(
+        "ref1-pins", Nudge(1, 2, 3, 1.5, 0.5)
+    )
+    steering = steering.painted("ref1-pins", TiledMask.of_box(SIZE, Box(20, 10, 25, 15)), wanted=False)
+    steering = steering.painted("single-photo", TiledMask.of_box(SIZE, Box(30, 20, 35, 25)), wanted=True)
+    return state.with_steering(steering).with_fill(state.fill)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow
 from tests.editor.shots import CORNERS, write_shots
 from tests.editor.user import User
 from twinfill_editor.app import prepare_application
-from twinfill_editor.engine.client import EngineProcess
+from twinfill_editor.worker.client import EngineProcess
 
 
 @pytest.fixture(scope="session")
@@ -38,8 +38,8 @@ def arrive(engine, tmp_path):
     """Opens a window. The test fails on a dialog that was not expected, one that never came, or a leaked window."""
     users = []
 
-    def new_user(*, process=engine, setup=None):
-        users.append(User(process, tmp_path / "home", setup))
+    def new_user(*, process=engine, config=None):
+        users.append(User(process, tmp_path / "home", config))
         return users[-1]
 
     yield new_user

@@ -5,7 +5,7 @@ from PySide6.QtGui import QGuiApplication
 
 from tests.editor.shots import CORNERS, read, write
 from tests.editor.user import pixels_of
-from twinfill_editor.export_dialog import FILL_ALONE
+from twinfill_editor.widgets.export_dialog import FILL_ALONE
 
 
 def choosing(kind, *, strip=False, quality=None):

@@ -1,12 +1,14 @@
 import cv2
 import numpy as np
 import psutil
+from PySide6.QtGui import QAction
 
 from tests.scenes import psnr
 from twinfill.inputs import SINGLE_PHOTO
-from twinfill_editor.engine.answers import Setup
-from twinfill_editor.engine.service import Service
-from twinfill_editor.engine.watch import Watch
+from twinfill.progress import CancelToken
+from twinfill_editor.worker.channel import TaskContext
+from twinfill_editor.worker.messages import EngineConfig
+from twinfill_editor.worker.service import Service
 
 
 def test_a_fill_names_its_stages(painted):
@@ -19,7 +21,7 @@ def test_a_fill_names_its_stages(painted):
 
 def test_the_preview_resembles_the_fill_that_follows_it(filled):
     for _ in range(2):
-        (sketch,), hole = filled.filler.preview.tiles, filled.hole
+        (sketch,), hole = filled.result.preview.tiles, filled.hole
         final = filled.photo_on_screen()[sketch.box.slices]
         assert psnr(cv2.resize(sketch.pixels[..., :3], sketch.box.size), final, hole[sketch.box.slices]) > 30
         filled.click_on(filled.cards[SINGLE_PHOTO].solo)
@@ -29,14 +31,16 @@ def test_a_cancelled_fill_never_lands(painted):
     before, engine = painted.state, painted.session.engine
     painted.press("Return", wait=False)
     painted.click_on(painted.window.status.cancel)
-    engine.call(Watch(), Service.carry, 0, None, None, None)  # It is answered only after the fill has been.
+    engine.call(
+        TaskContext(CancelToken()), Service.carry, 0, None, None, None
+    )  # It is answered only after the fill has been.
     painted.settle()
-    assert painted.state == before and painted.filler.picture is None
+    assert painted.state == before and painted.result.picture is None
 
 
 def test_a_stale_result_never_lands_on_a_newer_hole(painted):
     landed = []
-    painted.session.changed.connect(lambda: painted.state.fill and landed.append(painted.state))
+    painted.session.document_changed.connect(lambda: painted.state.fill and landed.append(painted.state))
     painted.press("Return", wait=False)
     painted.drag((40, 200), (80, 200))
     assert landed and all(state.fill.hole == state.job.hole for state in landed)
@@ -51,11 +55,12 @@ def test_a_fill_that_fails_names_the_cause_and_leaves_the_hole(opened):
 
 
 def test_the_device_is_shown_and_can_be_overridden(arrive):
-    user = arrive(setup=Setup("auto"))
+    user = arrive(config=EngineConfig("auto"))
     user.choose("Fill", "Device", "CPU")
-    assert user.session.setup.device == "cpu" and user.window.status.device.text() == "CPU"
+    assert user.session.config.device == "cpu" and user.window.status.device.text() == "CPU"
     for device, title in (("cuda", "GPU (CUDA)"), ("mps", "GPU (Apple)")):
-        assert user.window.shop.actions[title].isEnabled() == (device in user.session.available_devices)
+        (action,) = (each for each in user.window.findChildren(QAction) if each.text() == title)
+        assert action.isEnabled() == (device in user.session.available_devices)
 
 
 def test_the_engines_death_loses_no_work(filled):
@@ -63,6 +68,6 @@ def test_the_engines_death_loses_no_work(filled):
     psutil.Process(engine.pid).kill()
     filled.wait(lambda: engine.pid is None)
     assert np.array_equal(filled.photo_on_screen(), shown)
-    leader = filled.session.look.chosen
+    leader = filled.session.view.chosen
     filled.press("O")
-    assert filled.state.fill and filled.filler.preview.shares[leader] == 0
+    assert filled.state.fill and filled.result.preview.shares[leader] == 0

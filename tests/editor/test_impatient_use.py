@@ -4,7 +4,7 @@ import numpy as np
 
 from tests.editor.shots import HEIGHT, WIDTH, read
 from tests.editor.user import ALT, NO_KEYS
-from twinfill_editor.look import Look
+from twinfill_editor.model.view import ViewState
 
 KEYS = [*"BELMVNUXPADOSCY1234678", "Left", "Esc", "Ctrl+Shift+Z", *["Return", "Ctrl+Z"] * 3]
 
@@ -17,7 +17,7 @@ def act_at_random(user, chance):
     if roll < 0.55:
         user.press(chance.choice(KEYS), wait=False)
     elif roll < 0.8:
-        pane = chance.choice([pane for pane in (user.pane, window.stage.reference) if pane.isVisible()])
+        pane = chance.choice([pane for pane in (user.pane, window.canvas.reference) if pane.isVisible()])
         keys = ALT if chance.random() < 0.2 else NO_KEYS
         user.drag(*(point() for _ in range(chance.randint(1, 3))), keys=keys, pane=pane, wait=False)
     elif roll < 0.9:
@@ -39,7 +39,7 @@ def test_whatever_is_done_without_waiting_the_export_is_what_is_on_screen(filled
     assert bool(filled.state.fill) == filled.state.filling
 
     filled.press("Ctrl+D")
-    filled.session.set_look(**vars(Look()))
+    filled.session.set_view(**vars(ViewState()))
     filled.export(tmp_path / "out.png")
     assert np.array_equal(read(tmp_path / "out.png"), filled.photo_on_screen())
     while filled.session.document.undo_label:

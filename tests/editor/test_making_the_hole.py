@@ -11,7 +11,7 @@ from tests.editor.user import ALT, LEFT, NO_BUTTON, NO_KEYS, RIGHT, SHIFT
 
 def test_the_brush_paints_while_it_moves_and_one_stroke_is_one_step(opened):
     opened.press("]", "]", "[")
-    size, plain = opened.session.look.brush, opened.seen((80, 200))
+    size, plain = opened.session.view.brush, opened.seen((80, 200))
     opened.hold((40, 200))
     for x in (60, 90, 120):
         opened.move((x, 200))
@@ -30,8 +30,8 @@ def test_the_ring_follows_the_pointer_and_leaves_no_trail(opened):
     for point in ((50, 50), (60, 55), (200, 150)):
         opened.move(point)
         rows, columns = np.nonzero((np.abs(opened.screen().astype(int) - plain) > 8).any(-1))
-    centre = opened.pane.view.to_pane((200, 150))
-    radius = opened.session.look.brush / 2 * opened.pane.view.scale
+    centre = opened.pane.viewport.to_pane((200, 150))
+    radius = opened.session.view.brush / 2 * opened.pane.viewport.scale
     assert np.hypot(columns - centre.x(), rows - centre.y()) == pytest.approx(radius, abs=4)
     assert len(rows) > 4 * radius
 
@@ -74,7 +74,7 @@ def test_a_pens_pressure_sets_the_width(opened):
         (QEvent.Type.TabletMove, 240, 1.0, NO_BUTTON, LEFT),
         (QEvent.Type.TabletRelease, 240, 0.0, LEFT, NO_BUTTON),
     ):
-        at = opened.pane.view.to_pane((x, 120))
+        at = opened.pane.viewport.to_pane((x, 120))
         QApplication.sendEvent(
             opened.pane, QTabletEvent(kind, pen, at, at, pressure, 0, 0, 0, 0, 0, NO_KEYS, button, held)
         )
@@ -131,5 +131,5 @@ def test_a_feather_changes_only_the_hole_and_its_band(painted, shots):
     painted.press("Return")
     shown, hole = painted.photo_on_screen(), painted.state.job.hole
     changed = (shown != shots.pixels).any(-1)
-    assert changed[shots.thing].all() and changed[~hole.mask()].any()
-    assert not changed[~hole.grown(8).mask()].any()
+    assert changed[shots.thing].all() and changed[~hole.to_array()].any()
+    assert not changed[~hole.dilated(8).to_array()].any()

@@ -4,12 +4,12 @@ import pytest
 from tests.editor.shots import MIDDLE
 from tests.scenes import psnr
 from twinfill.inputs import SINGLE_PHOTO
-from twinfill_editor.engine.answers import HEAT, INVENTED, PHOTOGRAPHED
-from twinfill_editor.engine.solution import TINT_OPACITY
+from twinfill_editor.worker.messages import HEAT, INVENTED, PHOTOGRAPHED
+from twinfill_editor.worker.solved_fill import TINT_OPACITY
 
 
 def legend(user):
-    return user.window.stage.legend.accessibleDescription() if user.window.stage.legend.isVisible() else ""
+    return user.window.canvas.legend.accessibleDescription() if user.window.canvas.legend.isVisible() else ""
 
 
 def tinted(colour, tint):
@@ -17,11 +17,11 @@ def tinted(colour, tint):
 
 
 def test_each_proposal_has_a_card_and_hovering_shows_where_it_is_used(filled):
-    cards, leader = filled.cards, filled.filler.chosen
+    cards, leader = filled.cards, filled.result.chosen
     assert len(cards) > 2 and SINGLE_PHOTO in cards and next(iter(cards)) == leader.name
     assert all(card.image.pixels.std() > 0 and card.weight.pixels is not None for card in cards.values())
     assert len({card.swatch.colour for card in cards.values()}) == len(cards)
-    assert sum(filled.filler.preview.shares.values()) == pytest.approx(1, abs=0.01)
+    assert sum(filled.result.preview.shares.values()) == pytest.approx(1, abs=0.01)
 
     filled.press("S")
     assert int(cards[leader.name].share.text().removesuffix("% of the hole")) > 90
@@ -35,7 +35,7 @@ def test_each_proposal_has_a_card_and_hovering_shows_where_it_is_used(filled):
 
 def test_each_view_is_drawn_in_the_hole_with_a_legend(filled, shots):
     filled.press("S")
-    plain, hole, leader = filled.photo_on_screen(), filled.hole, filled.filler.chosen
+    plain, hole, leader = filled.photo_on_screen(), filled.hole, filled.result.chosen
     shown = {}
     for key, words in zip("2345678", ("%", "Photographed", "Raw", "Adjusted", "Conf", "Weight", "Sym"), strict=True):
         filled.press(key)
@@ -65,7 +65,7 @@ def test_matches_and_structure_lines_can_be_shown(filled):
     plain = filled.photo_on_screen()
     filled.choose("View", "Matches by Depth Layer")
     assert "Depth layer 1" in legend(filled)
-    x, y = np.rint(filled.filler.outline.references[0].target_points).astype(int).T
+    x, y = np.rint(filled.result.summary.references[0].target_points).astype(int).T
     assert (filled.photo_on_screen() != plain).any(-1)[y, x].mean() > 0.9
     filled.choose("View", "Structure Lines")
     assert "tructure lines" in legend(filled)

@@ -6,9 +6,9 @@ import torch
 
 from tests.editor.shots import MIDDLE, write
 from tests.editor.user import ALT
-from twinfill.document.stencil import Stencil
-from twinfill_editor.engine import objects
-from twinfill_editor.engine.service import Service
+from twinfill.document.tiled_mask import TiledMask
+from twinfill_editor.worker import selection
+from twinfill_editor.worker.service import Service
 
 
 class FlatColourModel(torch.nn.Module):
@@ -32,19 +32,19 @@ class EngineInThisProcess:
     def __init__(self):
         self._service = Service()
 
-    def call(self, watch, method, *arguments):
-        return method(self._service, watch, *arguments)
+    def call(self, task, method, *arguments):
+        return method(self._service, task, *arguments)
 
 
 def test_a_click_selects_an_object_with_a_margin_and_another_adds_its_shadow(arrive, shots, monkeypatch):
-    monkeypatch.setattr(objects, "_load_model", lambda source: FlatColourModel())
+    monkeypatch.setattr(selection, "_load_model", lambda source: FlatColourModel())
     shadow = cv2.ellipse(np.zeros(shots.thing.shape, np.uint8), (200, 130), (30, 10), 0, 0, 360, 1, -1) > 0
     user = arrive(process=EngineInThisProcess())
     user.drop(write(shots.target, shots.pixels * ~shadow[..., None]))
     user.press("W")
     user.click(MIDDLE)
-    thing = Stencil.of(shots.thing)
-    assert user.hole[thing.grown(1).mask()].all() and not user.hole[~thing.grown(4).mask()].any()
+    thing = TiledMask.of(shots.thing)
+    assert user.hole[thing.dilated(1).to_array()].all() and not user.hole[~thing.dilated(4).to_array()].any()
     user.drag((165, 115), (235, 145))
     assert user.hole[shadow | shots.thing].all()
     user.click(MIDDLE, keys=ALT)

@@ -10,46 +10,46 @@ from twinfill.inputs import SINGLE_PHOTO, Family, Nudge
 def test_solo_leaves_one_proposal_and_the_single_photo_fill(filled):
     last = [name for name in filled.cards if name != SINGLE_PHOTO][-1]
     filled.click_on(filled.cards[last].solo)
-    assert filled.filler.preview.enabled == {last, SINGLE_PHOTO}
+    assert filled.result.preview.enabled == {last, SINGLE_PHOTO}
     filled.click_on(filled.cards[last].solo)
-    assert filled.filler.preview.enabled == set(filled.cards)
+    assert filled.result.preview.enabled == set(filled.cards)
 
 
 def test_use_here_and_not_here_are_obeyed_and_a_click_picks_the_proposal(filled):
-    leader = filled.session.look.chosen
+    leader = filled.session.view.chosen
     filled.click_on(filled.cards[SINGLE_PHOTO])
     filled.press("U")
     filled.drag((145, 58), (145, 102))
     filled.press("B")
     hole = filled.state.job.hole
     filled.click((175, 80))
-    assert filled.session.look.chosen != SINGLE_PHOTO
+    assert filled.session.view.chosen != SINGLE_PHOTO
     filled.click((145, 80))
-    assert filled.session.look.chosen == SINGLE_PHOTO and filled.state.job.hole is hole
+    assert filled.session.view.chosen == SINGLE_PHOTO and filled.state.job.hole is hole
 
     filled.click_on(filled.cards[leader])
     filled.press("S", "N")
     filled.drag((175, 58), (175, 102))
     filled.press("V")
     filled.click((175, 80))
-    assert filled.session.look.chosen == SINGLE_PHOTO
+    assert filled.session.view.chosen == SINGLE_PHOTO
 
 
 def test_what_must_never_be_copied_is_not(filled):
     filled.press("C", "X")
     filled.type_in(filled.window.top_bar.brush, 30)
-    filled.drag((150, 40), (150, 120), pane=filled.window.stage.reference)
-    assert 0.3 < filled.filler.preview.shares[SINGLE_PHOTO] < 0.9
+    filled.drag((150, 40), (150, 120), pane=filled.window.canvas.reference)
+    assert 0.3 < filled.result.preview.shares[SINGLE_PHOTO] < 0.9
     filled.drag((40, 40), (60, 40))
     assert (50, 40) in filled.state.job.target.exclude and (50, 40) not in filled.state.job.hole
 
 
 def test_a_proposal_is_nudged_turned_scaled_and_its_colour_set_by_hand(filled, shots):
     filled.press("S", "V")
-    name, finishing = filled.session.look.chosen, filled.window.proposals.finishing
+    name, finishing = filled.session.view.chosen, filled.window.proposals.finishing
     filled.drag(MIDDLE, (163, 80), (165, 80))
     filled.press("Down", "Down")
-    nudge = filled.state.choices.nudges[name]
+    nudge = filled.state.steering.nudges[name]
     assert (nudge.right, nudge.down) == pytest.approx((5, 2), abs=0.5)
     moved, shown = np.roll(shots.truth, (2, 5), (0, 1)), filled.photo_on_screen()
     assert psnr(shown, moved, shots.thing) > psnr(shown, shots.truth, shots.thing) + 2
@@ -59,7 +59,7 @@ def test_a_proposal_is_nudged_turned_scaled_and_its_colour_set_by_hand(filled, s
         filled.type_in(finishing.numbers[field], value)
         before, shown = shown, filled.photo_on_screen()
         assert not np.array_equal(shown, before)
-    assert filled.state.choices.nudges[name] == Nudge(nudge.right, nudge.down, 10, 1.2, 0)
+    assert filled.state.steering.nudges[name] == Nudge(nudge.right, nudge.down, 10, 1.2, 0)
     filled.click_on(finishing.reset)
     assert psnr(filled.photo_on_screen(), shots.truth, shots.thing) > 28
 
@@ -72,7 +72,7 @@ def test_pins_make_a_proposal_where_matching_fails(user, shots):
     assert list(user.cards) == [SINGLE_PHOTO]
     for x, y in ((132, 52), (187, 52), (187, 107), (132, 107)):
         user.click((x, y))
-        user.click((y - 50, 189 - x), pane=user.window.stage.reference)
+        user.click((y - 50, 189 - x), pane=user.window.canvas.reference)
         assert "ref1-pins" in user.cards
     user.press("B")
     assert psnr(user.photo_on_screen(), shots.truth, shots.thing) > 24
@@ -125,4 +125,4 @@ def test_steering_follows_when_the_hole_changes(filled):
 def test_steering_that_cannot_follow_is_visibly_cleared(filled, shots):
     filled.press("O")
     filled.click_on(filled.window.references.cards.shown[0].remove)
-    assert "steering was cleared" in filled.message and not filled.state.choices
+    assert "steering was cleared" in filled.message and not filled.state.steering

@@ -17,10 +17,10 @@ def test_open_paint_add_a_reference_fill_switch_one_off_and_export(user, shots, 
     hole = user.hole
     assert hole[shots.thing].all()
     user.press("Ctrl+R", "Return")
-    before, leader = user.photo_on_screen(), user.session.look.chosen
+    before, leader = user.photo_on_screen(), user.session.view.chosen
 
     user.click_on(user.cards[leader].switch)
-    assert user.filler.preview.shares[leader] == 0
+    assert user.result.preview.shares[leader] == 0
     user.export(tmp_path / "out.png")
 
     exported = read(tmp_path / "out.png")

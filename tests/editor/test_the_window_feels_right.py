@@ -51,7 +51,7 @@ def test_a_proposal_can_be_switched_with_the_keyboard_alone(filled):
         if QApplication.focusWidget() is card.switch:
             break
     filled.press("Space")
-    assert filled.state.choices.off == {name}
+    assert filled.state.steering.off == {name}
 
 
 def test_the_usual_keys_are_in_the_menus_and_none_is_taken_twice(user):

@@ -5,16 +5,16 @@ import shutil
 import numpy as np
 import pytest
 
-from twinfill_editor import recovery
 from twinfill_editor.app import begin
-from twinfill_editor.engine.answers import Setup
+from twinfill_editor.commands import recovery
+from twinfill_editor.worker.messages import EngineConfig
 
 
 def test_a_project_reopens_to_the_same_pixels_without_its_originals(filled, arrive, shots, tmp_path):
     filled.press("Return")
     filled.drag((60, 180), (100, 200))
     filled.press("Return", "O")
-    shown, hole, choices = filled.photo_on_screen(), filled.hole, filled.state.choices
+    shown, hole, steering = filled.photo_on_screen(), filled.hole, filled.state.steering
     filled.answers = [tmp_path / "work"]
     filled.press("Ctrl+S")
     assert filled.window.close()
@@ -24,7 +24,7 @@ def test_a_project_reopens_to_the_same_pixels_without_its_originals(filled, arri
     user = arrive()
     user.drop(tmp_path / "work.twinfill")
     assert np.array_equal(user.photo_on_screen(), shown) and np.array_equal(user.hole, hole)
-    assert user.state.choices == choices and "Off" in [card.share.text() for card in user.cards.values()]
+    assert user.state.steering == steering and "Off" in [card.share.text() for card in user.cards.values()]
     assert not user.window.isWindowModified()
 
 
@@ -32,7 +32,7 @@ def test_a_project_shows_its_fill_even_if_the_engine_cannot_start(filled, arrive
     shown = filled.photo_on_screen()
     filled.answers = [tmp_path / "work.twinfill"]
     filled.press("Ctrl+S", "Ctrl+Q")
-    user = arrive(setup=Setup("cpu", tmp_path / "no weights"))
+    user = arrive(config=EngineConfig("cpu", tmp_path / "no weights"))
     user.drop(tmp_path / "work.twinfill")
     assert "weights are missing" in user.message
     assert np.array_equal(user.photo_on_screen(), shown)
@@ -80,7 +80,7 @@ def crashed(arrive, shots, tmp_path, monkeypatch):
     user.drag((20, 20), (60, 60))
     user.wait(lambda: list(folder.glob("*.twinfill")))
     other = arrive()
-    other.window.shop.recovery.offer()
+    other.window.commands.recovery.offer()
     assert not other.questions, "a living window's work was offered"
     other.window.close()
     shutil.copy(next(folder.glob("*.twinfill")), folder / "crashed.twinfill")
@@ -95,7 +95,7 @@ def test_after_a_crash_the_next_start_offers_the_work_back(crashed, arrive, tmp_
     half_written.touch()
     os.utime(half_written, (0, 0))
     user.answers = ["Not Now", "Restore"]
-    user.window.shop.recovery.offer()
+    user.window.commands.recovery.offer()
     assert not user.session.is_open and not half_written.exists()
     begin(user.window, [])
     user.settle()

@@ -9,8 +9,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence, QWh
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QInputDialog, QLineEdit, QScrollArea
 
-from twinfill_editor.engine.answers import Setup
 from twinfill_editor.window import MainWindow
+from twinfill_editor.worker.messages import EngineConfig
 
 LEFT, RIGHT, NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.NoButton
 NO_KEYS, ALT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.AltModifier
@@ -20,11 +20,15 @@ PATIENCE = 180
 
 
 class User:
-    def __init__(self, engine, home, setup=None):
+    def __init__(self, engine, home, config=None):
         """`home` holds the settings and the recovery copies, so that a later window can find them."""
         settings = QSettings(str(home / "settings.ini"), QSettings.Format.IniFormat)
-        self.window = MainWindow(settings, engine, setup or Setup("cpu"), home / "recovery")
-        self.session, self.filler, self.pane = self.window.session, self.window.shop.filler, self.window.stage.target
+        self.window = MainWindow(settings, engine, config or EngineConfig("cpu"), home / "recovery")
+        self.session, self.result, self.pane = (
+            self.window.session,
+            self.window.context.result,
+            self.window.canvas.target,
+        )
         self.answers, self.questions, self.surprises = [], [], []
         self._attention = QTimer(self.window, interval=5, timeout=self._answer_dialog)
         self._attention.start()
@@ -47,7 +51,7 @@ class User:
 
     @property
     def hole(self):
-        return self.state.job.hole.mask()
+        return self.state.job.hole.to_array()
 
     @property
     def message(self):
@@ -167,19 +171,19 @@ class User:
         return pixels_of(image.copy(pane.rect().translated(corner)))
 
     def seen(self, point, pane=None):
-        position = (pane or self.pane).view.to_pane(point)
+        position = (pane or self.pane).viewport.to_pane(point)
         return self.screen(pane)[int(position.y()), int(position.x())].astype(int)
 
     def photo_on_screen(self):
         """At 100%."""
         self.press("Ctrl+0", "Ctrl+1")
         self._mouse(QTest.MouseAction.MouseMove, QPoint(600, 2))
-        (left, top), (width, height) = self.pane.view.corner, self.pane.view.photo
+        (left, top), (width, height) = self.pane.viewport.corner, self.pane.viewport.photo
         return self.screen()[top : top + height, left : left + width]
 
     def _position(self, point, pane):
         pane = pane or self.pane
-        return pane.mapTo(self.window, pane.view.to_pane(point) - QPointF(0.01, 0.01)).toPoint()
+        return pane.mapTo(self.window, pane.viewport.to_pane(point) - QPointF(0.01, 0.01)).toPoint()
 
     def _mouse(self, action, position, button=NO_BUTTON, keys=NO_KEYS):
         QTest.mouseEvent(action, self.window.windowHandle(), button, keys, position)

@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from twinfill.document.stencil import CELL, Cell, Stencil, box_of, cells_over, paste, unpacked
+from twinfill.document.tiled_mask import CELL, Cell, TiledMask, box_of, cells_over, paste, unpacked
 from twinfill.imaging.boxes import Box, Tile
 from twinfill.photo import Patch, Photo, filled_alpha
 
@@ -16,7 +16,7 @@ from twinfill.photo import Patch, Photo, filled_alpha
 class Fill:
     """The photo as it looks after a fill, over each cell that the hole touches. A wire costs only its own cells."""
 
-    hole: Stencil
+    hole: TiledMask
     """The pixels that changed, the feathered band included."""
     pixels: np.ndarray
     """(cells, CELL, CELL, 3), of the photo's type and in the order of `places`."""
@@ -39,7 +39,7 @@ class Fill:
         return patches
 
 
-def opacity_over(box: Box, hole: Stencil, feather: int) -> np.ndarray:
+def opacity_over(box: Box, hole: TiledMask, feather: int) -> np.ndarray:
     """How much of a fill shows: all of it in the hole, fading to none across the band that the feather adds."""
     inside = hole.crop(box)
     if not feather:
@@ -49,22 +49,22 @@ def opacity_over(box: Box, hole: Stencil, feather: int) -> np.ndarray:
     return nearness * nearness * (3 - 2 * nearness)
 
 
-def cut_fill(photo: Photo, hole: Stencil, feather: int, tiles: Sequence[Tile], unfilled_share: float = 0.0) -> Fill:
+def cut_fill(photo: Photo, hole: TiledMask, feather: int, tiles: Sequence[Tile], unfilled_share: float = 0.0) -> Fill:
     """Keep the engine's full-size `tiles`, which filled `hole` widened by `feather`."""
-    widened = hole.grown(feather)
+    widened = hole.dilated(feather)
     alpha = None if photo.alpha is None else _stacked(photo.alpha, widened)
     fill = Fill(widened, _stacked(photo.pixels, widened), alpha, unfilled_share)
     for tile in tiles:
         layers = [(fill.pixels, tile.pixels)]
         if alpha is not None and photo.alpha is not None:
-            layers.append((alpha, filled_alpha(photo.alpha, widened.mask(), tile.box)))
+            layers.append((alpha, filled_alpha(photo.alpha, widened.to_array(), tile.box)))
         opacity = opacity_over(tile.box, hole, feather) if feather else None
         for cell in set(cells_over(tile.box)) & widened.cells.keys():
             shared = box_of(cell).clipped(tile.box)
-            here, there = shared.within(box_of(cell)).slices, shared.within(tile.box).slices
+            in_cell, in_tile = shared.within(box_of(cell)).slices, shared.within(tile.box).slices
             for stack, new in layers:
-                old = stack[fill.places[cell]][here]
-                old[...] = new[there] if opacity is None else _mixed(old, new[there], opacity[there])
+                old = stack[fill.places[cell]][in_cell]
+                old[...] = new[in_tile] if opacity is None else _mixed(old, new[in_tile], opacity[in_tile])
     return fill
 
 
@@ -94,7 +94,7 @@ def as_layers(photo: Photo, fills: Sequence[Fill]) -> list[Patch]:
     return layers
 
 
-def _stacked(picture: np.ndarray, hole: Stencil) -> np.ndarray:
+def _stacked(picture: np.ndarray, hole: TiledMask) -> np.ndarray:
     stack = np.empty((len(hole.cells), CELL, CELL, *picture.shape[2:]), picture.dtype)
     for square, cell in zip(stack, sorted(hole.cells), strict=True):
         part = picture[box_of(cell).slices]

@@ -9,7 +9,7 @@ import numpy as np
 
 from twinfill.document.fill import Fill
 from twinfill.document.state import Shot, State
-from twinfill.document.stencil import Stencil
+from twinfill.document.tiled_mask import TiledMask
 from twinfill.errors import InputError
 from twinfill.photo import atomic_write
 
@@ -17,10 +17,10 @@ SUFFIX = ".twinfill"
 FORMAT = "twinfill project"
 VERSION = 1
 MANIFEST = "project.json"
-MOST_MANIFEST_BYTES = 8 << 20
-MOST_BYTES = 8 << 30
+MAX_MANIFEST_BYTES = 8 << 20
+MAX_BYTES = 8 << 30
 """Of all the members together, unpacked."""
-MOST_PIXELS_IN_ALL = 2_000_000_000
+MAX_PIXELS_IN_ALL = 2_000_000_000
 
 
 def save_project(state: State, path: Path) -> None:
@@ -31,15 +31,15 @@ def save_project(state: State, path: Path) -> None:
 
 
 def check_bytes(path: Path, archive: zipfile.ZipFile) -> None:
-    if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-        raise InputError(f"{path.name}: holds more than a project's limit of {MOST_BYTES >> 30} GB")
-    if archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
-        raise InputError(f"{path.name}: its manifest is larger than the limit of {MOST_MANIFEST_BYTES >> 20} MB")
+    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+        raise InputError(f"{path.name}: holds more than a project's limit of {MAX_BYTES >> 30} GB")
+    if archive.getinfo(MANIFEST).file_size > MAX_MANIFEST_BYTES:
+        raise InputError(f"{path.name}: its manifest is larger than the limit of {MAX_MANIFEST_BYTES >> 20} MB")
 
 
 def check_pixels_in_all(path: Path, sizes: list[tuple[int, int]]) -> None:
-    if sum(width * height for width, height in sizes) > MOST_PIXELS_IN_ALL:
-        raise InputError(f"{path.name}: its photos pass a project's limit of {MOST_PIXELS_IN_ALL // 10**6} MP in all")
+    if sum(width * height for width, height in sizes) > MAX_PIXELS_IN_ALL:
+        raise InputError(f"{path.name}: its photos pass a project's limit of {MAX_PIXELS_IN_ALL // 10**6} MP in all")
 
 
 class _Writer:
@@ -49,25 +49,25 @@ class _Writer:
         self._archive = archive
 
     def state(self, state: State) -> dict[str, Any]:
-        job, choices = state.job, state.choices
+        job, steering = state.job, state.steering
         painted = {
-            kind: {name: self.stencil(f"{kind}/{index}", each) for index, (name, each) in enumerate(regions.items())}
-            for kind, regions in (("not_here", choices.not_here), ("use_here", choices.use_here))
+            kind: {name: self.mask(f"{kind}/{index}", each) for index, (name, each) in enumerate(regions.items())}
+            for kind, regions in (("not_here", steering.not_here), ("use_here", steering.use_here))
         }
         return {
             "format": FORMAT,
             "version": VERSION,
             "shots": [self.shot(f"shots/{index}", shot) for index, shot in enumerate((job.target, *job.references))],
-            "hole": self.stencil("hole", job.hole),
+            "hole": self.mask("hole", job.hole),
             "feather": job.feather,
             "swap": job.swap,
             "mirror_axis": job.mirror_axis,
             "direction": job.direction,
             "families": sorted(job.families),
             "steering": {
-                "off": sorted(choices.off),
-                "solo": choices.solo,
-                "nudges": {name: vars(nudge) for name, nudge in choices.nudges.items()},
+                "off": sorted(steering.off),
+                "solo": steering.solo,
+                "nudges": {name: vars(nudge) for name, nudge in steering.nudges.items()},
                 **painted,
             },
             "filling": state.filling,
@@ -79,7 +79,7 @@ class _Writer:
         return {
             "name": shot.photo.name,
             "size": shot.photo.size,
-            "exclude": self.stencil(f"{place}/exclude", shot.exclude),
+            "exclude": self.mask(f"{place}/exclude", shot.exclude),
             "pins": shot.pins,
             "fills": [self.fill(f"{place}/fills/{index}", fill) for index, fill in enumerate(shot.fills)],
         }
@@ -90,9 +90,9 @@ class _Writer:
                 with self._archive.open(f"{place}/{name}", "w", force_zip64=True) as member:
                     for square in stack:
                         member.write(square.astype(stack.dtype.newbyteorder("<")).tobytes())
-        return {"hole": self.stencil(f"{place}/hole", fill.hole), "unfilled_share": fill.unfilled_share}
+        return {"hole": self.mask(f"{place}/hole", fill.hole), "unfilled_share": fill.unfilled_share}
 
-    def stencil(self, place: str, stencil: Stencil) -> list[tuple[int, int]]:
-        cells = sorted(stencil.cells)
-        self._archive.writestr(place, b"".join(stencil.cells[cell] for cell in cells))
+    def mask(self, place: str, mask: TiledMask) -> list[tuple[int, int]]:
+        cells = sorted(mask.cells)
+        self._archive.writestr(place, b"".join(mask.cells[cell] for cell in cells))
         return cells

@@ -11,10 +11,10 @@ from typing import IO, Any, TypeVar
 import numpy as np
 
 from twinfill.document import project
-from twinfill.document.choices import Choices
 from twinfill.document.fill import Fill
-from twinfill.document.state import MOST_FEATHER, Job, Shot, State, check_reference_count
-from twinfill.document.stencil import CELL, CELL_BYTES, EMPTY, Stencil, box_of
+from twinfill.document.state import MAX_FEATHER, FillJob, Shot, State, check_reference_count
+from twinfill.document.steering import TiledSteering
+from twinfill.document.tiled_mask import CELL, CELL_BYTES, EMPTY, TiledMask, box_of
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Segment, Size
 from twinfill.inputs import Family, Nudge, Pin
@@ -71,11 +71,11 @@ class _Reader:
         target, *references = (self.shot(f"shots/{index}", shot) for index, shot in enumerate(manifest["shots"]))
         size = target.photo.size
         axis, direction = (manifest[key] and _segment(manifest[key]) for key in ("mirror_axis", "direction"))
-        job = Job(
+        job = FillJob(
             target,
             tuple(references),
-            self.stencil("hole", manifest["hole"], size),
-            int(_number(manifest["feather"], 0, MOST_FEATHER)),
+            self.mask("hole", manifest["hole"], size),
+            int(_number(manifest["feather"], 0, MAX_FEATHER)),
             _typed(bool, manifest["swap"]),
             axis or None,
             direction or None,
@@ -84,17 +84,17 @@ class _Reader:
         _require(bool(job.families))
         filling = _typed(bool, manifest["filling"]) and bool(job.hole)
         fill = self.fill("fill", manifest["fill"], target.photo) if filling and manifest["fill"] else None
-        return State(job, self.choices(manifest["steering"], size), filling, job, fill)
+        return State(job, self.steering(manifest["steering"], size), filling, job, fill)
 
-    def choices(self, entry: Any, size: Size) -> Choices:
+    def steering(self, entry: Any, size: Size) -> TiledSteering:
         not_here, use_here = (
-            {name: self.stencil(f"{kind}/{i}", cells, size) for i, (name, cells) in enumerate(entry[kind].items())}
+            {name: self.mask(f"{kind}/{i}", cells, size) for i, (name, cells) in enumerate(entry[kind].items())}
             for kind in ("not_here", "use_here")
         )
         nudges = {name: Nudge(**{k: _number(v) for k, v in each.items()}) for name, each in entry["nudges"].items()}
         _require(all(nudge.scale > 0 and 0 <= nudge.colour <= 1 for nudge in nudges.values()))
         solo = None if entry["solo"] is None else _typed(str, entry["solo"])
-        return Choices(frozenset(_typed(str, name) for name in entry["off"]), solo, not_here, use_here, nudges)
+        return TiledSteering(frozenset(_typed(str, name) for name in entry["off"]), solo, not_here, use_here, nudges)
 
     def shot(self, place: str, entry: Any) -> Shot:
         name = _typed(str, entry["name"])
@@ -104,28 +104,28 @@ class _Reader:
         _require(list(photo.size) == entry["size"])
         return Shot(
             photo,
-            self.stencil(f"{place}/exclude", entry["exclude"], photo.size),
+            self.mask(f"{place}/exclude", entry["exclude"], photo.size),
             tuple(Pin(*_segment(pin)) for pin in entry["pins"]),
             tuple(self.fill(f"{place}/fills/{index}", fill, photo) for index, fill in enumerate(entry["fills"])),
         )
 
     def fill(self, place: str, entry: Any, photo: Photo) -> Fill:
-        hole = self.stencil(f"{place}/hole", entry["hole"], photo.size)
+        hole = self.mask(f"{place}/hole", entry["hole"], photo.size)
         _require(bool(hole))
         shape, kind = (len(hole.cells), CELL, CELL), photo.pixels.dtype
         alpha = None if photo.alpha is None else self._stack(f"{place}/alpha", shape, kind)
         pixels = self._stack(f"{place}/pixels", (*shape, 3), kind)
         return Fill(hole, pixels, alpha, _number(entry["unfilled_share"], 0, 1))
 
-    def stencil(self, place: str, entry: Any, size: Size) -> Stencil:
+    def mask(self, place: str, entry: Any, size: Size) -> TiledMask:
         cells = [(_typed(int, column), _typed(int, row)) for column, row in entry]
         with self._open(place, len(cells) * CELL_BYTES) as member:
-            stencil = Stencil(size, {cell: member.read(CELL_BYTES) for cell in cells})
-        for cell, bits in stencil.cells.items():
+            mask = TiledMask(size, {cell: member.read(CELL_BYTES) for cell in cells})
+        for cell, bits in mask.cells.items():
             _require(len(bits) == CELL_BYTES and bits != EMPTY)
-            if box_of(cell).clipped(stencil.bounds) != box_of(cell):
-                _require(not Stencil(size, {cell: bits}) - Stencil.of_box(size, box_of(cell)))
-        return stencil
+            if box_of(cell).clipped(mask.bounds) != box_of(cell):
+                _require(not TiledMask(size, {cell: bits}) - TiledMask.of_box(size, box_of(cell)))
+        return mask
 
     def _stack(self, name: str, shape: tuple[int, ...], kind: np.dtype) -> np.ndarray:
         with self._open(name, math.prod(shape) * kind.itemsize) as member:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from twinfill.document.stencil import Stencil
+from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Box, Point, Size, Tile
 
 SHIFT = 4
@@ -14,7 +14,7 @@ SHIFT = 4
 ARC_POINTS = 96
 
 
-def stroke(size: Size, start: Point, end: Point, start_radius: float, end_radius: float) -> Stencil:
+def stroke(size: Size, start: Point, end: Point, start_radius: float, end_radius: float) -> TiledMask:
     """What a round brush sweeps as it moves, and swells, from `start` to `end`."""
     angles = np.linspace(0, math.tau, ARC_POINTS, endpoint=False)
     circle = np.c_[np.cos(angles), np.sin(angles)]
@@ -23,14 +23,14 @@ def stroke(size: Size, start: Point, end: Point, start_radius: float, end_radius
     return polygon(size, cv2.convexHull(np.concatenate(ends).astype(np.float32))[:, 0])
 
 
-def polygon(size: Size, corners: Sequence[Point] | np.ndarray) -> Stencil:
+def polygon(size: Size, corners: Sequence[Point] | np.ndarray) -> TiledMask:
     points = np.asarray(corners, np.float64)
     box = Box(*map(math.floor, points.min(0)), *map(math.ceil, points.max(0) + 1)).clipped(Box(0, 0, *size))
     if not box.area:
-        return Stencil(size)
+        return TiledMask(size)
     painted = np.zeros((box.height, box.width), np.uint8)
     cv2.fillPoly(painted, [np.round((points - box[:2]) * 2**SHIFT).astype(np.int32)], 1, shift=SHIFT)
-    return Stencil.of_tile(size, Tile(box, painted.view(bool)))
+    return TiledMask.of_tile(size, Tile(box, painted.view(bool)))
 
 
 def box_between(corner: Point, opposite: Point) -> Box:

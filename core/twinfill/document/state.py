@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from twinfill.document.choices import Choices
 from twinfill.document.fill import Fill
-from twinfill.document.stencil import Stencil
+from twinfill.document.steering import TiledSteering
+from twinfill.document.tiled_mask import TiledMask
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Segment
 from twinfill.inputs import MAX_REFERENCES, Family, Pin
 from twinfill.photo import Photo
 
-MOST_FEATHER = 200
+MAX_FEATHER = 200
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Shot:
     """A photo and what has been done to it. Fills count only while it is the target, and pins only while it is not."""
 
     photo: Photo
-    exclude: Stencil
+    exclude: TiledMask
     """What must never be copied."""
     pins: tuple[Pin, ...] = ()
     fills: tuple[Fill, ...] = ()
@@ -30,16 +30,16 @@ class Shot:
 
     @classmethod
     def of(cls, photo: Photo, path: Path | None = None) -> "Shot":
-        return cls(photo, Stencil(photo.size), path=path)
+        return cls(photo, TiledMask(photo.size), path=path)
 
 
 @dataclass(frozen=True)
-class Job:
+class FillJob:
     """All that decides the proposals. Equal jobs have the same ones."""
 
     target: Shot
     references: tuple[Shot, ...]
-    hole: Stencil
+    hole: TiledMask
     feather: int = 0
     swap: bool = False
     mirror_axis: Segment | None = None
@@ -49,18 +49,18 @@ class Job:
 
 @dataclass(frozen=True)
 class State:
-    job: Job
-    choices: Choices = field(default_factory=Choices)
+    job: FillJob
+    steering: TiledSteering = field(default_factory=TiledSteering)
     filling: bool = False
     """Whether the user has asked for this hole to be filled."""
-    chosen_for: Job | None = field(default=None, compare=False)
-    """The job whose proposals `choices` names. After the job changes they must be carried over to the new ones."""
+    steered_for: FillJob | None = field(default=None, compare=False)
+    """The job whose proposals `steering` names. After the job changes they must be carried over to the new ones."""
     fill: Fill | None = field(default=None, compare=False)
     """The pixels that the job and the choices gave, once the engine has made them."""
 
     @classmethod
     def of(cls, target: Shot, references: Sequence[Shot] = ()) -> "State":
-        return cls(Job(target, (), Stencil(target.photo.size))).with_references(references)
+        return cls(FillJob(target, (), TiledMask(target.photo.size))).with_references(references)
 
     @property
     def fills(self) -> tuple[Fill, ...]:
@@ -75,9 +75,9 @@ class State:
             return State(job, filling=self.filling and bool(job.hole))
         return replace(self, job=job, fill=None)
 
-    def with_choices(self, choices: Choices) -> "State":
-        fill = self.fill if choices == self.choices else None
-        return replace(self, choices=choices, chosen_for=self.job, fill=fill)
+    def with_steering(self, steering: TiledSteering) -> "State":
+        fill = self.fill if steering == self.steering else None
+        return replace(self, steering=steering, steered_for=self.job, fill=fill)
 
     def with_filling(self, filling: bool) -> "State":
         return replace(self, filling=filling, fill=self.fill if filling else None)
@@ -117,7 +117,7 @@ class State:
         return self.with_job(
             target=replace(self.job.target, fills=self.fills),
             references=references,
-            hole=Stencil(self.job.hole.size),
+            hole=TiledMask(self.job.hole.size),
             mirror_axis=None,
             direction=None,
         )

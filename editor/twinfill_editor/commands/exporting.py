@@ -11,22 +11,21 @@ from twinfill.document.state import State
 from twinfill.errors import InputError
 from twinfill.imaging.pixels import as_bytes, as_float
 from twinfill.photo import EXPORT_FORMATS, composite, for_display
-from twinfill_editor.dialogs import Dialogs, show_modally
-from twinfill_editor.engine.service import Service
-from twinfill_editor.engine.watch import Watch
-from twinfill_editor.engine.writing import Export, ExportOptions
-from twinfill_editor.export_dialog import ExportDialog
-from twinfill_editor.filler import Filler
-from twinfill_editor.session import Session
-from twinfill_editor.tasks import Lane
-from twinfill_editor.widgets import as_qimage
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.tasks import Lane
+from twinfill_editor.widgets.controls import as_qimage
+from twinfill_editor.widgets.dialogs import show_modally
+from twinfill_editor.widgets.export_dialog import ExportDialog
+from twinfill_editor.worker.channel import TaskContext
+from twinfill_editor.worker.export import ExportJob, ExportOptions
+from twinfill_editor.worker.service import Service
 
 WRITABLE_SUFFIXES = {suffix for suffixes in EXPORT_FORMATS.values() for suffix in suffixes}
 
 
 class Exporting:
-    def __init__(self, session: Session, filler: Filler, dialogs: Dialogs) -> None:
-        self._session, self._filler, self._dialogs = session, filler, dialogs
+    def __init__(self, context: AppContext) -> None:
+        self._session, self._result, self._dialogs = context.session, context.result, context.dialogs
 
     @property
     def original(self) -> Path | None:
@@ -62,8 +61,8 @@ class Exporting:
             if answer is None:
                 return
             if answer == "Fill It":
-                self._filler.fill()
-        self._filler.when_settled(settled)
+                self._result.fill()
+        self._result.when_settled(settled)
 
     def _export(self, state: State) -> None:
         target = state.job.target
@@ -72,7 +71,7 @@ class Exporting:
             return
         options, suffixes = dialog.options(), dialog.suffixes()
         proposed = self._dialogs.beside(target, "-fill" if options.fill_only else "-filled", suffixes[0])
-        path = self._dialogs.new_file("Export", dialog.kind.currentText(), suffixes, proposed)
+        path = self._dialogs.new_file("ExportJob", dialog.kind.currentText(), suffixes, proposed)
         if path is None:
             return
         if any(_same_file(path, shot.path) for shot in (target, *state.job.references)):
@@ -89,7 +88,7 @@ class Exporting:
             # For a photo that another program sent here, this is the end of the job.
             if document.path is None:
                 document.saved = state
-                self._session.changed.emit()
+                self._session.document_changed.emit()
 
         if path is not None:
             question = f"Replace {path.name} with the edited photo? What you removed will be gone from that file."
@@ -97,19 +96,17 @@ class Exporting:
                 self._write(state, path, ExportOptions(), written)
 
     def _write(self, state: State, path: Path, options: ExportOptions, then: Callable[[], None]) -> None:
-        def write(watch: Watch) -> list[str]:
-            return self._session.engine.call(watch, Service.export, Export.of(state), path, options)
-
         def written(notes: list[str]) -> None:
             then()
             self._session.notify("\n".join([f"Saved {path.name}.", *notes]))
 
+        write = self._session.request(Service.export, ExportJob.of(state), path, options)
         self._session.run(Lane.FILES, f"Writing {path.name}", write, written)
 
     def _copy(self, state: State) -> None:
         photo = state.job.target.photo
 
-        def flatten(watch: Watch) -> QImage:
+        def flatten(task: TaskContext) -> QImage:
             pixels, alpha = composite(photo, as_patches(state.fills))
             shown = for_display(pixels, photo)
             shown = shown if alpha is None else np.dstack([shown, as_bytes(as_float(alpha))])

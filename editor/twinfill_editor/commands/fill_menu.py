@@ -5,13 +5,14 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from twinfill.document.choices import Choices
+from twinfill.document.steering import TiledSteering
 from twinfill.inputs import Family
-from twinfill_editor.engine.answers import Lens
-from twinfill_editor.look import ToolName
-from twinfill_editor.tasks import Lane
-from twinfill_editor.wording import DEVICES
-from twinfill_editor.workshop import Workshop
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.tasks import Lane
+from twinfill_editor.model.view import ToolName
+from twinfill_editor.widgets.actions import ActionId
+from twinfill_editor.widgets.wording import DEVICES
+from twinfill_editor.worker.messages import ViewMode
 
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 FAMILY_TIPS = {
@@ -21,8 +22,8 @@ FAMILY_TIPS = {
 }
 
 
-def fill_fill_menu(menu: QMenu, shop: Workshop) -> None:
-    add, session, filler = partial(shop.actions.add, menu), shop.session, shop.filler
+def fill_fill_menu(menu: QMenu, context: AppContext) -> None:
+    add, session, result = partial(context.actions.add, menu), context.session, context.result
 
     def can_fill() -> bool:
         return bool(session.state.job.hole) and not session.state.filling
@@ -30,89 +31,92 @@ def fill_fill_menu(menu: QMenu, shop: Workshop) -> None:
     def set_swap(swap: bool) -> None:
         session.edit("Swap Mode" if swap else "Remove Mode", session.state.with_job(swap=swap))
 
-    add("&Fill", filler.fill, "Return", "Enter", tip="Fill the painted hole", enabled=can_fill)
+    add("&Fill", result.fill, "Return", "Enter", id=ActionId.FILL, tip="Fill the painted hole", enabled=can_fill)
     tip = "Keep this fill and go on to the next hole"
-    add("&Apply Fill", filler.apply, "Return", "Enter", tip=tip, enabled=lambda: filler.picture)
-    add("&Cancel", partial(cancel, shop), "Esc", glyph="close")
+    add("&Apply Fill", result.apply, "Return", "Enter", id=ActionId.APPLY, tip=tip, enabled=lambda: result.picture)
+    add("&Cancel", partial(cancel, context), "Esc", id=ActionId.CANCEL, glyph="close")
     menu.addSeparator()
     tip = "Show what was behind the hole"
-    add("&Remove", partial(set_swap, False), tip=tip, checked=lambda: not session.state.job.swap)
+    add("&Remove", partial(set_swap, False), id=ActionId.REMOVE, tip=tip, checked=lambda: not session.state.job.swap)
     add(
         "S&wap",
         partial(set_swap, True),
+        id=ActionId.SWAP,
         tip="Take a face or a person from one reference, unbent and in one piece",
         enabled=lambda: session.state.job.references,
         checked=lambda: session.state.job.swap,
     )
     menu.addSeparator()
-    _add_steering(menu, shop)
-    _add_families(menu.addMenu("Single-&Photo Fill"), shop)
+    _add_steering(menu, context)
+    _add_families(menu.addMenu("Single-&Photo Fill"), context)
     menu.addSeparator()
     devices = menu.addMenu("&Device")
     for device, title in DEVICES.items():
-        shop.actions.add(
+        context.actions.add(
             devices,
             title,
-            partial(lambda device: session.start_engine(replace(session.setup, device=device)), device),
+            partial(lambda device: session.start_engine(replace(session.config, device=device)), device),
             enabled=partial(lambda device: device in ("auto", "cpu") or device in session.available_devices, device),
-            checked=partial(lambda device: session.setup.device == device, device),
+            checked=partial(lambda device: session.config.device == device, device),
         )
 
 
-def cancel(shop: Workshop) -> None:
-    """Step back from whatever is nearest: a gesture, background work, a lens, and last of all the fill."""
-    session = shop.session
-    if shop.toolbox.cancel():
+def cancel(context: AppContext) -> None:
+    """Step back from whatever is nearest: a gesture, background work, a view mode, and last of all the fill."""
+    session = context.session
+    if context.toolbox.cancel():
         return
-    if errands := [task for task in session.tasks.named(Lane.ENGINE) if not shop.filler.owns(task)]:
+    if errands := [task for task in session.tasks.named(Lane.ENGINE) if not context.result.owns(task)]:
         for task in errands:
             session.tasks.cancel(task)
-    elif session.look.lens is not Lens.RESULT and session.state.fill:
-        session.set_look(lens=Lens.RESULT)
+    elif session.view.mode is not ViewMode.RESULT and session.state.fill:
+        session.set_view(mode=ViewMode.RESULT)
     elif session.state.filling:
-        shop.filler.discard()
+        context.result.discard()
 
 
-def _add_steering(menu: QMenu, shop: Workshop) -> None:
-    add, session, filler, mover = shop.actions.add, shop.session, shop.filler, shop.toolbox.mover
+def _add_steering(menu: QMenu, context: AppContext) -> None:
+    add, session, result, mover = context.actions.add, context.session, context.result, context.toolbox.mover
 
     def switch() -> None:
-        if filler.chosen:
-            filler.switch(filler.chosen.name)
+        if result.chosen:
+            result.switch(result.chosen.name)
 
     def solo() -> None:
-        if filler.chosen:
-            filler.solo(filler.chosen.name)
+        if result.chosen:
+            result.solo(result.chosen.name)
 
     def can_nudge() -> bool:
-        return session.look.tool is ToolName.MOVE and mover.nudge is not None
+        return session.view.tool is ToolName.MOVE and mover.nudge is not None
 
-    add(menu, "Switch Proposal &On or Off", switch, "O", enabled=lambda: filler.chosen)
-    add(menu, "&Solo Proposal", solo, "S", enabled=lambda: filler.chosen)
+    add(menu, "Switch Proposal &On or Off", switch, "O", enabled=lambda: result.chosen)
+    add(menu, "&Solo Proposal", solo, "S", enabled=lambda: result.chosen)
     nudges = menu.addMenu("&Nudge Proposal")
     for key, step in ARROWS.items():
         add(nudges, key, partial(mover.shift, *step), key, enabled=can_nudge, repeats=True)
     add(
         menu,
         "Reset S&teering",
-        lambda: session.steer("Reset Steering", Choices()),
+        lambda: session.steer("Reset Steering", TiledSteering()),
+        id=ActionId.RESET_STEERING,
         glyph="restore",
         tip="Switch every proposal on, and forget all paint and nudges",
-        enabled=lambda: filler.steered and session.state.choices,
+        enabled=lambda: result.steered and session.state.steering,
     )
 
 
-def _add_families(menu: QMenu, shop: Workshop) -> None:
-    session = shop.session
+def _add_families(menu: QMenu, context: AppContext) -> None:
+    session = context.session
 
     def toggle(family: Family) -> None:
         session.edit("Change Families", session.state.with_job(families=session.state.job.families ^ {family}))
 
     for family, tip in FAMILY_TIPS.items():
-        shop.actions.add(
+        context.actions.add(
             menu,
             family.title(),
             partial(toggle, family),
+            id=family,
             tip=tip,
             enabled=partial(lambda family: session.is_open and session.state.job.families != {family}, family),
             checked=partial(lambda family: family in session.state.job.families, family),

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable
 
-from twinfill.document.state import MOST_FEATHER
-from twinfill.document.stencil import Stencil
+from twinfill.document.state import MAX_FEATHER
+from twinfill.document.tiled_mask import TiledMask
 from twinfill.photo import OPEN_SUFFIXES, read_mask, write_mask
-from twinfill_editor.dialogs import Dialogs, name_filter
-from twinfill_editor.engine.service import Service
-from twinfill_editor.engine.watch import Watch
-from twinfill_editor.session import Session
-from twinfill_editor.tasks import Lane
-
-MOST_GROWTH = 1000
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.tasks import Lane
+from twinfill_editor.model.view import MAX_GROWTH
+from twinfill_editor.widgets.dialogs import name_filter
+from twinfill_editor.worker.service import Service
 
 
 class Holes:
-    def __init__(self, session: Session, dialogs: Dialogs) -> None:
-        self._session, self._dialogs = session, dialogs
+    def __init__(self, context: AppContext) -> None:
+        self._session, self._dialogs = context.session, context.dialogs
 
     def grow(self) -> None:
         self._resize("Grow", 1)
@@ -28,20 +26,17 @@ class Holes:
         self._set("Invert Hole", self._session.state.job.hole.inverted())
 
     def clear(self) -> None:
-        self._set("Clear Hole", Stencil(self._session.state.job.hole.size))
+        self._set("Clear Hole", TiledMask(self._session.state.job.hole.size))
 
     def choose_feather(self) -> None:
-        pixels = self._dialogs.pixels("Feather", "Blend over", self._session.state.job.feather, 0, MOST_FEATHER)
+        pixels = self._dialogs.pixels("Feather", "Blend over", self._session.state.job.feather, 0, MAX_FEATHER)
         if pixels is not None:
-            self.set_feather(pixels)
-
-    def set_feather(self, pixels: float) -> None:
-        self._session.edit("Feather", self._session.state.with_job(feather=int(pixels)), gesture="feather")
+            self._session.set_feather(pixels)
 
     def load(self) -> None:
         size = self._session.state.job.hole.size
         if path := self._dialogs.file("Load Mask", name_filter("Pictures", OPEN_SUFFIXES)):
-            self._replace("Load Mask", f"Reading {path.name}", lambda: Stencil.of(read_mask(path, size)))
+            self._replace("Load Mask", f"Reading {path.name}", lambda: TiledMask.of(read_mask(path, size)))
 
     def save(self) -> None:
         session, job = self._session, self._session.state.job
@@ -49,15 +44,14 @@ class Holes:
         if path := self._dialogs.new_file("Save Mask", "PNG", (".png",), proposed):
             saved = f"Saved {path.name}."
             stage = f"Writing {path.name}"
-            session.run(Lane.FILES, stage, lambda _: write_mask(job.hole.mask(), path), lambda _: session.notify(saved))
+            session.run(
+                Lane.FILES, stage, lambda _: write_mask(job.hole.to_array(), path), lambda _: session.notify(saved)
+            )
 
     def find_moved(self) -> None:
         session, job = self._session, self._session.state.job
 
-        def find(watch: Watch) -> Stencil:
-            return session.engine.call(watch, Service.find_moved, session.setup, session.courier.job(job))
-
-        def found(moved: Stencil) -> None:
+        def found(moved: TiledMask) -> None:
             if session.state.job.target != job.target:
                 return
             self._set("Find What Moved", session.state.job.hole | moved)
@@ -67,25 +61,27 @@ class Holes:
         if len(job.references) < 2:
             session.notify("Add at least two references, so that they can outvote the target.")
         else:
-            session.run(Lane.ENGINE, "Finding what moved", find, found)
+            session.run(
+                Lane.ENGINE, "Finding what moved", session.request(Service.find_moved, session.config, job), found
+            )
 
     def _resize(self, verb: str, sign: int) -> None:
         if pixels := self._dialogs.pixels(
-            f"{verb} Hole", f"{verb} by", self._session.look.object_margin, 1, MOST_GROWTH
+            f"{verb} Hole", f"{verb} by", self._session.view.object_margin, 1, MAX_GROWTH
         ):
             hole = self._session.state.job.hole
-            self._replace(f"{verb} Hole", "Reshaping the hole", lambda: hole.grown(sign * pixels))
+            self._replace(f"{verb} Hole", "Reshaping the hole", lambda: hole.dilated(sign * pixels))
 
-    def _replace(self, label: str, stage: str, make: Callable[[], Stencil]) -> None:
+    def _replace(self, label: str, stage: str, make: Callable[[], TiledMask]) -> None:
         session, hole = self._session, self._session.state.job.hole
 
-        def made(new: Stencil) -> None:
+        def made(new: TiledMask) -> None:
             if session.state.job.hole is hole:
                 self._set(label, new)
             else:
                 session.notify(f"{label} was dropped, because the hole changed meanwhile.")
 
-        session.run(Lane.FILES, stage, lambda watch: make(), made)
+        session.run(Lane.FILES, stage, lambda task: make(), made)
 
-    def _set(self, label: str, hole: Stencil) -> None:
+    def _set(self, label: str, hole: TiledMask) -> None:
         self._session.edit(label, self._session.state.with_job(hole=hole))

@@ -6,12 +6,13 @@ from importlib.metadata import version
 from PySide6.QtWidgets import QMenu
 
 import twinfill_resources as resources
-from twinfill_editor.commands.actions import always
-from twinfill_editor.commands.tool_list import STEERING_TOOLS, TOOL_GROUPS
-from twinfill_editor.wording import plain_menu_text
-from twinfill_editor.workshop import Workshop
+from twinfill_editor.commands.registry import Commands
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.view import MAX_BRUSH
+from twinfill_editor.tools.catalogue import STEERING_TOOLS, TOOL_GROUPS
+from twinfill_editor.widgets.actions import ActionId, always
+from twinfill_editor.widgets.wording import plain_menu_text
 
-MOST_BRUSH = 5000
 BRUSH_STEP = 1.2
 SHOOTING_ADVICE = """A good reference shows what the unwanted thing hides.
 
@@ -22,62 +23,80 @@ SHOOTING_ADVICE = """A good reference shows what the unwanted thing hides.
 • In a crowd, take three or more shots a few seconds apart."""
 
 
-def fill_file_menu(menu: QMenu, shop: Workshop) -> None:
-    add, opening, exporting = partial(shop.actions.add, menu), shop.opening, shop.exporting
-    add("&Open…", opening.choose, "Ctrl+O", glyph="folder-open-outline", enabled=always)
+def fill_file_menu(menu: QMenu, context: AppContext, commands: Commands) -> None:
+    add, opening, exporting = partial(context.actions.add, menu), commands.opening, commands.exporting
+    add("&Open…", opening.choose, "Ctrl+O", id=ActionId.OPEN, glyph="folder-open-outline", enabled=always)
     recent = menu.addMenu("Open &Recent")
-    recent.aboutToShow.connect(lambda: _list_recent(recent, shop))
-    add("Open the Sa&mple", opening.open_sample, enabled=always)
+    recent.aboutToShow.connect(lambda: _list_recent(recent, context, commands))
+    add("Open the Sa&mple", opening.open_sample, id=ActionId.OPEN_SAMPLE, enabled=always)
     tip = "Other shots of the scene, which show what is hidden"
-    add("&Add References…", opening.choose_references, "Ctrl+R", glyph="image-plus", tip=tip)
-    menu.addSeparator()
-    add("&Save Project", shop.saving.save, "Ctrl+S", glyph="content-save-outline")
-    add("Save &Project As…", shop.saving.save_as, "Ctrl+Shift+S")
-    menu.addSeparator()
-    add("&Export…", exporting.export, "Ctrl+E", glyph="export-variant", tip="Write the photo at full size")
-    add("Save O&ver Original…", exporting.save_over_original, enabled=lambda: exporting.original)
-    menu.addSeparator()
-    add("&Close", lambda: shop.saving.guard(shop.session.close), "Ctrl+W")
-    add("&Quit", shop.dialogs.window.close, "Ctrl+Q", enabled=always)
-
-
-def fill_edit_menu(menu: QMenu, shop: Workshop) -> None:
-    add, session = partial(shop.actions.add, menu, repeats=True), shop.session
-    undo = add("&Undo", session.undo, "Ctrl+Z", glyph="undo", enabled=lambda: session.document.undo_label)
-    redo = add(
-        "&Redo", session.redo, "Ctrl+Shift+Z", "Ctrl+Y", glyph="redo", enabled=lambda: session.document.redo_label
+    add(
+        "&Add References…", opening.choose_references, "Ctrl+R", id=ActionId.ADD_REFERENCES, glyph="image-plus", tip=tip
     )
     menu.addSeparator()
-    add("&Copy Photo", shop.exporting.copy, "Ctrl+C", glyph="content-copy", repeats=False)
-    add("&Paste Photo", shop.opening.paste, "Ctrl+V", glyph="content-paste", enabled=always, repeats=False)
+    add("&Save Project", commands.saving.save, "Ctrl+S", id=ActionId.SAVE_PROJECT, glyph="content-save-outline")
+    add("Save &Project As…", commands.saving.save_as, "Ctrl+Shift+S")
+    menu.addSeparator()
+    add(
+        "&Export…",
+        exporting.export,
+        "Ctrl+E",
+        id=ActionId.EXPORT,
+        glyph="export-variant",
+        tip="Write the photo at full size",
+    )
+    add("Save O&ver Original…", exporting.save_over_original, enabled=lambda: exporting.original)
+    menu.addSeparator()
+    add("&Close", lambda: commands.saving.guard(context.session.close), "Ctrl+W")
+    add("&Quit", context.dialogs.window.close, "Ctrl+Q", enabled=always)
+
+
+def fill_edit_menu(menu: QMenu, context: AppContext, commands: Commands) -> None:
+    add, session = partial(context.actions.add, menu, repeats=True), context.session
+    undo = add(
+        "&Undo", session.undo, "Ctrl+Z", id=ActionId.UNDO, glyph="undo", enabled=lambda: session.document.undo_label
+    )
+    redo = add(
+        "&Redo",
+        session.redo,
+        "Ctrl+Shift+Z",
+        "Ctrl+Y",
+        id=ActionId.REDO,
+        glyph="redo",
+        enabled=lambda: session.document.redo_label,
+    )
+    menu.addSeparator()
+    add("&Copy Photo", commands.exporting.copy, "Ctrl+C", glyph="content-copy", repeats=False)
+    add("&Paste Photo", commands.opening.paste, "Ctrl+V", glyph="content-paste", enabled=always, repeats=False)
 
     def name_steps() -> None:
         undo.setText(f"&Undo {session.document.undo_label or ''}".strip())
         redo.setText(f"&Redo {session.document.redo_label or ''}".strip())
 
-    session.changed.connect(name_steps)
+    session.document_changed.connect(name_steps)
 
 
-def fill_tools_menu(menu: QMenu, shop: Workshop) -> None:
-    add, session, objects = shop.actions.add, shop.session, shop.toolbox.objects
+def fill_tools_menu(menu: QMenu, context: AppContext) -> None:
+    add, session, objects = context.actions.add, context.session, context.toolbox.objects
     for group in TOOL_GROUPS:
-        for tool, offer in group.items():
+        for tool, spec in group.items():
             add(
                 menu,
                 tool.value,
                 partial(session.use_tool, tool),
-                offer.key,
-                glyph=offer.glyph,
-                tip=offer.hint,
+                spec.key,
+                id=tool,
+                glyph=spec.glyph,
+                tip=spec.hint,
                 enabled=(lambda: session.state.filling) if group is STEERING_TOOLS else None,
-                checked=partial(lambda tool: session.is_open and session.look.tool is tool, tool),
+                checked=partial(lambda tool: session.is_open and session.view.tool is tool, tool),
             )
         menu.addSeparator()
 
     def resize_brush(factor: float) -> None:
-        size = session.look.brush
+        size = session.view.brush
         size = max(round(size * factor), size + 1) if factor > 1 else min(round(size * factor), size - 1)
-        session.set_look(brush=min(max(size, 1), MOST_BRUSH))
+        session.set_view(brush=min(max(size, 1), MAX_BRUSH))
 
     add(menu, "Smaller Brush", partial(resize_brush, 1 / BRUSH_STEP), "[", repeats=True)
     add(menu, "Larger Brush", partial(resize_brush, BRUSH_STEP), "]", repeats=True)
@@ -86,14 +105,14 @@ def fill_tools_menu(menu: QMenu, shop: Workshop) -> None:
     add(models, "From a Folder…", objects.choose_folder, enabled=always, checked=lambda: objects.folder)
 
 
-def fill_hole_menu(menu: QMenu, shop: Workshop) -> None:
-    add, holes = partial(shop.actions.add, menu), shop.holes
+def fill_hole_menu(menu: QMenu, context: AppContext, commands: Commands) -> None:
+    add, holes = partial(context.actions.add, menu), commands.holes
 
     def has_hole() -> bool:
-        return bool(shop.session.state.job.hole)
+        return bool(context.session.state.job.hole)
 
     tip = "Paint over whatever is in the target but not in the references"
-    add("Find What &Moved", holes.find_moved, "Ctrl+M", glyph="run-fast", tip=tip)
+    add("Find What &Moved", holes.find_moved, "Ctrl+M", id=ActionId.FIND_MOVED, glyph="run-fast", tip=tip)
     menu.addSeparator()
     add("&Grow…", holes.grow, "Ctrl+]", enabled=has_hole)
     add("&Shrink…", holes.shrink, "Ctrl+[", enabled=has_hole)
@@ -105,21 +124,20 @@ def fill_hole_menu(menu: QMenu, shop: Workshop) -> None:
     add("Sa&ve Mask…", holes.save, enabled=has_hole)
 
 
-def fill_help_menu(menu: QMenu, shop: Workshop) -> None:
+def fill_help_menu(menu: QMenu, context: AppContext) -> None:
     def about() -> None:
         text = f"Twinfill {version('twinfill')}\nFree software under the GNU GPL, version 3 or later."
-        shop.dialogs.ask("About Twinfill", f"{text}\n\n{resources.SAMPLE_CREDIT}", cancel="Close")
+        context.dialogs.ask("About Twinfill", f"{text}\n\n{resources.SAMPLE_CREDIT}", cancel="Close")
 
-    advise = partial(shop.dialogs.ask, "Shooting a Reference", SHOOTING_ADVICE, cancel="Close")
-    shop.actions.add(menu, "&Shooting a Reference", advise, "F1", enabled=always)
-    shop.actions.add(menu, "&About Twinfill", about, enabled=always)
+    advise = partial(context.dialogs.ask, "Shooting a Reference", SHOOTING_ADVICE, cancel="Close")
+    context.actions.add(menu, "&Shooting a Reference", advise, "F1", enabled=always)
+    context.actions.add(menu, "&About Twinfill", about, enabled=always)
 
 
-def _list_recent(menu: QMenu, shop: Workshop) -> None:
+def _list_recent(menu: QMenu, context: AppContext, commands: Commands) -> None:
     menu.clear()
-    for path in shop.recent.paths():
-        menu.addAction(plain_menu_text(path.name), partial(shop.opening.open, [path]))
+    for path in context.recent.paths():
+        menu.addAction(plain_menu_text(path.name), partial(commands.opening.open, [path]))
     menu.addSeparator()
-    clear = menu.addAction("Clear This List", shop.recent.clear)
-    clear.triggered.connect(shop.session.changed)
-    clear.setEnabled(bool(shop.recent.paths()))
+    clear = menu.addAction("Clear This List", context.recent.clear)
+    clear.setEnabled(bool(context.recent.paths()))

@@ -13,16 +13,15 @@ from twinfill.document.history import Document
 from twinfill.document.project import SUFFIX
 from twinfill.document.reading import load_project
 from twinfill.document.state import Shot, State, check_reference_count
-from twinfill.document.stencil import Stencil
+from twinfill.document.tiled_mask import TiledMask
 from twinfill.errors import InputError
 from twinfill.photo import OPEN_SUFFIXES, decode_photo, read_mask, read_photo
 from twinfill_editor.commands.saving import Saving
-from twinfill_editor.dialogs import Dialogs, name_filter
-from twinfill_editor.engine.sharing import shared_photo
-from twinfill_editor.engine.watch import Watch
-from twinfill_editor.recent import RecentFiles
-from twinfill_editor.session import Session
-from twinfill_editor.tasks import Lane
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.tasks import Lane
+from twinfill_editor.widgets.dialogs import name_filter
+from twinfill_editor.worker.channel import TaskContext
+from twinfill_editor.worker.sharing import shared_photo
 
 READING_THREADS = 2
 PASTED_NAME = "pasted.png"
@@ -32,8 +31,13 @@ Loaded = tuple[list[Shot], list[str]]
 
 
 class Opening:
-    def __init__(self, session: Session, dialogs: Dialogs, saving: Saving, recent: RecentFiles) -> None:
-        self._session, self._dialogs, self._saving, self._recent = session, dialogs, saving, recent
+    def __init__(self, context: AppContext, saving: Saving) -> None:
+        self._session, self._dialogs, self._saving, self._recent = (
+            context.session,
+            context.dialogs,
+            saving,
+            context.recent,
+        )
 
     def choose(self) -> None:
         self.open(self._dialogs.files("Open", name_filter("Photos and projects", (*OPEN_SUFFIXES, SUFFIX))))
@@ -47,7 +51,7 @@ class Opening:
             return
         first, *others = paths
 
-        def load(watch: Watch) -> tuple[Document, Loaded]:
+        def load(task: TaskContext) -> tuple[Document, Loaded]:
             check_reference_count(len(others))
             if first.suffix.lower() == SUFFIX:
                 return Document(self.read_project(first), first), self._read_all(others)
@@ -65,11 +69,11 @@ class Opening:
         self._session.run(Lane.FILES, f"Opening {first.name}", load, loaded)
 
     def open_sample(self) -> None:
-        def load(watch: Watch) -> State:
+        def load(task: TaskContext) -> State:
             # Without their paths, so that the installed sample cannot be saved over.
             paths = resources.SAMPLE_TARGET, resources.SAMPLE_REFERENCE
             target, reference = (Shot.of(self._read(path).photo) for path in paths)
-            hole = Stencil.of(read_mask(resources.SAMPLE_HOLE, target.photo.size))
+            hole = TiledMask.of(read_mask(resources.SAMPLE_HOLE, target.photo.size))
             return State.of(target, [reference]).with_job(hole=hole)
 
         def loaded(state: State) -> None:
@@ -88,7 +92,7 @@ class Opening:
             return
         count = len(session.state.job.references) + len(paths)
 
-        def load(watch: Watch) -> Loaded:
+        def load(task: TaskContext) -> Loaded:
             check_reference_count(count)
             return self._read_all(paths)
 
@@ -106,7 +110,7 @@ class Opening:
             return True
         source = bytes(data.data("image/png").data()) or QImage(data.imageData())
 
-        def load(watch: Watch) -> Loaded:
+        def load(task: TaskContext) -> Loaded:
             photo = shared_photo(decode_photo(source if isinstance(source, bytes) else _as_png(source), PASTED_NAME))
             self._session.display.prepare(photo)
             return [Shot.of(photo)], []

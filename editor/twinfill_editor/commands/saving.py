@@ -4,15 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from twinfill.document.project import SUFFIX, save_project
-from twinfill_editor.dialogs import Dialogs
-from twinfill_editor.recent import RecentFiles
-from twinfill_editor.session import Session
-from twinfill_editor.tasks import Lane
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.tasks import Lane
 
 
 class Saving:
-    def __init__(self, session: Session, dialogs: Dialogs, recent: RecentFiles) -> None:
-        self._session, self._dialogs, self._recent = session, dialogs, recent
+    def __init__(self, context: AppContext) -> None:
+        self._session, self._dialogs, self._recent = context.session, context.dialogs, context.recent
 
     def save(self, then: Callable[[], object] = lambda: None) -> None:
         if path := self._session.document.path or self._choose_path():
@@ -45,7 +43,7 @@ class Saving:
         def written(_: None) -> None:
             document.path, document.saved = path, state
             self._recent.add(path)
-            session.changed.emit()
+            session.document_changed.emit()
             then()
 
-        session.run(Lane.FILES, f"Saving {path.name}", lambda watch: save_project(state, path), written)
+        session.run(Lane.FILES, f"Saving {path.name}", lambda task: save_project(state, path), written)

@@ -8,22 +8,23 @@ from PySide6.QtGui import QGuiApplication
 from twinfill.errors import InputError
 from twinfill.photo import icc
 from twinfill.photo.atomic import naming_failures
-from twinfill_editor.dialogs import Dialogs, name_filter
-from twinfill_editor.display import Display
-from twinfill_editor.engine.watch import Watch
-from twinfill_editor.session import Session
-from twinfill_editor.tasks import Lane
-from twinfill_editor.theme import THEMES, apply_theme
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.display import Display
+from twinfill_editor.model.tasks import Lane
+from twinfill_editor.widgets.dialogs import name_filter
+from twinfill_editor.widgets.theme import THEMES, apply_theme
+from twinfill_editor.worker.channel import TaskContext
 
 THEME_SETTING = "theme"
 PROFILE_SETTING = "monitor_profile"
-MOST_PROFILE_BYTES = 64 << 20
+MAX_PROFILE_BYTES = 64 << 20
 
 
 class Screen(QObject):
-    def __init__(self, session: Session, dialogs: Dialogs) -> None:
+    def __init__(self, context: AppContext) -> None:
+        session = context.session
         super().__init__(session)
-        self._session, self._dialogs = session, dialogs
+        self._session, self._dialogs = session, context.dialogs
         self.theme = str(session.settings.value(THEME_SETTING, THEMES[0]))
         self._apply_theme()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
@@ -43,7 +44,7 @@ class Screen(QObject):
         """None stands for sRGB."""
         session = self._session
 
-        def convert(watch: Watch) -> Display:
+        def convert(task: TaskContext) -> Display:
             display = Display(_read_profile(path) if path else None)
             display.prepare_state(session.state)
             return display
@@ -51,7 +52,7 @@ class Screen(QObject):
         def converted(display: Display) -> None:
             session.settings.setValue(PROFILE_SETTING, str(path or ""))
             session.display = display
-            session.changed.emit()
+            session.display_changed.emit()
 
         session.run(Lane.FILES, "Converting to the monitor's colours", convert, converted)
 
@@ -61,7 +62,7 @@ class Screen(QObject):
 
 def _read_profile(path: Path) -> bytes:
     with naming_failures(path, "read"), path.open("rb") as file:
-        profile = file.read(MOST_PROFILE_BYTES)
+        profile = file.read(MAX_PROFILE_BYTES)
     if not icc.describes(profile, 3):
         raise InputError(f"{path}: is not an RGB colour profile")
     return profile

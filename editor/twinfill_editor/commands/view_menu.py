@@ -1,31 +1,30 @@
 """The View menu."""
 
 from functools import partial
+from typing import Any
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
 from twinfill_editor.canvas.pane import Pane
-from twinfill_editor.commands.actions import Keys, Test, always
-from twinfill_editor.engine.answers import Lens
-from twinfill_editor.theme import THEMES
-from twinfill_editor.workshop import Workshop
+from twinfill_editor.commands.registry import Commands
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.view import VIEW_MODES
+from twinfill_editor.widgets.actions import ActionId, Keys, always
+from twinfill_editor.widgets.theme import THEMES
 
-LENSES: list[Lens] = [lens for lens in Lens if lens is not Lens.USE]
 
+def fill_view_menu(menu: QMenu, context: AppContext, commands: Commands, pane: Pane) -> None:
+    add, session, screen = context.actions.add, context.session, commands.screen
 
-def fill_view_menu(menu: QMenu, shop: Workshop, pane: Pane) -> None:
-    add, session, screen = shop.actions.add, shop.session, shop.screen
-
-    def add_switch(
-        text: str, field: str, *keys: Keys, glyph: str = "", tip: str = "", enabled: Test | None = None
-    ) -> None:
+    def add_switch(text: str, field: str, *keys: Keys, **options: Any) -> QAction:
         def checked() -> bool:
-            return getattr(session.look, field)
+            return getattr(session.view, field)
 
         def toggle() -> None:
-            session.set_look(**{field: not checked()})
+            session.set_view(**{field: not checked()})
 
-        add(menu, text, toggle, *keys, glyph=glyph, tip=tip, enabled=enabled, checked=checked)
+        return add(menu, text, toggle, *keys, checked=checked, **options)
 
     def has_references() -> bool:
         return session.reference is not None
@@ -35,32 +34,41 @@ def fill_view_menu(menu: QMenu, shop: Workshop, pane: Pane) -> None:
     add(menu, "&Fit", pane.fit, "Ctrl+0", glyph="fit-to-screen-outline")
     add(menu, "&100%", partial(pane.zoom_to, 1.0), "Ctrl+1")
     menu.addSeparator()
-    add_switch("Ori&ginal", "original", glyph="eye-outline", tip="Or hold the \\ key")
+    add_switch("Ori&ginal", "original", id=ActionId.ORIGINAL, glyph="eye-outline", tip="Or hold the \\ key")
     # The key is held, not pressed, so the window watches it and the menu only names it.
-    shop.actions["Original"].setText("Ori&ginal\tHold \\")
+    context.actions[ActionId.ORIGINAL].setText("Ori&ginal\tHold \\")
     add(
         menu,
         "Before and After &Wipe",
-        lambda: session.set_look(wipe=0.5 if session.look.wipe is None else None),
+        lambda: session.set_view(wipe=0.5 if session.view.wipe is None else None),
         "Y",
+        id=ActionId.WIPE,
         glyph="compare",
-        checked=lambda: session.look.wipe is not None,
+        checked=lambda: session.view.wipe is not None,
     )
     tip = "Show a reference beside the target"
-    add_switch("&Side by Side", "side_by_side", "C", glyph="view-split-vertical", tip=tip, enabled=has_references)
-    add_switch("Move &Together", "linked", enabled=lambda: has_references() and session.look.side_by_side)
+    add_switch(
+        "&Side by Side",
+        "side_by_side",
+        "C",
+        id=ActionId.SIDE_BY_SIDE,
+        glyph="view-split-vertical",
+        tip=tip,
+        enabled=has_references,
+    )
+    add_switch("Move &Together", "linked", enabled=lambda: has_references() and session.view.side_by_side)
     menu.addSeparator()
-    for number, lens in enumerate(LENSES, 1):
+    for number, mode in enumerate(VIEW_MODES, 1):
         add(
             menu,
-            lens.value,
-            partial(session.set_look, lens=lens),
+            mode.value,
+            partial(session.set_view, mode=mode),
             str(number),
             enabled=lambda: session.state.filling,
-            checked=partial(lambda lens: session.look.lens is lens, lens),
+            checked=partial(lambda mode: session.view.mode is mode, mode),
         )
     add_switch("&Matches by Depth Layer", "matches", enabled=has_references)
-    add_switch("Structure &Lines", "structure_lines")
+    add_switch("Structure &Lines", "structure_lines", id=ActionId.STRUCTURE_LINES)
     menu.addSeparator()
     themes = menu.addMenu("T&heme")
     for name in THEMES:

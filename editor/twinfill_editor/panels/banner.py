@@ -3,14 +3,15 @@
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
-from twinfill_editor.session import Session
-from twinfill_editor.widgets import STRETCH, column, configured, icon_button, label, row, set_flag
+from twinfill_editor.model.session import Session
+from twinfill_editor.widgets.controls import icon_button, label, set_flag
+from twinfill_editor.widgets.layouts import STRETCH, column, configured, row
 
 WIDEST = 680
 MARGIN = 10
 SHORTEST_MILLISECONDS = 3000
 MILLISECONDS_PER_CHARACTER = 70
-MOST_LINES = 8
+MAX_LINES = 8
 
 
 class Banner(QFrame):
@@ -31,7 +32,7 @@ class Banner(QFrame):
         over.installEventFilter(self)
         session.notified.connect(self._announce)
         session.opened.connect(self.hide)
-        session.changed.connect(self._make_way_for_fill)
+        session.document_changed.connect(self._make_way_for_fill)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
@@ -40,8 +41,8 @@ class Banner(QFrame):
 
     def _announce(self, message: str, failure: bool) -> None:
         lines = message.splitlines()
-        if len(lines) > MOST_LINES:
-            lines[MOST_LINES - 1 :] = [f"And {len(lines) - MOST_LINES + 1} more."]
+        if len(lines) > MAX_LINES:
+            lines[MAX_LINES - 1 :] = [f"And {len(lines) - MAX_LINES + 1} more."]
         self.text.setText("\n".join(lines))
         self.setAccessibleDescription(message)
         set_flag(self, "alarming", failure)

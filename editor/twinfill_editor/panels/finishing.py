@@ -1,21 +1,24 @@
 """The folded-away settings: the chosen proposal's nudge, and the single-photo fill's families."""
 
+import enum
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QPushButton
 
 from twinfill.inputs import Family, Nudge
-from twinfill_editor.look import ToolName
-from twinfill_editor.widgets import STRETCH, Number, Section, column, configured, label, row, text_button
-from twinfill_editor.workshop import Workshop
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.view import ToolName
+from twinfill_editor.widgets.actions import ActionId
+from twinfill_editor.widgets.controls import Number, Section, label, text_button
+from twinfill_editor.widgets.layouts import STRETCH, column, configured, row
 
 FARTHEST_NUDGE = 9999
 IN_PERCENT = ("scale", "colour")
 
 
 class FinishingSection(Section):
-    def __init__(self, shop: Workshop) -> None:
+    def __init__(self, context: AppContext) -> None:
         self.numbers = {
             "right": Number("Right", -FARTHEST_NUDGE, FARTHEST_NUDGE, " px", 1, 0.5),
             "down": Number("Down", -FARTHEST_NUDGE, FARTHEST_NUDGE, " px", 1, 0.5),
@@ -33,11 +36,11 @@ class FinishingSection(Section):
             grid.addWidget(number, index // 2, index % 2 * 2 + 1)
         grid.addWidget(self.reset, 2, 3)
         super().__init__("Finish the chosen proposal by hand", column(grid))
-        self._mover = shop.toolbox.mover
+        self._mover = context.toolbox.mover
         for field, number in self.numbers.items():
             number.edited.connect(partial(self._adjust, field))
         self.reset.clicked.connect(lambda: self._mover.adjust("Reset Nudge", **vars(Nudge())))
-        shop.session.changed.connect(self._refresh)
+        context.follow_work(self._refresh)
 
     def _adjust(self, field: str, value: float) -> None:
         self._mover.adjust("Nudge", field, **{field: value / 100 if field in IN_PERCENT else value})
@@ -51,13 +54,11 @@ class FinishingSection(Section):
 
 
 class SinglePhotoSection(Section):
-    def __init__(self, shop: Workshop) -> None:
-        def buttons(*names: str) -> list:
-            return [text_button(shop.actions[name]) for name in names]
+    def __init__(self, context: AppContext) -> None:
+        def buttons(*ids: enum.Enum) -> list:
+            return [text_button(context.actions[id]) for id in ids]
 
-        families = row(*buttons(*map(str.title, Family)), STRETCH, spacing=3)
-        guides = row(
-            *buttons(ToolName.MIRROR_AXIS.value, ToolName.DIRECTION.value, "Structure Lines"), STRETCH, spacing=3
-        )
+        families = row(*buttons(*Family), STRETCH, spacing=3)
+        guides = row(*buttons(ToolName.MIRROR_AXIS, ToolName.DIRECTION, ActionId.STRUCTURE_LINES), STRETCH, spacing=3)
         body = column(label("It may copy the photo by", "faint"), families, label("Guides", "faint"), guides, spacing=3)
         super().__init__("Guide the single-photo fill", body)

@@ -4,22 +4,12 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QColor, QEnterEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from twinfill_editor.engine.answers import Colour, Preview, ProposalInfo
-from twinfill_editor.filler import Filler
-from twinfill_editor.session import Session
-from twinfill_editor.widgets import (
-    STRETCH,
-    Card,
-    Elided,
-    Picture,
-    Switch,
-    column,
-    configured,
-    icon_button,
-    row,
-    set_flag,
-)
-from twinfill_editor.wording import INVENTED_TIP, percent, plain_tip, proposal_tip, proposal_title
+from twinfill_editor.model.result import ResultModel
+from twinfill_editor.model.session import Session
+from twinfill_editor.widgets.controls import Card, Elided, Switch, ThumbnailView, icon_button, set_flag
+from twinfill_editor.widgets.layouts import STRETCH, column, configured, row
+from twinfill_editor.widgets.wording import INVENTED_TIP, percent, plain_tip, proposal_tip, proposal_title
+from twinfill_editor.worker.messages import Colour, Preview, ProposalInfo
 
 THUMBNAIL = 44
 
@@ -36,12 +26,14 @@ class Swatch(QWidget):
 
 
 class ProposalCard(Card):
-    def __init__(self, session: Session, filler: Filler) -> None:
+    def __init__(self, session: Session, result: ResultModel) -> None:
         super().__init__()
-        self._session, self._filler = session, filler
+        self._session, self._result = session, result
         self.name = ""
         self.swatch = Swatch()
-        self.image, self.weight = (Picture(THUMBNAIL, THUMBNAIL, name) for name in ("Its picture", "Its weight map"))
+        self.image, self.weight = (
+            ThumbnailView(THUMBNAIL, THUMBNAIL, name) for name in ("Its picture", "Its weight map")
+        )
         self.title, self.share = Elided("heading", Qt.TextElideMode.ElideRight), Elided("faint")
         self.solo = icon_button("alpha-s-circle-outline", "Solo: only this, with the single-photo fill", self._solo)
         configured(self.solo, checkable=True, iconSize=QSize(20, 20))
@@ -51,11 +43,11 @@ class ProposalCard(Card):
         pictures = row(self.swatch, self.image, self.weight, spacing=2)
         self.setLayout(row(pictures, words, row(self.solo, self.switch, spacing=0), margin=3, spacing=7))
         self.switch.clicked.connect(self._switch)
-        self.clicked.connect(lambda: session.set_look(chosen=self.name, hovered=None))
+        self.clicked.connect(lambda: session.set_view(chosen=self.name, hovered=None))
 
     def show_proposal(self, proposal: ProposalInfo, preview: Preview) -> None:
         session, name, title = self._session, proposal.name, proposal_title(proposal.name)
-        choices, thumbnail = session.state.choices, self._filler.thumbnails.get(name)
+        steering, thumbnail = session.state.steering, self._result.thumbnails.get(name)
         if (name, proposal.colour) != (self.name, self.swatch.colour):
             self.name, self.swatch.colour = name, proposal.colour
             self.swatch.update()
@@ -67,26 +59,26 @@ class ProposalCard(Card):
         self.setToolTip(plain_tip(INVENTED_TIP if proposal.reference is None else proposal_tip(name, file_name)))
         self.image.set_pixels(thumbnail.image if thumbnail else None)
         self.weight.set_pixels(thumbnail.weight if thumbnail else None)
-        steered = any(name in each for each in (choices.not_here, choices.use_here, choices.nudges))
+        steered = any(name in each for each in (steering.not_here, steering.use_here, steering.nudges))
         share = f"{percent(preview.shares[name])}{', steered' if steered else ' of the hole'}"
-        self.share.setText("Off" if name in choices.off else share)
+        self.share.setText("Off" if name in steering.off else share)
         self.setAccessibleDescription(self.share.text())
         self.title.setEnabled(name in preview.enabled)
-        self.switch.setChecked(name not in choices.off)
-        self.solo.setChecked(choices.solo == name)
-        set_flag(self, "chosen", session.look.chosen == name)
+        self.switch.setChecked(name not in steering.off)
+        self.solo.setChecked(steering.solo == name)
+        set_flag(self, "chosen", session.view.chosen == name)
 
     def enterEvent(self, event: QEnterEvent) -> None:
-        self._session.set_look(hovered=self.name)
+        self._session.set_view(hovered=self.name)
 
     def leaveEvent(self, event: QEvent) -> None:
-        if self._session.look.hovered == self.name:
-            self._session.set_look(hovered=None)
+        if self._session.view.hovered == self.name:
+            self._session.set_view(hovered=None)
 
     def _switch(self) -> None:
-        self._filler.switch(self.name)
-        self._session.set_look(hovered=None)
+        self._result.switch(self.name)
+        self._session.set_view(hovered=None)
 
     def _solo(self) -> None:
-        self._filler.solo(self.name)
-        self._session.set_look(hovered=None)
+        self._result.solo(self.name)
+        self._session.set_view(hovered=None)

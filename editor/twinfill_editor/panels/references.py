@@ -3,26 +3,16 @@
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
-from twinfill_editor.panels.card_list import CardList
-from twinfill_editor.session import Session
-from twinfill_editor.widgets import (
-    STRETCH,
-    Card,
-    Elided,
-    Picture,
-    action_button,
-    column,
-    icon_button,
-    label,
-    row,
-    scrolling,
-    set_flag,
-)
-from twinfill_editor.wording import plain_tip, verdict
-from twinfill_editor.workshop import Workshop
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.session import Session
+from twinfill_editor.widgets.actions import ActionId
+from twinfill_editor.widgets.card_list import CardList
+from twinfill_editor.widgets.controls import Card, Elided, ThumbnailView, action_button, icon_button, label, set_flag
+from twinfill_editor.widgets.layouts import STRETCH, column, row, scrolling
+from twinfill_editor.widgets.wording import match_summary, plain_tip
 
 THUMBNAIL = 64, 48
-MOST_CLAIMED_HEIGHT = 220
+MAX_CLAIMED_HEIGHT = 220
 """The panel grows this far by itself, to show its cards whole."""
 NONE_YET = "Drop other shots of the scene here to get back what was really there. Without any, the fill is invented."
 
@@ -31,11 +21,11 @@ class ReferenceCard(Card):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._index = session, 0
-        self._picture = Picture(*THUMBNAIL, "")
-        self.name, self.verdict = Elided("heading"), label(style="faint", wrap=True)
+        self._picture = ThumbnailView(*THUMBNAIL, "")
+        self.name, self.summary = Elided("heading"), label(style="faint", wrap=True)
         self.promote = icon_button("swap-vertical", "Make this the target", self._promote)
         self.remove = icon_button("close", "Remove this reference", self._remove)
-        words = column(row(self.name, self.promote, self.remove, spacing=0), self.verdict, spacing=0)
+        words = column(row(self.name, self.promote, self.remove, spacing=0), self.summary, spacing=0)
         self.setLayout(row(self._picture, words, margin=4, spacing=8))
         self.clicked.connect(self._compare)
 
@@ -44,19 +34,19 @@ class ReferenceCard(Card):
         photo = session.state.shot(index).photo
         self._picture.set_pixels(session.display.thumbnail(photo, 2 * THUMBNAIL[0]))
         self.name.setText(f"{index + 1} · {photo.name}")
-        self.verdict.setText(words)
+        self.summary.setText(words)
         self.setAccessibleName(f"Reference {index + 1}: {photo.name}")
         self.setAccessibleDescription(words)
         self.setToolTip(plain_tip(f"Click to see {photo.name} beside the target"))
-        set_flag(self.verdict, "alarming", unusable)
+        set_flag(self.summary, "alarming", unusable)
         set_flag(self, "chosen", self._compared)
 
     @property
     def _compared(self) -> bool:
-        return self._session.look.side_by_side and self._session.reference == self._index
+        return self._session.view.side_by_side and self._session.reference == self._index
 
     def _compare(self) -> None:
-        self._session.set_look(reference=self._index, side_by_side=not self._compared)
+        self._session.set_view(reference=self._index, side_by_side=not self._compared)
 
     def _promote(self) -> None:
         self._session.edit("Make Target", self._session.state.with_target(self._index))
@@ -66,35 +56,37 @@ class ReferenceCard(Card):
 
 
 class ReferencesPanel(QWidget):
-    def __init__(self, shop: Workshop) -> None:
+    def __init__(self, context: AppContext) -> None:
         super().__init__()
-        self._session, self._filler = shop.session, shop.filler
+        self._session, self._result = context.session, context.result
         self._advice = label(NONE_YET, "faint", wrap=True)
         cards = column(self._advice, STRETCH, spacing=4)
-        self.cards = CardList(self, cards, lambda: ReferenceCard(shop.session), self._refresh)
+        self.cards = CardList(self, cards, lambda: ReferenceCard(context.session), self._refresh)
         self.buttons = [
-            action_button(shop.actions["Find What Moved"]),
-            action_button(shop.actions["Add References"]),
+            action_button(context.actions[ActionId.FIND_MOVED]),
+            action_button(context.actions[ActionId.ADD_REFERENCES]),
         ]
         self._scroller = scrolling(cards)
         self.setLayout(column(self._scroller))
         self._list = cards
-        shop.session.changed.connect(self._refresh)
+        context.follow_work(self._refresh, context.session.display_changed)
 
     def _refresh(self) -> None:
-        job, outline = self._session.state.job, self._filler.outline
+        job, summary = self._session.state.job, self._result.outline
         self._advice.setVisible(not job.references)
         if not job.hole:
             waiting = "Paint a hole to see how it matches."
         else:
-            waiting = "Matching…" if self._filler.matching else "Fill to see how it matches."
+            waiting = "Matching…" if self._result.matching else "Fill to see how it matches."
         for card, index in self.cards.pair_with(range(len(job.references))):
-            report = outline.references[index] if outline else None
-            card.show_reference(index, verdict(report) if report else waiting, unusable=bool(report and report.problem))
+            report = summary.references[index] if summary else None
+            card.show_reference(
+                index, match_summary(report) if report else waiting, unusable=bool(report and report.problem)
+            )
         # The cards' new words reach their layouts only on the event loop's next turn.
         QTimer.singleShot(0, self, self._claim_height)
 
     def _claim_height(self) -> None:
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         needed = self._list.totalHeightForWidth(self._scroller.viewport().width())
-        self._scroller.setMinimumHeight(min(max(needed, 0), MOST_CLAIMED_HEIGHT))
+        self._scroller.setMinimumHeight(min(max(needed, 0), MAX_CLAIMED_HEIGHT))

@@ -4,25 +4,27 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from twinfill_editor.canvas.pane import Pane
-from twinfill_editor.commands.tool_list import OFFERS
-from twinfill_editor.tasks import Lane
-from twinfill_editor.widgets import Elided, action_button, configured, label
-from twinfill_editor.wording import DEVICES
-from twinfill_editor.workshop import Workshop
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.tasks import Lane
+from twinfill_editor.tools.catalogue import TOOL_SPECS
+from twinfill_editor.widgets.actions import ActionId
+from twinfill_editor.widgets.controls import Elided, action_button, label
+from twinfill_editor.widgets.layouts import configured
+from twinfill_editor.widgets.wording import DEVICES
 
 PROGRESS_STEPS = 100
 WIDEST_STAGE = 320
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, shop: Workshop, pane: Pane) -> None:
+    def __init__(self, context: AppContext, pane: Pane) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._session, self._filler, self._pane = shop.session, shop.filler, pane
+        self._session, self._result, self._pane = context.session, context.result, pane
         self.hint = Elided("faint", Qt.TextElideMode.ElideRight)
         self.stage, self.zoom, self.device = label(), label(style="faint"), label(style="faint")
         self.progress = configured(QProgressBar(), textVisible=False, accessibleName="Progress")
         self.progress.setFixedWidth(140)
-        self.cancel = action_button(shop.actions["Cancel"])
+        self.cancel = action_button(context.actions[ActionId.CANCEL])
         self.cancel.setFixedSize(26, 26)
         self.zoom.setAccessibleName("Zoom")
         self.device.setAccessibleName("Device")
@@ -32,15 +34,14 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(self.hint, 1)
         for widget in (self.stage, self.progress, self.cancel, self.zoom, self.device):
             self.addPermanentWidget(widget)
-        for signal in (shop.session.changed, shop.session.tasks.changed, pane.moved):
-            signal.connect(self._refresh)
+        context.follow_work(self._refresh, context.session.engine_changed, context.session.tasks.changed, pane.moved)
 
     def _refresh(self) -> None:
-        session, outline = self._session, self._filler.outline
-        self.hint.setText(OFFERS[session.look.tool].hint if session.is_open else "")
-        width, height = self._pane.view.photo
-        self.zoom.setText(f"  {width} x {height}    {self._pane.view.zoom:.0%}    " if session.is_open else "")
-        device = outline.device if outline else session.devices and session.devices.in_use
+        session, summary = self._session, self._result.outline
+        self.hint.setText(TOOL_SPECS[session.view.tool].hint if session.is_open else "")
+        width, height = self._pane.viewport.photo
+        self.zoom.setText(f"  {width} x {height}    {self._pane.viewport.zoom:.0%}    " if session.is_open else "")
+        device = summary.device if summary else session.devices and session.devices.in_use
         self.device.setText(DEVICES.get(device.partition(":")[0], device) if device else "")
         tasks = session.tasks.named(Lane.FILES) + session.tasks.named(Lane.ENGINE)
         for widget in (self.stage, self.progress):

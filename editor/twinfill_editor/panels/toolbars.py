@@ -1,70 +1,72 @@
 """The tools at the left, and the bar at the top with the tool's settings and the next step."""
 
+import enum
 import math
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSizePolicy, QSlider, QToolBar, QWidget
 
-from twinfill.document.state import MOST_FEATHER
-from twinfill_editor.commands.holes import MOST_GROWTH
-from twinfill_editor.commands.menus import MOST_BRUSH
-from twinfill_editor.commands.tool_list import TOOL_GROUPS
-from twinfill_editor.look import ToolName
+from twinfill.document.state import MAX_FEATHER
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.session import listen
+from twinfill_editor.model.view import MAX_BRUSH, MAX_GROWTH, ToolName
 from twinfill_editor.tools.brush import Brush
-from twinfill_editor.widgets import Number, action_button, configured, holding, label, row
-from twinfill_editor.workshop import Workshop
+from twinfill_editor.tools.catalogue import TOOL_GROUPS
+from twinfill_editor.widgets.actions import ActionId
+from twinfill_editor.widgets.controls import Number, action_button, label
+from twinfill_editor.widgets.layouts import configured, holding, row
 
 SLIDER_STEPS_PER_DOUBLING = 12
 
 
 class Bar(QToolBar):
-    def __init__(self, shop: Workshop, name: str) -> None:
+    def __init__(self, context: AppContext, name: str) -> None:
         super().__init__(name)
         configured(self, objectName=name, movable=False, iconSize=QSize(22, 22))
-        self._shop = shop
+        self._context = context
         self.toggleViewAction().setVisible(False)
 
-    def add(self, *names: str) -> None:
-        for name in names:
-            self.addAction(self._shop.actions[name])
-            button = self.widgetForAction(self._shop.actions[name])
-            button.setAccessibleName(name)
+    def add(self, *ids: enum.Enum) -> None:
+        for action in map(self._context.actions.__getitem__, ids):
+            self.addAction(action)
+            button = self.widgetForAction(action)
+            button.setAccessibleName(action.iconText())
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
 
 class ToolStrip(Bar):
-    def __init__(self, shop: Workshop) -> None:
-        super().__init__(shop, "Tools")
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context, "Tools")
         for group in TOOL_GROUPS:
             if group is not TOOL_GROUPS[0]:
                 self.addSeparator()
-            self.add(*(tool.value for tool in group))
+            self.add(*group)
 
 
 class TopBar(Bar):
-    def __init__(self, shop: Workshop) -> None:
-        super().__init__(shop, "Main")
-        session = shop.session
-        self.brush = Number("Brush size", 1, MOST_BRUSH, " px")
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context, "Main")
+        session = context.session
+        self.brush = Number("Brush size", 1, MAX_BRUSH, " px")
         self.brush.setToolTip("Brush size ([ and ])")
         self.slider = configured(
             QSlider(Qt.Orientation.Horizontal), accessibleName="Brush size", focusPolicy=Qt.FocusPolicy.NoFocus
         )
-        self.slider.setMaximum(_slider_step(MOST_BRUSH))
+        self.slider.setMaximum(_slider_step(MAX_BRUSH))
         self.slider.setFixedWidth(110)
-        self.margin = Number("Grow selected objects", 0, MOST_GROWTH, " px")
+        self.margin = Number("Grow selected objects", 0, MAX_GROWTH, " px")
         self.margin.setToolTip("Grow each selected object, so that no halo of it stays")
-        self.feather = Number("Feather", 0, MOST_FEATHER, " px")
+        self.feather = Number("Feather", 0, MAX_FEATHER, " px")
         self.feather.setToolTip("Widen the hole, and fade the fill out across the added band")
-        self.brush.edited.connect(lambda size: session.set_look(brush=int(size)))
+        self.brush.edited.connect(lambda size: session.set_view(brush=int(size)))
         self.slider.actionTriggered.connect(self._on_slide)
-        self.margin.edited.connect(lambda pixels: session.set_look(object_margin=int(pixels)))
-        self.feather.edited.connect(shop.holes.set_feather)
+        self.margin.edited.connect(lambda pixels: session.set_view(object_margin=int(pixels)))
+        self.feather.edited.connect(session.set_feather)
 
-        self.add("Open", "Save Project")
+        self.add(ActionId.OPEN, ActionId.SAVE_PROJECT)
         self.addSeparator()
-        self.add("Undo", "Redo")
+        self.add(ActionId.UNDO, ActionId.REDO)
         self._before_settings = self.addSeparator()
         self._brush_setting = self._add_setting("Size", self.slider, self.brush)
         self._margin_setting = self._add_setting("Grow", self.margin)
@@ -72,17 +74,18 @@ class TopBar(Bar):
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(gap)
-        self.add("Original", "Before and After Wipe", "Side by Side")
+        self.add(ActionId.ORIGINAL, ActionId.WIPE, ActionId.SIDE_BY_SIDE)
         self.addSeparator()
         self.fill, self.apply = (
-            action_button(shop.actions[name], Qt.ToolButtonStyle.ToolButtonTextOnly) for name in ("Fill", "Apply Fill")
+            action_button(context.actions[id], Qt.ToolButtonStyle.ToolButtonTextOnly)
+            for id in (ActionId.FILL, ActionId.APPLY)
         )
         for button in (self.fill, self.apply):
             button.setObjectName("primary")
             button.setMinimumWidth(110)
         self._fill_step, self._apply_step = self.addWidget(self.fill), self.addWidget(self.apply)
-        self.addWidget(action_button(shop.actions["Export"], Qt.ToolButtonStyle.ToolButtonTextBesideIcon))
-        session.changed.connect(self._refresh)
+        self.addWidget(action_button(context.actions["ExportJob"], Qt.ToolButtonStyle.ToolButtonTextBesideIcon))
+        listen(self._refresh, session.document_changed, session.view_changed)
 
     def _add_setting(self, name: str, *widgets: QWidget) -> QAction:
         setting = holding(row(label(name), *widgets))
@@ -91,19 +94,19 @@ class TopBar(Bar):
         return self.addWidget(setting)
 
     def _on_slide(self) -> None:
-        self._shop.session.set_look(
-            brush=min(round(2 ** (self.slider.sliderPosition() / SLIDER_STEPS_PER_DOUBLING)), MOST_BRUSH)
+        self._context.session.set_view(
+            brush=min(round(2 ** (self.slider.sliderPosition() / SLIDER_STEPS_PER_DOUBLING)), MAX_BRUSH)
         )
 
     def _refresh(self) -> None:
-        session = self._shop.session
-        self.brush.show_value(session.look.brush)
+        session = self._context.session
+        self.brush.show_value(session.view.brush)
         if not self.slider.isSliderDown():
-            self.slider.setValue(_slider_step(session.look.brush))
-        self.margin.show_value(session.look.object_margin)
+            self.slider.setValue(_slider_step(session.view.brush))
+        self.margin.show_value(session.view.object_margin)
         self.feather.show_value(session.state.job.feather)
-        self._brush_setting.setVisible(session.is_open and isinstance(self._shop.toolbox.tool, Brush))
-        self._margin_setting.setVisible(session.look.tool is ToolName.OBJECT)
+        self._brush_setting.setVisible(session.is_open and isinstance(self._context.toolbox.tool, Brush))
+        self._margin_setting.setVisible(session.view.tool is ToolName.OBJECT)
         self._before_settings.setVisible(session.is_open)
         self._feather_setting.setVisible(session.is_open)
         self._fill_step.setVisible(not session.state.filling)

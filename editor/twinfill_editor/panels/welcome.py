@@ -2,39 +2,43 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QPushButton, QToolButton, QWidget
 
-from twinfill_editor.widgets import STRETCH, column, configured, label, row
-from twinfill_editor.wording import plain_menu_text, plain_tip
-from twinfill_editor.workshop import Workshop
+from twinfill_editor.context import AppContext
+from twinfill_editor.widgets.actions import ActionId
+from twinfill_editor.widgets.controls import label
+from twinfill_editor.widgets.layouts import STRETCH, column, configured, row
+from twinfill_editor.widgets.wording import plain_menu_text, plain_tip
 
 STEPS = (
     "1.  Open the photo, and any other shots of the same scene.\n"
     "2.  Paint over what should go.\n"
     "3.  Press Enter to get back what was really there."
 )
-MOST_RECENT = 5
+MAX_RECENT = 5
 WIDEST_NAME = 360
 
 
 class Welcome(QWidget):
-    def __init__(self, shop: Workshop) -> None:
+    recent_chosen = Signal(object)
+
+    def __init__(self, context: AppContext) -> None:
         super().__init__()
         configured(self, objectName="welcome")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self._shop = shop
+        self._context = context
         icon = label()
         icon.setPixmap(QApplication.windowIcon().pixmap(88))
         self.open, self.sample = (
             configured(QPushButton("Open Photos…"), objectName="primary"),
             QPushButton("Try the Sample"),
         )
-        self.open.clicked.connect(shop.actions["Open"].trigger)
-        self.sample.clicked.connect(shop.actions["Open the Sample"].trigger)
+        self.open.clicked.connect(context.actions[ActionId.OPEN].trigger)
+        self.sample.clicked.connect(context.actions[ActionId.OPEN_SAMPLE].trigger)
         self._heading = label("Recent", "faint")
-        self.recent = [QToolButton() for _ in range(MOST_RECENT)]
+        self.recent = [QToolButton() for _ in range(MAX_RECENT)]
         for index, button in enumerate(self.recent):
             button.clicked.connect(partial(self._open_recent, index))
         parts = (
@@ -47,7 +51,7 @@ class Welcome(QWidget):
         recent = column(*(row(STRETCH, each, STRETCH) for each in (self._heading, *self.recent)), spacing=0)
         buttons = row(STRETCH, self.open, self.sample, STRETCH, spacing=10)
         self.setLayout(column(STRETCH, *centred, buttons, recent, STRETCH, spacing=16))
-        shop.session.changed.connect(self._refresh)
+        context.recent.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -55,7 +59,7 @@ class Welcome(QWidget):
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        paths = self._shop.recent.paths()
+        paths = self._context.recent.paths()
         self._heading.setVisible(bool(paths))
         for index, button in enumerate(self.recent):
             button.setVisible(index < len(paths))
@@ -65,4 +69,5 @@ class Welcome(QWidget):
             button.setToolTip(plain_tip(str(path)))
 
     def _open_recent(self, index: int) -> None:
-        self._shop.opening.open(self._shop.recent.paths()[index : index + 1])
+        for path in self._context.recent.paths()[index : index + 1]:
+            self.recent_chosen.emit(path)

@@ -7,13 +7,13 @@ from PySide6.QtCore import QMargins, QPointF, QRect, QRectF
 from PySide6.QtGui import QPainterPath
 
 from twinfill.document.shapes import stroke
-from twinfill.document.stencil import Stencil
+from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Point
-from twinfill_editor.canvas.drawing import Drawing
-from twinfill_editor.canvas.viewport import Viewport
-from twinfill_editor.session import Session
-from twinfill_editor.tools.layers import Layer
+from twinfill_editor.model.session import Session
+from twinfill_editor.tools.layers import MaskLayer
 from twinfill_editor.tools.tool import Pointer, Tool
+from twinfill_editor.widgets.painter import CanvasPainter
+from twinfill_editor.widgets.viewport import Viewport
 
 LIGHTEST_TOUCH = 0.15
 """The share of the brush's size that a pen paints with no pressure at all."""
@@ -22,12 +22,12 @@ SPILL = QMargins(7, 7, 7, 7)
 
 
 @dataclass
-class Draft:
+class PendingStroke:
     """A layer with a stroke in it that is not yet part of the document."""
 
-    layer: Layer
+    layer: MaskLayer
     reference: int | None
-    stencil: Stencil
+    mask: TiledMask
     erasing: bool
 
 
@@ -36,7 +36,7 @@ class Brush(Tool):
         self,
         session: Session,
         label: str,
-        layer: Layer,
+        layer: MaskLayer,
         *,
         eraser: bool = False,
         works_on_references: bool = False,
@@ -44,14 +44,16 @@ class Brush(Tool):
     ) -> None:
         self._session, self._label, self._eraser, self._intercept_click = session, label, eraser, intercept_click
         self.layer, self.works_on_references = layer, works_on_references
-        self.draft: Draft | None = None
+        self.draft: PendingStroke | None = None
         self._tip: Pointer | None = None
 
     def press(self, pointer: Pointer) -> QRect:
-        stencil = self.layer.read(pointer.reference)
-        self.draft = Draft(self.layer, pointer.reference, stencil, self._eraser != pointer.erase)
+        mask = self.layer.read(pointer.reference)
+        self.draft = PendingStroke(self.layer, pointer.reference, mask, self._eraser != pointer.erase)
         tip = self._tip
-        if not (pointer.shift and tip and (tip.reference, tip.view.photo) == (pointer.reference, pointer.view.photo)):
+        if not (
+            pointer.shift and tip and (tip.reference, tip.viewport.photo) == (pointer.reference, pointer.viewport.photo)
+        ):
             self._tip = pointer
         self._paint_to(pointer, even=True)
         return pointer.pane
@@ -62,19 +64,19 @@ class Brush(Tool):
     def release(self, first: Pointer, last: Pointer, *, click: bool) -> None:
         draft, self.draft = self.draft, None
         if draft and not (click and not (first.shift or draft.erasing) and self._intercept_click(first.point)):
-            self.layer.write("Erase" if draft.erasing else self._label, draft.reference, draft.stencil)
+            self.layer.write("Erase" if draft.erasing else self._label, draft.reference, draft.mask)
 
     def cancel(self) -> None:
         self.draft = None
 
-    def mark(self, view: Viewport, position: QPointF) -> QRect:
-        return _around(position, self._session.look.brush / 2 * view.scale)
+    def mark(self, viewport: Viewport, position: QPointF) -> QRect:
+        return _around(position, self._session.view.brush / 2 * viewport.scale)
 
-    def draw(self, drawing: Drawing, position: QPointF, *, erasing: bool) -> None:
-        radius = max(self._session.look.brush / 2 * drawing.view.scale, 1.5)
+    def draw(self, canvas: CanvasPainter, position: QPointF, *, erasing: bool) -> None:
+        radius = max(self._session.view.brush / 2 * canvas.viewport.scale, 1.5)
         ring = QPainterPath()
         ring.addEllipse(position, radius, radius)
-        drawing.outline(ring, dashed=self.draft.erasing if self.draft else self._eraser != erasing)
+        canvas.outline(ring, dashed=self.draft.erasing if self.draft else self._eraser != erasing)
 
     def _paint_to(self, pointer: Pointer, *, even: bool) -> QRect:
         """An `even` stroke has one width, whatever the pressure was where the last one ended."""
@@ -83,15 +85,15 @@ class Brush(Tool):
             return QRect()
         end = self._radius(pointer)
         start = end if even else self._radius(tip)
-        swept = stroke(draft.stencil.size, tip.point, pointer.point, start, end)
-        draft.stencil = draft.stencil - swept if draft.erasing else draft.stencil | swept
-        view = pointer.view
-        reach = (max(start, end) + 1) * view.scale
-        return _around(view.to_pane(tip.point), reach) | _around(view.to_pane(pointer.point), reach)
+        swept = stroke(draft.mask.size, tip.point, pointer.point, start, end)
+        draft.mask = draft.mask - swept if draft.erasing else draft.mask | swept
+        viewport = pointer.viewport
+        reach = (max(start, end) + 1) * viewport.scale
+        return _around(viewport.to_pane(tip.point), reach) | _around(viewport.to_pane(pointer.point), reach)
 
     def _radius(self, pointer: Pointer) -> float:
         pressure = 1.0 if pointer.shift else pointer.pressure
-        return self._session.look.brush / 2 * (LIGHTEST_TOUCH + (1 - LIGHTEST_TOUCH) * pressure)
+        return self._session.view.brush / 2 * (LIGHTEST_TOUCH + (1 - LIGHTEST_TOUCH) * pressure)
 
 
 def _around(centre: QPointF, radius: float) -> QRect:

@@ -5,32 +5,32 @@ from dataclasses import replace
 from PySide6.QtCore import QRect, Qt
 
 from twinfill.inputs import Nudge
-from twinfill_editor.filler import Filler
-from twinfill_editor.inspector import Inspector
-from twinfill_editor.session import Session
+from twinfill_editor.model.overlay import OverlayModel
+from twinfill_editor.model.result import ResultModel
+from twinfill_editor.model.session import Session
 from twinfill_editor.tools.tool import CLICK_SLACK, Pointer, Tool
 
 
-class Mover(Tool):
+class MoveTool(Tool):
     cursor = Qt.CursorShape.SizeAllCursor
 
-    def __init__(self, session: Session, filler: Filler, inspector: Inspector) -> None:
-        self._session, self._filler, self._inspector = session, filler, inspector
+    def __init__(self, session: Session, result: ResultModel, overlay: OverlayModel) -> None:
+        self._session, self._result, self._overlay = session, result, overlay
         self._start: tuple[Pointer, Nudge] | None = None
         self._dragging = False
 
     @property
     def nudge(self) -> Nudge | None:
         """Of the chosen proposal. The single-photo fill has no photo to move."""
-        chosen = self._filler.chosen
+        chosen = self._result.chosen
         if chosen is None or chosen.reference is None:
             return None
-        return self._session.state.choices.nudges.get(chosen.name, Nudge())
+        return self._session.state.steering.nudges.get(chosen.name, Nudge())
 
     def adjust(self, label: str, gesture: object = None, **changes: float) -> None:
-        if (chosen := self._filler.chosen) and (nudge := self.nudge):
-            choices = self._session.state.choices.nudged(chosen.name, replace(nudge, **changes))
-            self._session.steer(label, choices, gesture and (chosen.name, gesture))
+        if (chosen := self._result.chosen) and (nudge := self.nudge):
+            steering = self._session.state.steering.nudged(chosen.name, replace(nudge, **changes))
+            self._session.steer(label, steering, gesture and (chosen.name, gesture))
 
     def shift(self, right: int, down: int) -> None:
         if nudge := self.nudge:
@@ -51,7 +51,7 @@ class Mover(Tool):
 
     def release(self, first: Pointer, last: Pointer, *, click: bool) -> None:
         if click:
-            self._inspector.pick(first.point)
+            self._overlay.pick(first.point)
 
     def cancel(self) -> None:
         if self._start and self._dragging:

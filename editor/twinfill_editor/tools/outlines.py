@@ -4,14 +4,14 @@ from PySide6.QtCore import QPointF, QRect
 from PySide6.QtGui import QPainterPath, QPolygonF
 
 from twinfill.document.shapes import box_between, polygon
-from twinfill.document.stencil import Stencil
+from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Point
-from twinfill_editor.canvas.drawing import Drawing
-from twinfill_editor.session import Session
+from twinfill_editor.model.session import Session
 from twinfill_editor.tools.tool import Pointer, Tool
+from twinfill_editor.widgets.painter import CanvasPainter
 
 
-class Outlining(Tool):
+class OutlineTool(Tool):
     def __init__(self, session: Session) -> None:
         self._session = session
         self._trail: list[Point] = []
@@ -39,34 +39,34 @@ class Outlining(Tool):
     def cancel(self) -> None:
         self._trail = []
 
-    def draw(self, drawing: Drawing, position: QPointF, *, erasing: bool) -> None:
+    def draw(self, canvas: CanvasPainter, position: QPointF, *, erasing: bool) -> None:
         if self._trail:
             path = QPainterPath()
-            path.addPolygon(QPolygonF([drawing.view.to_pane(corner) for corner in self.corners()]))
-            drawing.outline(path, dashed=True)
+            path.addPolygon(QPolygonF([canvas.viewport.to_pane(corner) for corner in self.corners()]))
+            canvas.outline(path, dashed=True)
 
-    def change_hole(self, label: str, region: Stencil, *, erase: bool) -> None:
+    def change_hole(self, label: str, region: TiledMask, *, erase: bool) -> None:
         state = self._session.state
         self._session.edit(label, state.with_job(hole=state.job.hole - region if erase else state.job.hole | region))
 
 
-class Lasso(Outlining):
+class Lasso(OutlineTool):
     def corners(self) -> list[Point]:
         return [*self._trail, self._trail[0]]
 
     def finish(self, first: Pointer, last: Pointer, *, click: bool) -> None:
         if not click:
-            self.change_hole("Lasso", polygon(first.view.photo, self._trail), erase=first.erase)
+            self.change_hole("Lasso", polygon(first.viewport.photo, self._trail), erase=first.erase)
 
 
-class Rectangle(Outlining):
+class Rectangle(OutlineTool):
     def finish(self, first: Pointer, last: Pointer, *, click: bool) -> None:
         if not click:
-            region = Stencil.of_box(first.view.photo, box_between(first.point, last.point))
+            region = TiledMask.of_box(first.viewport.photo, box_between(first.point, last.point))
             self.change_hole("Rectangle", region, erase=first.erase)
 
 
-class Guide(Outlining):
+class GuideTool(OutlineTool):
     """Sets one of the job's two lines. A click takes it away."""
 
     def __init__(self, session: Session, label: str, field: str) -> None:

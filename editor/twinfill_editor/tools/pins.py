@@ -4,14 +4,14 @@ from PySide6.QtCore import QRect
 
 from twinfill.imaging.boxes import Point
 from twinfill.inputs import Pin
-from twinfill_editor.session import Session
+from twinfill_editor.model.session import Session
 from twinfill_editor.tools.tool import Pointer, Tool
 
 GRIP = 10
 """How near a pin a press takes hold of it, in the window's pixels."""
 
 
-class Pinner(Tool):
+class PinTool(Tool):
     """A click in each photo, in either order, makes a pin. A drag moves one, and an erasing click removes it."""
 
     works_on_references = True
@@ -52,7 +52,9 @@ class Pinner(Tool):
             pins[held[0]] = pins[held[0]]._replace(**{"target" if last.reference is None else "reference": last.point})
             self._write("Move Pin", pins)
         elif (
-            first.erase or held or not all(0 <= at < side for at, side in zip(last.point, last.view.photo, strict=True))
+            first.erase
+            or held
+            or not all(0 <= at < side for at, side in zip(last.point, last.viewport.photo, strict=True))
         ):
             self.half = None
         elif self.half and {self.half.reference, last.reference} == {None, self._session.reference}:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPointF, QRect, Qt
 
 from twinfill.imaging.boxes import Point
-from twinfill_editor.canvas.drawing import Drawing
-from twinfill_editor.canvas.viewport import Viewport
+from twinfill_editor.widgets.painter import CanvasPainter
+from twinfill_editor.widgets.viewport import Viewport
 
 CLICK_SLACK = 3
 """A press that strays no farther than this, in the window's pixels, is a click."""
@@ -16,7 +16,7 @@ CLICK_SLACK = 3
 @dataclass(frozen=True)
 class Pointer:
     point: Point
-    view: Viewport
+    viewport: Viewport
     reference: int | None
     """Whose pane it is in; None for the target's."""
     pressure: float
@@ -26,11 +26,11 @@ class Pointer:
 
     def reach(self, point: Point) -> float:
         """How far away a point of the photo is, in the window's pixels."""
-        return math.dist(self.point, point) * self.view.scale
+        return math.dist(self.point, point) * self.viewport.scale
 
     @property
     def pane(self) -> QRect:
-        return QRect(0, 0, *self.view.pane)
+        return QRect(0, 0, *self.viewport.pane)
 
 
 class Tool:
@@ -54,9 +54,9 @@ class Tool:
     def cancel(self) -> None:
         pass
 
-    def mark(self, view: Viewport, position: QPointF) -> QRect:
+    def mark(self, viewport: Viewport, position: QPointF) -> QRect:
         """The part of the pane in which `draw` follows the pointer."""
         return QRect()
 
-    def draw(self, drawing: Drawing, position: QPointF, *, erasing: bool) -> None:
+    def draw(self, canvas: CanvasPainter, position: QPointF, *, erasing: bool) -> None:
         pass

@@ -2,33 +2,33 @@
 
 from PySide6.QtCore import QObject, QRect, Signal
 
-from twinfill.document.stencil import Stencil
+from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Point
-from twinfill_editor.dialogs import Dialogs
-from twinfill_editor.engine.answers import Colour
-from twinfill_editor.filler import Filler
-from twinfill_editor.inspector import Inspector
-from twinfill_editor.look import ToolName
-from twinfill_editor.session import Session
+from twinfill_editor.model.overlay import OverlayModel
+from twinfill_editor.model.result import ResultModel
+from twinfill_editor.model.session import Session, listen
+from twinfill_editor.model.view import ToolName
 from twinfill_editor.tools.brush import Brush
-from twinfill_editor.tools.layers import HoleLayer, Layer, NeverCopyLayer, SteeringLayer
-from twinfill_editor.tools.move import Mover
-from twinfill_editor.tools.objects import ObjectPicker
-from twinfill_editor.tools.outlines import Guide, Lasso, Rectangle
-from twinfill_editor.tools.pins import Pinner
+from twinfill_editor.tools.layers import HoleLayer, MaskLayer, NeverCopyLayer, SteeringLayer
+from twinfill_editor.tools.move import MoveTool
+from twinfill_editor.tools.objects import ObjectTool
+from twinfill_editor.tools.outlines import GuideTool, Lasso, Rectangle
+from twinfill_editor.tools.pins import PinTool
 from twinfill_editor.tools.tool import CLICK_SLACK, Pointer, Tool
+from twinfill_editor.widgets.dialogs import Dialogs
+from twinfill_editor.worker.messages import Colour
 
 
 class Toolbox(QObject):
     changed = Signal()
 
-    def __init__(self, session: Session, filler: Filler, inspector: Inspector, dialogs: Dialogs) -> None:
+    def __init__(self, session: Session, result: ResultModel, overlay: OverlayModel, dialogs: Dialogs) -> None:
         super().__init__(session)
-        self._session, self._filler, self._inspector = session, filler, inspector
+        self._session, self._result, self._overlay = session, result, overlay
         self._hole, self._never_copy = HoleLayer(session), NeverCopyLayer(session)
-        self._steering = [SteeringLayer(session, filler, wanted=wanted) for wanted in (False, True)]
-        self.mover, self.pins = Mover(session, filler, inspector), Pinner(session)
-        self.objects = ObjectPicker(session, dialogs)
+        self._steering = [SteeringLayer(session, result, wanted=wanted) for wanted in (False, True)]
+        self.mover, self.pins = MoveTool(session, result, overlay), PinTool(session)
+        self.objects = ObjectTool(session, dialogs)
         self._tools: dict[ToolName, Tool] = {
             ToolName.BRUSH: Brush(session, "Brush", self._hole, intercept_click=self._pick_in_fill),
             ToolName.ERASER: Brush(session, "Brush", self._hole, eraser=True),
@@ -40,40 +40,40 @@ class Toolbox(QObject):
             ToolName.USE_HERE: Brush(session, "Paint Use Here", self._steering[1]),
             ToolName.NEVER_COPY: Brush(session, "Paint Never Copy", self._never_copy, works_on_references=True),
             ToolName.PIN: self.pins,
-            ToolName.MIRROR_AXIS: Guide(session, "Mirror Axis", "mirror_axis"),
-            ToolName.DIRECTION: Guide(session, "Direction", "direction"),
+            ToolName.MIRROR_AXIS: GuideTool(session, "Mirror Axis", "mirror_axis"),
+            ToolName.DIRECTION: GuideTool(session, "Direction", "direction"),
             ToolName.HAND: Tool(),
         }
         self.active: Tool | None = None
         self.space_held = False
         self._gesture: tuple[Pointer, Pointer, bool] | None = None
         self._job = session.state.job
-        session.changed.connect(self._drop_stale_gesture)
+        listen(self._drop_stale_gesture, session.document_changed, session.view_changed)
 
     @property
     def tool(self) -> Tool:
-        return self._tools[self._session.look.tool]
+        return self._tools[self._session.view.tool]
 
     @property
     def shows_hints(self) -> bool:
         """Pins, guides and "never copy" would spoil the look of a fill, so they show only while they are worked on."""
         hinting = ToolName.NEVER_COPY, ToolName.PIN, ToolName.MIRROR_AXIS, ToolName.DIRECTION
-        return self._session.look.tool in hinting or (
-            self._filler.picture is None and bool(self._session.state.job.hole)
+        return self._session.view.tool in hinting or (
+            self._result.picture is None and bool(self._session.state.job.hole)
         )
 
-    def stencils(self, reference: int | None) -> list[tuple[Stencil, Colour]]:
+    def masks(self, reference: int | None) -> list[tuple[TiledMask, Colour]]:
         """The masks to show on one photo, with the stroke that is being painted."""
         draft = self.active.draft if isinstance(self.active, Brush) else None
-        layers: list[Layer] = [self._never_copy] if reference is not None or self.shows_hints else []
-        if reference is None and (self._filler.picture is None or self._session.look.tool is ToolName.ERASER):
+        layers: list[MaskLayer] = [self._never_copy] if reference is not None or self.shows_hints else []
+        if reference is None and (self._result.picture is None or self._session.view.tool is ToolName.ERASER):
             layers.append(self._hole)
-        if reference is None and self._session.look.tool in (ToolName.NOT_HERE, ToolName.USE_HERE):
+        if reference is None and self._session.view.tool in (ToolName.NOT_HERE, ToolName.USE_HERE):
             layers += self._steering
         shown = {layer: layer.read(reference) for layer in layers}
         if draft and draft.reference == reference and not self._may_be_picking:
-            shown[draft.layer] = draft.stencil
-        return [(stencil, layer.colour) for layer, stencil in shown.items()]
+            shown[draft.layer] = draft.mask
+        return [(mask, layer.colour) for layer, mask in shown.items()]
 
     def hold_space(self, held: bool) -> None:
         self.space_held = held
@@ -111,13 +111,13 @@ class Toolbox(QObject):
     def _may_be_picking(self) -> bool:
         """A click on a fill picks a proposal, and should not flash the hole."""
         return bool(
-            self._gesture and self._gesture[2] and self._session.look.tool is ToolName.BRUSH and self._filler.picture
+            self._gesture and self._gesture[2] and self._session.view.tool is ToolName.BRUSH and self._result.picture
         )
 
     def _pick_in_fill(self, point: Point) -> bool:
-        picking = self._filler.steered is not None and point in self._session.state.job.hole
+        picking = self._result.steered is not None and point in self._session.state.job.hole
         if picking:
-            self._inspector.pick(point)
+            self._overlay.pick(point)
         return picking
 
     def _drop_stale_gesture(self) -> None:

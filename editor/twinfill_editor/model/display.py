@@ -1,0 +1,80 @@
+"""Photos and fills in the screen's colours, at every power of two that zooming out needs."""
+
+import weakref
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from twinfill.document.fill import Fill
+from twinfill.document.state import State
+from twinfill.document.tiled_mask import CELL, box_of, cells_over, paste
+from twinfill.imaging.boxes import Box
+from twinfill.imaging.pixels import as_float
+from twinfill.photo import Photo, for_display
+
+LEVELS = 8
+"""Each is half the size of the one before, down to cells of two pixels."""
+CHEQUER = np.array([[255, 214], [214, 255]], np.uint8)
+"""What shows through transparency. Its squares are a fixed part of a cell, so fills line up with the photo."""
+CHEQUER_SIDE = CELL // 16
+
+
+class Display:
+    """Converting is slow, so whoever brings a photo or a fill calls `prepare` in the background first."""
+
+    def __init__(self, screen_profile: bytes | None = None) -> None:
+        self.screen_profile = screen_profile
+        self._levels: weakref.WeakKeyDictionary[Photo | Fill, list[np.ndarray]] = weakref.WeakKeyDictionary()
+
+    def prepare(self, photo: Photo, fills: Sequence[Fill] = ()) -> None:
+        self._pyramid(photo, photo)
+        for fill in fills:
+            self._pyramid(fill, photo)
+
+    def prepare_state(self, state: State) -> None:
+        self.prepare(state.job.target.photo, state.fills)
+        for shot in state.job.references:
+            self.prepare(shot.photo, shot.fills)
+
+    def crop(self, photo: Photo, fills: Sequence[Fill], level: int, box: Box) -> np.ndarray:
+        """RGBX pixels of `box`, which is counted in that level's pixels."""
+        pixels = self._pyramid(photo, photo)[level][box.slices]
+        side = CELL >> level
+        if fills:
+            pixels = pixels.copy()
+            newest = {cell: fill for fill in fills for cell in fill.places}
+            for cell in newest.keys() & cells_over(box, side):
+                top = newest[cell].places[cell] * side
+                paste(self._pyramid(newest[cell], photo)[level][top : top + side], box_of(cell, side), pixels, box)
+        return cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+
+    def thumbnail(self, photo: Photo, side: int) -> np.ndarray:
+        levels = self._pyramid(photo, photo)
+        return next((level for level in reversed(levels) if max(level.shape) >= side), levels[0])
+
+    def _pyramid(self, source: Photo | Fill, photo: Photo) -> list[np.ndarray]:
+        if source not in self._levels:
+            # A fill's cells are converted and halved as one tall picture.
+            shown = for_display(source.pixels.reshape(-1, *source.pixels.shape[-2:]), photo, self.screen_profile)
+            if source.alpha is not None:
+                shown = _over_chequer(shown, source.alpha.reshape(shown.shape[:2]))
+            levels = [shown]
+            while len(levels) < LEVELS:
+                levels.append(_halved(levels[-1]))
+            self._levels[source] = levels
+        return self._levels[source]
+
+
+def _halved(picture: np.ndarray) -> np.ndarray:
+    height, width = picture.shape[:2]
+    if height % 2 or width % 2:
+        picture = cv2.copyMakeBorder(picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    return cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def _over_chequer(colours: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    rows, columns = (np.arange(length) // CHEQUER_SIDE % 2 for length in alpha.shape)
+    chequer = cv2.cvtColor(CHEQUER[:, columns][rows], cv2.COLOR_GRAY2RGB)
+    opacity = as_float(alpha)
+    return cv2.blendLinear(np.ascontiguousarray(colours), chequer, opacity, 1 - opacity)

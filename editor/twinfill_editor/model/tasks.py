@@ -1,0 +1,150 @@
+"""Work that runs beside the window, and reports back on its thread."""
+
+import enum
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from twinfill.errors import Cancelled, InputError
+from twinfill.progress import CancelToken
+from twinfill_editor.worker.channel import EngineError, TaskContext
+
+T = TypeVar("T")
+
+
+class Lane(enum.Enum):
+    """Work in a lane of one thread keeps its order."""
+
+    FILES = "files"
+    RECOVERY = "recovery"
+    ENGINE = "engine"
+
+
+THREADS = {Lane.FILES: 1, Lane.RECOVERY: 1, Lane.ENGINE: 32}
+"""The engine's threads only wait for its answers."""
+
+
+class Task:
+    def __init__(self, lane: Lane, stage: str) -> None:
+        self.lane = lane
+        self.stage = stage
+        """What the status bar calls it. Work without a name goes on unseen."""
+        self.done: float | None = None
+        self.token = CancelToken()
+
+
+class Tasks(QObject):
+    changed = Signal()
+    _arrived = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.running: list[Task] = []
+        self._pools = {lane: ThreadPoolExecutor(count, f"twinfill-{lane.value}") for lane, count in THREADS.items()}
+        self._arrived.connect(self._receive, Qt.ConnectionType.QueuedConnection)
+
+    def run(
+        self,
+        lane: Lane,
+        stage: str,
+        work: Callable[[TaskContext], T],
+        then: Callable[[T], object],
+        failed: Callable[[Exception], object],
+    ) -> Task:
+        """Do `work` in the background, then call `then` or `failed` here; neither if the task was cancelled."""
+        task = Task(lane, stage)
+        context = TaskContext(task.token, lambda *report: self._arrived.emit(lambda: self._advance(task, *report)))
+
+        def attempt() -> None:
+            try:
+                task.token.check()
+                outcome: tuple[Callable[[Any], object], Any] = then, work(context)
+            except Exception as error:
+                if not isinstance(error, Cancelled | InputError | EngineError):
+                    logging.getLogger(__name__).exception("Background work failed")
+                outcome = failed, error.with_traceback(None)
+            self._arrived.emit(lambda: self._finish(task, *outcome))
+
+        self.running.append(task)
+        self._pools[lane].submit(attempt)
+        self.changed.emit()
+        return task
+
+    def cancel(self, task: Task) -> None:
+        if task in self.running:
+            self.running.remove(task)
+            task.token.cancel()
+            self.changed.emit()
+
+    def named(self, lane: Lane) -> list[Task]:
+        return [task for task in self.running if task.lane is lane and task.stage]
+
+    def shut_down(self) -> None:
+        """Files that are being written are finished; all else is dropped."""
+        for task in self.running:
+            if task.lane is Lane.ENGINE:
+                task.token.cancel()
+        self.running.clear()
+        for lane, pool in self._pools.items():
+            pool.shutdown(wait=lane is not Lane.ENGINE)
+
+    def _receive(self, action: Callable[[], None]) -> None:
+        action()
+
+    def _advance(self, task: Task, stage: str, done: float) -> None:
+        if task.stage and task in self.running:
+            task.stage, task.done = stage, done
+            self.changed.emit()
+
+    def _finish(self, task: Task, callback: Callable[[Any], object], outcome: object) -> None:
+        if task in self.running:
+            self.running.remove(task)
+            self.changed.emit()
+            callback(outcome)
+
+
+class LatestRequest(Generic[T]):
+    """The answer to a question that keeps changing. Only the newest question is worked on, and never twice.
+
+    A `patient` one lets a running answer arrive before it asks again, so that a drag shows its progress.
+    """
+
+    def __init__(
+        self,
+        tasks: Tasks,
+        arrived: Callable[[Any, T], object],
+        failed: Callable[[Exception], object],
+        *,
+        patient: bool = False,
+    ) -> None:
+        self._tasks, self._arrived, self._failed, self._patient = tasks, arrived, failed, patient
+        self._question: object = None
+        self.task: Task | None = None
+
+    def ask(self, question: object, stage: str, work: Callable[[TaskContext], T]) -> None:
+        if question == self._question or (self._patient and self.task):
+            return
+        self.drop()
+        self._question = question
+
+        def arrive(answer: T) -> None:
+            self.task = None
+            self._arrived(question, answer)
+
+        def fail(error: Exception) -> None:
+            self.task = None
+            self._failed(error)
+
+        self.task = self._tasks.run(Lane.ENGINE, stage, work, arrive, fail)
+
+    def drop(self) -> None:
+        task, self.task, self._question = self.task, None, None
+        if task:
+            self._tasks.cancel(task)
+
+
+def describe(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError | EngineError) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,47 @@
+"""How the user is looking at the document. None of it is saved or undone."""
+
+import enum
+from dataclasses import dataclass
+
+from twinfill_editor.worker.messages import ViewMode
+
+MAX_BRUSH = 5000
+MAX_GROWTH = 1000
+VIEW_MODES = [mode for mode in ViewMode if mode is not ViewMode.USE]
+
+
+class ToolName(enum.Enum):
+    BRUSH = "Brush"
+    ERASER = "Eraser"
+    LASSO = "Lasso"
+    RECTANGLE = "Rectangle"
+    OBJECT = "Select Object"
+    MOVE = "Pick and Move"
+    NOT_HERE = "Not Here"
+    USE_HERE = "Use Here"
+    NEVER_COPY = "Never Copy This"
+    PIN = "Pin Points"
+    MIRROR_AXIS = "Mirror Axis"
+    DIRECTION = "Direction"
+    HAND = "Hand"
+
+
+@dataclass(frozen=True)
+class ViewState:
+    tool: ToolName = ToolName.BRUSH
+    brush: int = 40
+    """Its diameter, in the photo's pixels."""
+    object_margin: int = 4
+    mode: ViewMode = ViewMode.RESULT
+    chosen: str | None = None
+    """The proposal that the view modes show and the tools steer."""
+    hovered: str | None = None
+    reference: int = 0
+    """The one beside the target."""
+    side_by_side: bool = False
+    linked: bool = True
+    original: bool = False
+    wipe: float | None = None
+    """Where the original gives way to the result, as a share of the canvas's width."""
+    matches: bool = False
+    structure_lines: bool = False

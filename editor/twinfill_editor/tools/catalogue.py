@@ -1,0 +1,53 @@
+"""How each tool is offered: its key, its icon and a line on how to use it."""
+
+from typing import NamedTuple
+
+from twinfill_editor.model.view import ToolName
+
+
+class ToolSpec(NamedTuple):
+    key: str
+    glyph: str
+    hint: str
+
+
+HOLE_TOOLS = {
+    ToolName.BRUSH: ToolSpec(
+        "B", "brush", "Paint over what should go. Alt or right-drag erases; Shift-click draws a line."
+    ),
+    ToolName.ERASER: ToolSpec("E", "eraser", "Erase part of the hole. Shift-click erases along a line."),
+    ToolName.LASSO: ToolSpec("L", "lasso", "Draw around what should go. Alt takes away from the hole."),
+    ToolName.RECTANGLE: ToolSpec("M", "select", "Drag a box over what should go. Alt takes away from the hole."),
+    ToolName.OBJECT: ToolSpec(
+        "W", "auto-fix", "Click an object or drag a box around it. Click again to add its shadow."
+    ),
+}
+STEERING_TOOLS = {
+    ToolName.MOVE: ToolSpec(
+        "V", "cursor-move", "Click the fill to choose a proposal. Drag or use the arrow keys to nudge it."
+    ),
+    ToolName.NOT_HERE: ToolSpec(
+        "N", "minus-circle-outline", "Paint where the chosen proposal must not be used. Alt erases."
+    ),
+    ToolName.USE_HERE: ToolSpec(
+        "U", "plus-circle-outline", "Paint where the chosen proposal must be used. Alt erases."
+    ),
+}
+HINT_TOOLS = {
+    ToolName.NEVER_COPY: ToolSpec("X", "cancel", "Paint what must never be copied, on the target or on a reference."),
+    ToolName.PIN: ToolSpec(
+        "P", "pin-outline", "Click one spot in both photos. One pin shifts; four make a plane. Alt removes."
+    ),
+    ToolName.MIRROR_AXIS: ToolSpec(
+        "A", "reflect-horizontal", "Drag along the line of symmetry. A click takes it away."
+    ),
+    ToolName.DIRECTION: ToolSpec(
+        "D", "arrow-top-right", "Drag along the lines that should continue. A click takes it away."
+    ),
+}
+VIEW_TOOLS = {
+    ToolName.HAND: ToolSpec("H", "hand-back-right-outline", "Drag to pan. Holding Space does this with any tool.")
+}
+
+TOOL_GROUPS = (HOLE_TOOLS, STEERING_TOOLS, HINT_TOOLS, VIEW_TOOLS)
+TOOL_SPECS = {tool: offer for group in TOOL_GROUPS for tool, offer in group.items()}

@@ -1,0 +1,1 @@
+"""Controls, dialogs and drawing that the tools, the canvas and the panels share."""

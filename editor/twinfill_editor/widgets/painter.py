@@ -1,0 +1,140 @@
+"""Drawing photos, masks and marks through a viewport. The cost follows the part of the pane that is redrawn."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
+
+from twinfill.document.fill import Fill
+from twinfill.document.tiled_mask import CELL, TiledMask, box_of, cells_over, paste, unpacked
+from twinfill.imaging.boxes import Box, Point, Segment, Tile
+from twinfill.photo import Photo
+from twinfill_editor.model.display import LEVELS, Display
+from twinfill_editor.widgets.controls import as_qimage
+from twinfill_editor.widgets.viewport import Viewport
+from twinfill_editor.worker.messages import Colour
+
+CRISP_FROM = 2.8
+"""From this zoom on, and at exactly 100% and 200%, pixels are drawn as squares."""
+MASK_OPACITY = 0.5
+EDGE_OPACITY = 0.8
+CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+WHITE: Colour = (255, 255, 255)
+SHADE = QColor(0, 0, 0, 170)
+
+
+class CanvasPainter:
+    def __init__(self, painter: QPainter, viewport: Viewport, exposed: QRect) -> None:
+        self.painter, self.viewport = painter, viewport
+        self._level = min(max(math.floor(-math.log2(viewport.zoom)), 0), LEVELS - 1)
+        self._visible = viewport.box_under(exposed)
+        self._box = self._at_level(self._visible)
+        smooth = viewport.zoom < CRISP_FROM and viewport.zoom not in (1, 2)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+
+    def photo(self, display: Display, photo: Photo, fills: Sequence[Fill] = ()) -> None:
+        if self._box.area:
+            pixels = display.crop(photo, fills, self._level, self._box)
+            self._draw_level(pixels, self._box, QImage.Format.Format_RGBX8888)
+
+    def mask(self, mask: TiledMask, colour: Colour) -> None:
+        side = CELL >> self._level
+        cells = mask.cells.keys() & cells_over(self._box, side)
+        if not cells:
+            return
+        columns, rows = zip(*cells, strict=True)
+        box = box_of((min(columns), min(rows)), side).joined(box_of((max(columns), max(rows)), side))
+        box = box.grown(2).clipped(self._box)
+        cover = np.zeros((box.height, box.width), np.uint8)
+        for cell in cells:
+            paste(_cover(mask.cells[cell], self._level), box_of(cell, side), cover, box)
+        pixels = cv2.LUT(cv2.merge([cover] * 4), _tints(colour))
+        if self.viewport.zoom < CRISP_FROM:
+            # A pale edge, since the tint alone is lost on a photo of its own colour.
+            edge = cv2.convertScaleAbs(cv2.dilate(cover, CROSS) - cover, alpha=EDGE_OPACITY)
+            pixels = cv2.max(pixels, cv2.merge([edge] * 4))
+        self._draw_level(pixels, box, QImage.Format.Format_RGBA8888_Premultiplied)
+
+    def tiles(self, tiles: Iterable[Tile]) -> None:
+        for tile in tiles:
+            self.painter.save()
+            if tile.pixels.shape[1] != tile.box.width:
+                self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            self.painter.drawImage(self.viewport.rect_of(tile.box), as_qimage(tile.pixels))
+            self.painter.restore()
+
+    def outline(self, path: QPainterPath, colour: Colour = WHITE, *, dashed: bool = False) -> None:
+        """A line on a dark edge, which shows on any photo."""
+        self.painter.save()
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.painter.strokePath(path, QPen(SHADE, 3))
+        self.painter.strokePath(
+            path, QPen(QColor(*colour), 1.3, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+        )
+        self.painter.restore()
+
+    def segments(self, segments: Iterable[Segment], colour: Colour = WHITE, *, dashed: bool = False) -> None:
+        for start, end in segments:
+            path = QPainterPath(self.viewport.to_pane(start))
+            path.lineTo(self.viewport.to_pane(end))
+            self.outline(path, colour, dashed=dashed)
+
+    def dots(self, points: np.ndarray, colour: Colour) -> None:
+        left, top, right, bottom = self._visible.grown(math.ceil(4 / self.viewport.scale))
+        seen = points[((points >= (left, top)) & (points <= (right, bottom))).all(axis=1)]
+        spots = [QLineF(spot, spot) for spot in map(self.viewport.to_pane, seen.tolist())]
+        for paint, width in ((SHADE, 7), (QColor(*colour), 5)):
+            self.painter.setPen(QPen(paint, width))
+            self.painter.drawLines(spots)
+
+    def pin(self, point: Point, text: str, colour: Colour) -> None:
+        centre = self.viewport.to_pane(point)
+        path = QPainterPath()
+        path.addEllipse(centre, 7, 7)
+        path.addEllipse(centre, 0.5, 0.5)
+        self.outline(path, colour)
+        self.caption(text, centre + QPointF(9, -24))
+
+    def caption(self, text: str, corner: QPointF, *, to_the_left: bool = False) -> None:
+        metrics = self.painter.fontMetrics()
+        text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, self.viewport.pane[0] - 40)
+        rect = QRectF(corner.x(), corner.y(), metrics.horizontalAdvance(text) + 14, metrics.height() + 4)
+        rect.translate(-rect.width() if to_the_left else 0, 0)
+        self.painter.save()
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(SHADE)
+        self.painter.drawRoundedRect(rect, 4, 4)
+        self.painter.setPen(QColor(*WHITE))
+        self.painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, text)
+        self.painter.restore()
+
+    def _at_level(self, box: Box) -> Box:
+        """With pixels to spare, so that the edge of a partial redraw is smoothed like the rest."""
+        step = 1 << self._level
+        bounds = Box(0, 0, *(-(-side // step) for side in self.viewport.photo))
+        return Box(*(at // step for at in box)).grown(3).clipped(bounds) if box.area else Box(0, 0, 0, 0)
+
+    def _draw_level(self, pixels: np.ndarray, box: Box, kind: QImage.Format) -> None:
+        rect = self.viewport.rect_of(Box(*(at << self._level for at in box)))
+        self.painter.save()
+        self.painter.setClipRect(self.viewport.rect_of(Box(0, 0, *self.viewport.photo)), Qt.ClipOperation.IntersectClip)
+        self.painter.drawImage(rect, QImage(pixels.data, box.width, box.height, pixels.strides[0], kind))
+        self.painter.restore()
+
+
+@lru_cache(maxsize=512)
+def _cover(bits: bytes, level: int) -> np.ndarray:
+    side = CELL >> level
+    return cv2.resize(unpacked(bits) * np.uint8(255), (side, side), interpolation=cv2.INTER_AREA)
+
+
+@cache
+def _tints(colour: Colour) -> np.ndarray:
+    """Premultiplied. The root keeps a thin wire in sight when it is shrunk to less than a pixel."""
+    opacity = np.sqrt(np.linspace(0, 1, 256)) * MASK_OPACITY
+    return (opacity[None, :, None] * (*colour, 255)).astype(np.uint8)

@@ -1,0 +1,57 @@
+"""The engine's facts, in a photographer's words."""
+
+import html
+import re
+
+from twinfill.inputs import SINGLE_PHOTO
+from twinfill.reports import ReferenceReport
+
+KINDS = {
+    "parallax": ("Parallax", "follows the scene's depth, with its sharp steps"),
+    "smooth": ("Smooth", "follows the scene's depth as one gently curved surface"),
+    "plane": ("Plane", "lines up one flat surface of the scene"),
+    "pins": ("Your pins", "is placed by your pins"),
+    "swap": ("Swap", "is taken in one piece, unbent"),
+}
+PROPOSAL_NAME = re.compile(r"ref(\d+)-([a-z]+)(\d*)")
+INVENTED_TIP = "Invented from the rest of the target, by continuing its structure."
+MATCH_GRADES = ((150, "Matches well"), (40, "Matches fairly well"), (0, "Matches weakly"))
+ROUNDING = 1e-6
+DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "GPU (Apple)"}
+
+
+def proposal_title(name: str) -> str:
+    """For example "Ref 1 · Plane 2" for "ref1-plane2"."""
+    if found := PROPOSAL_NAME.fullmatch(name):
+        reference, kind, number = found.groups()
+        return f"Ref {reference} · {KINDS[kind][0] if kind in KINDS else kind.title()} {number}".strip()
+    return "Single photo" if name == SINGLE_PHOTO else name
+
+
+def proposal_tip(name: str, file_name: str) -> str:
+    """Of a proposal from the reference with that name."""
+    found = PROPOSAL_NAME.fullmatch(name)
+    return f"From {file_name}. It {KINDS[found[2]][1]}." if found and found[2] in KINDS else f"From {file_name}."
+
+
+def percent(share: float) -> str:
+    """Never 0% of something, nor 100% of less than all."""
+    if ROUNDING < share < 0.0051:
+        return "<1%"
+    return f"{min(share, 0.99) if share < 1 - ROUNDING else share:.0%}"
+
+
+def match_summary(report: ReferenceReport) -> str:
+    if report.problem:
+        return f"Not used: it {report.problem}."
+    grade = next(grade for least, grade in MATCH_GRADES if report.matches >= least)
+    return f"{grade}. Sees {'all' if report.coverage > 0.995 else percent(report.coverage)} of the hole."
+
+
+def plain_tip(text: str) -> str:
+    """Tooltips guess at markup, so a file's name must be escaped."""
+    return f"<qt>{html.escape(text)}</qt>"
+
+
+def plain_menu_text(text: str) -> str:
+    return text.replace("&", "&&").replace("\t", " ")

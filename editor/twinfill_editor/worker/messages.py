@@ -1,0 +1,113 @@
+"""What the window and the engine tell each other about a fill."""
+
+import enum
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from twinfill.imaging.boxes import Segment, Tile
+from twinfill.inputs import SINGLE_PHOTO
+from twinfill.reports import ReferenceReport
+from twinfill_editor.worker.channel import EngineError
+
+Colour = tuple[int, int, int]
+
+PHOTOGRAPHED: Colour = (0, 190, 130)
+INVENTED: Colour = (240, 60, 190)
+PALETTE: tuple[Colour, ...] = (
+    (50, 140, 255),
+    (255, 160, 20),
+    (40, 200, 100),
+    (250, 225, 40),
+    (150, 100, 255),
+    (20, 210, 220),
+    (240, 80, 60),
+    (170, 215, 60),
+    (175, 120, 70),
+    (160, 190, 255),
+)
+HEAT = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_VIRIDIS).reshape(256, 3)[:, ::-1].copy()
+"""The colours of confidence and weight, from none to full."""
+
+
+class ViewMode(enum.Enum):
+    """What the canvas shows of a fill."""
+
+    RESULT = "Result"
+    PROPOSALS = "Colour by proposal"
+    ORIGIN = "Photographed or invented"
+    WARP = "Raw warp"
+    IMAGE = "Adjusted image"
+    CONFIDENCE = "Confidence"
+    WEIGHT = "Weight"
+    FAMILIES = "Single-photo families"
+    USE = "Where it is used"
+
+    @property
+    def of_one_proposal(self) -> bool:
+        return self in (ViewMode.WARP, ViewMode.IMAGE, ViewMode.CONFIDENCE, ViewMode.WEIGHT, ViewMode.USE)
+
+
+@dataclass(frozen=True)
+class EngineConfig:
+    device: str = "auto"
+    weights: Path | None = None
+
+
+@dataclass(frozen=True)
+class Devices:
+    in_use: str
+    available: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ProposalInfo:
+    name: str
+    reference: int | None
+    colour: Colour
+
+
+@dataclass(frozen=True, eq=False)
+class FillSummary:
+    """What steering does not change."""
+
+    fill_id: int
+    """Names the result that the engine's process keeps."""
+    proposals: list[ProposalInfo]
+    """Most used first, as they were before any steering, so that cards do not jump from under the pointer."""
+    references: list[ReferenceReport]
+    structure_lines: list[Segment]
+    notes: list[str]
+    device: str
+
+    def proposal(self, name: str | None) -> ProposalInfo | None:
+        return next((proposal for proposal in self.proposals if proposal.name == name), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    tiles: list[Tile]
+    """RGBA, in the screen's colours."""
+    shares: dict[str, float]
+    enabled: frozenset[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Thumbnail:
+    image: np.ndarray
+    weight: np.ndarray
+
+
+class ResultLost(EngineError):
+    """The engine's process has been started anew since it made this result."""
+
+
+def colour_of(name: str, rank: int) -> Colour:
+    """The most used proposals get the palette's clear colours, and any further ones darker shades of them."""
+    if name == SINGLE_PHOTO:
+        return INVENTED
+    shade, index = divmod(rank, len(PALETTE))
+    red, green, blue = (round(level / (1 + shade / 2)) for level in PALETTE[index])
+    return red, green, blue

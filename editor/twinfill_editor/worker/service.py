@@ -1,0 +1,156 @@
+"""What the window can ask of the engine's process. Each method takes the call's `TaskContext` first."""
+
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import twinfill
+from twinfill.document.fill import Fill
+from twinfill.document.state import FillJob, Shot
+from twinfill.document.steering import TiledSteering
+from twinfill.document.tiled_mask import TiledMask
+from twinfill.imaging.boxes import Mask, Point, Size, Tile
+from twinfill.inputs import Guidance, Reference
+from twinfill.photo import Photo, as_reference, transparent_part
+from twinfill_editor.worker.channel import TaskContext
+from twinfill_editor.worker.export import ExportJob, ExportOptions
+from twinfill_editor.worker.messages import Devices, EngineConfig, FillSummary, Preview, ResultLost, Thumbnail, ViewMode
+from twinfill_editor.worker.selection import ObjectFinder, Prompt, download_model
+from twinfill_editor.worker.solved_fill import SolvedFill
+
+if TYPE_CHECKING:
+    from twinfill.engine import Engine
+
+INVISIBLE = 0.02
+"""The colours of a target's pixels that are more transparent than this mean nothing, and are not copied."""
+
+
+class Service:
+    def __init__(self) -> None:
+        self._starting = threading.Lock()
+        self._started: tuple[EngineConfig, Engine] | None = None
+        self._fills: dict[int, SolvedFill] = {}
+        self._converted: dict[tuple[int, bytes | None, bool], tuple[Photo, Reference]] = {}
+        self._finder: ObjectFinder | None = None
+
+    def start(self, task: TaskContext, config: EngineConfig) -> Devices:
+        import torch
+
+        engine = self._engine(config)
+        engine.warm_up()
+        present = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+        return Devices(engine.device, tuple(device for device in present if present[device]))
+
+    def solve(
+        self, task: TaskContext, config: EngineConfig, job: FillJob, fill_id: int, basis: int | None
+    ) -> FillSummary:
+        """Keep the result under `fill_id`, and forget all others but `basis`, from which steering will be carried."""
+        self._fills = {key: kept for key, kept in self._fills.items() if key in (fill_id, basis)}
+        if fill_id not in self._fills:
+            target = job.target.photo
+            hidden = None if target.alpha is None else transparent_part(target, below=INVISIBLE)
+            exclude = _joined(job.target.exclude, hidden)
+            result = self._engine(config).fill(
+                target.pixels,
+                job.hole.dilated(job.feather).to_array(),
+                self._references(job),
+                guidance=Guidance(job.mirror_axis, job.direction, exclude, job.families),
+                swap=job.swap,
+                progress=task.progress,
+                cancelled=task.token.is_cancelled,
+            )
+            self._fills[fill_id] = SolvedFill(job, result)
+        solved = self._fills[fill_id]
+        result = solved.result
+        return FillSummary(
+            fill_id, solved.proposals, result.references, result.structure_lines, result.notes, result.device
+        )
+
+    def carry(
+        self, task: TaskContext, fill_id: int, basis: int | None, steering: TiledSteering, size: Size
+    ) -> TiledSteering:
+        if basis is None or basis not in self._fills:
+            return TiledSteering()
+        old = self._fills[basis]
+        steering = steering.among([proposal.name for proposal in old.proposals]).for_engine()
+        return TiledSteering.of(self._fill(fill_id).result.carry(steering, old.result), size)
+
+    def preview(self, task: TaskContext, fill_id: int, steering: TiledSteering, screen: bytes | None) -> Preview:
+        return self._fill(fill_id).preview(steering, screen)
+
+    def render(self, task: TaskContext, fill_id: int, steering: TiledSteering) -> Fill:
+        return self._fill(fill_id).fill(steering, task.token.check)
+
+    def thumbnails(
+        self, task: TaskContext, fill_id: int, steering: TiledSteering, screen: bytes | None
+    ) -> dict[str, Thumbnail]:
+        return self._fill(fill_id).thumbnails(steering, screen, task.token.check)
+
+    def overlay(
+        self,
+        task: TaskContext,
+        fill_id: int,
+        steering: TiledSteering,
+        mode: ViewMode,
+        name: str | None,
+        side: int,
+        screen: bytes | None,
+    ) -> list[Tile]:
+        return self._fill(fill_id).overlay(steering, mode, name, side, screen)
+
+    def proposal_at(self, task: TaskContext, fill_id: int, steering: TiledSteering, point: Point) -> str | None:
+        return self._fill(fill_id).proposal_at(steering, point)
+
+    def find_moved(self, task: TaskContext, config: EngineConfig, job: FillJob) -> TiledMask:
+        moved = self._engine(config).find_moved(
+            job.target.photo.pixels, self._references(job), progress=task.progress, cancelled=task.token.is_cancelled
+        )
+        return TiledMask.of(moved)
+
+    def prepare_to_select(self, task: TaskContext, config: EngineConfig, model: str) -> None:
+        self._object_finder(task, config, model)
+
+    def select(self, task: TaskContext, config: EngineConfig, model: str, target: Shot, prompt: Prompt) -> TiledMask:
+        return self._object_finder(task, config, model).select(target.photo, prompt, task)
+
+    def download(self, task: TaskContext) -> None:
+        download_model(task)
+
+    def export(self, task: TaskContext, export: ExportJob, path: Path, options: ExportOptions) -> list[str]:
+        return export.write(path, options)
+
+    def _engine(self, config: EngineConfig) -> "Engine":
+        with self._starting:
+            if self._started is None or self._started[0] != config:
+                self._started = config, twinfill.Engine(device=config.device, weights=config.weights)
+            return self._started[1]
+
+    def _object_finder(self, task: TaskContext, config: EngineConfig, model: str) -> ObjectFinder:
+        device = self._engine(config).device
+        if self._finder is None or (self._finder.source, self._finder.device) != (model, device):
+            task.progress("Loading the selection model", 0.0)
+            self._finder = ObjectFinder(model, device)
+        return self._finder
+
+    def _fill(self, fill_id: int) -> SolvedFill:
+        if fill_id not in self._fills:
+            raise ResultLost
+        return self._fills[fill_id]
+
+    def _references(self, job: FillJob) -> list[Reference]:
+        """Converting a reference to the target's colours is slow, so each is kept for as long as it is in use."""
+        target, converted, references = job.target.photo, {}, []
+        for shot in job.references:
+            key = id(shot.photo.pixels), target.profile, target.is_grey
+            converted[key] = self._converted.get(key) or (shot.photo, as_reference(shot.photo, target))
+            reference = converted[key][1]
+            references.append(replace(reference, exclude=_joined(shot.exclude, reference.exclude), pins=shot.pins))
+        self._converted = converted
+        return references
+
+
+def _joined(painted: TiledMask, transparent: Mask | None) -> Mask | None:
+    if not painted:
+        return transparent
+    return painted.to_array() if transparent is None else painted.to_array() | transparent

@@ -1,0 +1,160 @@
+"""One solved job, and the pictures of it that the window asks for."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from twinfill.document.fill import Fill, cut_fill, opacity_over
+from twinfill.document.state import FillJob
+from twinfill.document.steering import TiledSteering
+from twinfill.imaging.boxes import Box, Point, Size, Tile
+from twinfill.imaging.filters import dilate, resize
+from twinfill.imaging.pixels import as_bytes
+from twinfill.inputs import Family
+from twinfill.photo import for_display
+from twinfill.reports import View
+from twinfill_editor.worker.messages import (
+    HEAT,
+    INVENTED,
+    PALETTE,
+    PHOTOGRAPHED,
+    Colour,
+    Preview,
+    ProposalInfo,
+    Thumbnail,
+    ViewMode,
+    colour_of,
+)
+
+if TYPE_CHECKING:
+    from twinfill.result import Result
+
+THUMBNAIL_SIDE = 192
+PICKING_SIDE = 768
+TINT_OPACITY = 0.6
+
+
+class SolvedFill:
+    def __init__(self, job: FillJob, result: "Result") -> None:
+        self.result = result
+        self.proposals = [
+            ProposalInfo(proposal.name, proposal.reference, colour_of(proposal.name, rank))
+            for rank, proposal in enumerate(sorted(result.proposals, key=lambda each: -each.share))
+        ]
+        self._job = job
+        self._latest = TiledSteering(), result
+        self._images: dict[str, tuple[object, np.ndarray]] = {}
+        self._opacity = _opacity_cache(job)
+
+    def steered(self, steering: TiledSteering) -> "Result":
+        latest, result = self._latest
+        if steering != latest:
+            known = steering.among([proposal.name for proposal in self.proposals])
+            result = self.result.steered(known.for_engine()) if known else self.result
+            self._latest = steering, result
+        return result
+
+    def preview(self, steering: TiledSteering, screen: bytes | None) -> Preview:
+        result = self.steered(steering)
+        return Preview(
+            [self._in_hole(tile.box, self._shown(tile.pixels, screen)) for tile in result.sketches()],
+            {proposal.name: float(proposal.share) for proposal in result.proposals},
+            frozenset(proposal.name for proposal in result.proposals if proposal.enabled),
+        )
+
+    def fill(self, steering: TiledSteering, check: Callable[[], None]) -> Fill:
+        result, job = self.steered(steering), self._job
+        return cut_fill(
+            job.target.photo, job.hole, job.feather, result.tiles(check=check), float(result.unfilled_share)
+        )
+
+    def thumbnails(
+        self, steering: TiledSteering, screen: bytes | None, check: Callable[[], None]
+    ) -> dict[str, Thumbnail]:
+        thumbnails = {}
+        for proposal in self.steered(steering).proposals:
+            check()
+            key = steering.nudges.get(proposal.name), screen
+            if proposal.name not in self._images or self._images[proposal.name][0] != key:
+                image = _largest(proposal.render(View.IMAGE, THUMBNAIL_SIDE)).pixels
+                self._images[proposal.name] = key, self._shown(image, screen)
+            weight = _largest(proposal.render(View.WEIGHT, THUMBNAIL_SIDE))
+            weight = self._in_hole(weight.box, HEAT[as_bytes(weight.pixels)])
+            thumbnails[proposal.name] = Thumbnail(self._images[proposal.name][1], weight.pixels)
+        return thumbnails
+
+    def overlay(
+        self, steering: TiledSteering, mode: ViewMode, name: str | None, longest: int, screen: bytes | None
+    ) -> list[Tile]:
+        """RGBA tiles to lay over the fill. `name` is the proposal, for a view mode that shows one."""
+        result = self.steered(steering)
+        if mode is ViewMode.FAMILIES:
+            colours = np.array([*PALETTE[: len(Family)], (0, 0, 0)], np.uint8)
+            return [
+                self._in_hole(tile.box, colours[tile.pixels], (tile.pixels >= 0) * TINT_OPACITY)
+                for tile in result.families(longest)
+            ]
+        if mode is ViewMode.PROPOSALS:
+            return self._tinted(result, {each.name: each.colour for each in self.proposals}, longest)
+        if mode is ViewMode.ORIGIN:
+            origins = {each.name: INVENTED if each.reference is None else PHOTOGRAPHED for each in self.proposals}
+            return self._tinted(result, origins, longest)
+        if mode is ViewMode.USE:
+            return self._tinted(
+                result, {each.name: each.colour for each in self.proposals if each.name == name}, longest
+            )
+        tiles = next(each for each in result.proposals if each.name == name).render(View[mode.name], longest)
+        if mode in (ViewMode.WARP, ViewMode.IMAGE):
+            return [self._in_hole(tile.box, self._shown(tile.pixels, screen)) for tile in tiles]
+        return [self._in_hole(tile.box, HEAT[as_bytes(tile.pixels)]) for tile in tiles]
+
+    def proposal_at(self, steering: TiledSteering, point: Point) -> str | None:
+        weights = {}
+        for proposal in self.steered(steering).proposals:
+            for tile in proposal.render(View.WEIGHT, PICKING_SIDE) if proposal.share else []:
+                x, y = (np.add(point, 0.5) - tile.box[:2]) / tile.box.size
+                if 0 <= x < 1 and 0 <= y < 1:
+                    weights[proposal.name] = tile.pixels[int(y * len(tile.pixels)), int(x * tile.pixels.shape[1])]
+        return max(weights, key=weights.__getitem__) if any(weights.values()) else None
+
+    def _tinted(self, result: "Result", colours: dict[str, Colour], longest: int) -> list[Tile]:
+        """Each pixel takes the colour with the most weight there, since a mixture would be in no legend."""
+        weights: dict[Box, dict[Colour, np.ndarray]] = {}
+        for proposal in result.proposals:
+            if proposal.share and proposal.name in colours:
+                for tile in proposal.render(View.WEIGHT, longest):
+                    by_colour = weights.setdefault(tile.box, {})
+                    by_colour[colours[proposal.name]] = by_colour.get(colours[proposal.name], 0) + tile.pixels
+        tiles = []
+        for box, by_colour in weights.items():
+            stack = np.stack(list(by_colour.values()))
+            leading = np.array(list(by_colour), np.uint8)[stack.argmax(0)]
+            tiles.append(self._in_hole(box, leading, np.sqrt(stack.sum(0).clip(0, 1)) * TINT_OPACITY))
+        return tiles
+
+    def _shown(self, pixels: np.ndarray, screen: bytes | None) -> np.ndarray:
+        return for_display(pixels, self._job.target.photo, screen)
+
+    def _in_hole(self, box: Box, colours: np.ndarray, opacity: np.ndarray | float = 1.0) -> Tile:
+        alpha = as_bytes(self._opacity(box, Box.of(colours).size) * opacity)
+        return Tile(box, np.dstack([colours.astype(np.uint8), alpha]))
+
+
+def _opacity_cache(job: FillJob) -> Callable[[Box, Size], np.ndarray]:
+    @lru_cache(maxsize=256)
+    def opacity(box: Box, size: Size) -> np.ndarray:
+        if size == box.size:
+            return opacity_over(box, job.hole, job.feather)
+        # Whole small pixels, or the rim of what was removed would show through.
+        touched = dilate(resize(job.hole.crop(box) * np.uint8(255), size) > 0, 1).astype(np.float32)
+        if not job.feather:
+            return touched
+        return np.maximum(touched, resize(opacity_over(box, job.hole, job.feather), size))
+
+    return opacity
+
+
+def _largest(tiles: list[Tile]) -> Tile:
+    return max(tiles, key=lambda tile: tile.box.area)
