@@ -9,6 +9,7 @@ from twinfill_editor.model.overlay import OverlayModel
 from twinfill_editor.model.recent import RecentFiles
 from twinfill_editor.model.result import ResultModel
 from twinfill_editor.model.session import Session, listen
+from twinfill_editor.tools.downloads import Downloads
 from twinfill_editor.tools.toolbox import Toolbox
 from twinfill_editor.widgets.actions import Actions
 from twinfill_editor.widgets.dialogs import Dialogs
@@ -21,7 +22,8 @@ class AppContext:
         self.overlay = OverlayModel(session, self.result)
         self.recent = RecentFiles(session, session.settings)
         self.dialogs = Dialogs(window, session.settings)
-        self.toolbox = Toolbox(session, self.result, self.overlay, self.dialogs)
+        self.downloads = Downloads(session, self.dialogs)
+        self.toolbox = Toolbox(session, self.result, self.overlay, self.downloads)
         self.actions = Actions(session)
         self.follow_work(self.actions.refresh, session.engine_changed, session.display_changed, session.tasks.changed)
 

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from huggingface_hub import try_to_load_from_cache
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
@@ -22,7 +21,6 @@ from tests.scenes import make_hole
 from twinfill_editor.app import begin, prepare_application
 from twinfill_editor.worker.client import EngineProcess
 from twinfill_editor.worker.messages import EngineConfig
-from twinfill_editor.worker.selection import MODEL, MODEL_FILES
 
 FIRST_PAINT = """
 import os, sys
@@ -94,7 +92,7 @@ def time_features(user, photos, folder):
     user.drop(second)
     with timing.of("Find what moved"):
         user.press("Ctrl+M")
-    if all(try_to_load_from_cache(MODEL, name) for name in MODEL_FILES):
+    if not user.session.status.missing_models:
         with timing.of("Select an object: load the model", stall=False):
             user.press("Ctrl+D", "W")
         for name, x in (("Select an object: first click", 0.3), ("Select an object: next click", 0.6)):

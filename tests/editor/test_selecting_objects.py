@@ -1,31 +1,27 @@
-from types import SimpleNamespace
-
 import cv2
 import numpy as np
-import torch
 
 from tests.editor.shots import MIDDLE, write
 from tests.editor.user import ALT
 from twinfill.document.tiled_mask import TiledMask
-from twinfill_editor.worker import selection
+from twinfill.networks.pretrained import Outlines
+from twinfill_editor.worker import service
 from twinfill_editor.worker.service import Service
 
 
-class FlatColourModel(torch.nn.Module):
+class FlatColourModels:
     """Answers as SAM 2 does, but its object is whatever has the colour that was clicked."""
 
-    config = SimpleNamespace(prompt_encoder_config=SimpleNamespace(image_size=512))
+    def __init__(self, *_, **__):
+        pass
 
-    def get_image_embeddings(self, picture):
-        return picture[0]
+    def embed(self, image, side):
+        return image.astype(np.float32)
 
-    def forward(self, image_embeddings, multimask_output, input_points=None, input_boxes=None):
-        x, y = (input_boxes if input_points is None else input_points).reshape(-1, 2).mean(0).long()
-        likeness = 0.1 - (image_embeddings - image_embeddings[:, y, x, None, None]).abs().amax(0)
-        everything = torch.ones_like(likeness)
-        return SimpleNamespace(
-            pred_masks=torch.stack([everything, likeness])[None, None], iou_scores=torch.ones(1, 1, 2)
-        )
+    def segment_points(self, image, points, box=None):
+        x, y = np.mean(points or np.reshape(box, (2, 2)), axis=0).astype(int)
+        likeness = 6 - np.abs(image - image[y, x]).max(-1)
+        return Outlines(None, np.stack([np.ones_like(likeness), likeness]), np.ones(2))
 
 
 class EngineInThisProcess:
@@ -37,7 +33,7 @@ class EngineInThisProcess:
 
 
 def test_a_click_selects_an_object_with_a_margin_and_another_adds_its_shadow(arrive, shots, monkeypatch):
-    monkeypatch.setattr(selection, "_load_model", lambda source: FlatColourModel())
+    monkeypatch.setattr(service, "Pretrained", FlatColourModels)
     shadow = cv2.ellipse(np.zeros(shots.thing.shape, np.uint8), (200, 130), (30, 10), 0, 0, 360, 1, -1) > 0
     user = arrive(process=EngineInThisProcess())
     user.drop(write(shots.target, shots.pixels * ~shadow[..., None]))
@@ -53,9 +49,11 @@ def test_a_click_selects_an_object_with_a_margin_and_another_adds_its_shadow(arr
 
 def test_the_model_is_fetched_only_with_consent_and_failures_are_messages(opened, tmp_path):
     opened.press("W")
-    opened.answers = ["Cancel", "Download", "Choose a Folder…", tmp_path]
+    opened.answers = ["Not Now", "Download", "Choose a Folder…", tmp_path]
+    (tmp_path / "config.json").write_text('{"model_type": "sam2"}')
+    (tmp_path / "model.safetensors").touch()
     opened.click(MIDDLE)
-    assert opened.questions == ["Download the Selection Model?"] and not opened.message
+    assert opened.questions == ["Download the Models?"] and not opened.message
     opened.click(MIDDLE)
     assert "could not be downloaded" in opened.message
     opened.click(MIDDLE)

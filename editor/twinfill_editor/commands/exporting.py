@@ -71,7 +71,7 @@ class Exporting:
             return
         options, suffixes = dialog.options(), dialog.suffixes()
         proposed = self._dialogs.beside(target, "-fill" if options.fill_only else "-filled", suffixes[0])
-        path = self._dialogs.new_file("ExportJob", dialog.kind.currentText(), suffixes, proposed)
+        path = self._dialogs.new_file("Export", dialog.kind.currentText(), suffixes, proposed)
         if path is None:
             return
         if any(_same_file(path, shot.path) for shot in (target, *state.job.references)):

@@ -77,7 +77,7 @@ def fill_edit_menu(menu: QMenu, context: AppContext, commands: Commands) -> None
 
 
 def fill_tools_menu(menu: QMenu, context: AppContext) -> None:
-    add, session, objects = context.actions.add, context.session, context.toolbox.objects
+    add, session, downloads = context.actions.add, context.session, context.downloads
     for group in TOOL_GROUPS:
         for tool, spec in group.items():
             add(
@@ -100,9 +100,16 @@ def fill_tools_menu(menu: QMenu, context: AppContext) -> None:
 
     add(menu, "Smaller Brush", partial(resize_brush, 1 / BRUSH_STEP), "[", repeats=True)
     add(menu, "Larger Brush", partial(resize_brush, BRUSH_STEP), "]", repeats=True)
-    models = menu.addMenu("Selection Model")
-    add(models, "SAM 2.1 Tiny", objects.use_standard_model, enabled=always, checked=lambda: objects.folder is None)
-    add(models, "From a Folder…", objects.choose_folder, enabled=always, checked=lambda: objects.folder)
+    models = menu.addMenu("Models")
+    add(models, "Download…", downloads.offer, enabled=lambda: session.status and session.status.missing_models)
+    add(
+        models,
+        "In the Usual Place",
+        downloads.use_usual_folder,
+        enabled=always,
+        checked=lambda: not session.config.models,
+    )
+    add(models, "In a Folder…", downloads.choose_folder, enabled=always, checked=lambda: session.config.models)
 
 
 def fill_hole_menu(menu: QMenu, context: AppContext, commands: Commands) -> None:

@@ -201,7 +201,7 @@ class ResultModel(QObject):
         fill_id = basis if self._basis and self._basis[:2] == (job, config) else next(_fill_ids)
         self._solving.ask((job, config), "", session.request(Service.solve, config, job, fill_id, basis))
         if (task := self._solving.task) and bool(task.stage) != state.filling:
-            task.stage = ("Filling" if session.devices else "Starting the engine") if state.filling else ""
+            task.stage = ("Filling" if session.status else "Starting the engine") if state.filling else ""
             session.tasks.changed.emit()
 
     def _ask_to_carry(self, state: State) -> None:

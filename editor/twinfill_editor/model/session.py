@@ -16,7 +16,7 @@ from twinfill_editor.model.tasks import Lane, Task, Tasks, describe
 from twinfill_editor.model.view import ToolName, ViewState
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.client import EngineProcess
-from twinfill_editor.worker.messages import Devices, EngineConfig, ViewMode
+from twinfill_editor.worker.messages import EngineConfig, EngineStatus, ViewMode
 from twinfill_editor.worker.packing import JobPacker
 from twinfill_editor.worker.service import Service
 
@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 NO_PHOTO = Photo("", b"", np.zeros((1, 1, 3), np.uint8))
 """The target of an empty window, so that there is always a document."""
+MODELS_SETTING = "selection_model"
 BRUSH_SHARE = 0.04
 OBJECT_MARGIN_SHARE = 0.006
 """The first brush and the margin around a selected object, as shares of the photo's longer side."""
@@ -40,11 +41,12 @@ class Session(QObject):
 
     def __init__(self, parent: QObject, settings: QSettings, engine: EngineProcess, config: EngineConfig) -> None:
         super().__init__(parent)
-        self.settings, self.engine, self.config = settings, engine, config
+        self.settings, self.engine = settings, engine
+        self.config = replace(config, models=str(settings.value(MODELS_SETTING, "")) or None)
         self.tasks = Tasks(self)
         self.packer = JobPacker()
         self.display = Display()
-        self.devices: Devices | None = None
+        self.status: EngineStatus | None = None
         self.document = Document(State.of(Shot.of(NO_PHOTO)))
         self.view = ViewState()
 
@@ -62,7 +64,7 @@ class Session(QObject):
 
     @property
     def available_devices(self) -> tuple[str, ...]:
-        return self.devices.available if self.devices else ()
+        return self.status.devices if self.status else ()
 
     @property
     def reference(self) -> int | None:
@@ -137,11 +139,13 @@ class Session(QObject):
         """Work that calls a method of `Service` in the worker. Jobs and shots are packed off the window's thread."""
         return lambda task: self.engine.call(task, method, *map(self.packer.pack, arguments))
 
-    def start_engine(self, config: EngineConfig) -> None:
+    def start_engine(self, config: EngineConfig, then: Callable[[], object] = lambda: None) -> None:
         """Load the engine ahead of the first fill. A setup that fails to start is not taken."""
 
-        def started(devices: Devices) -> None:
-            self.config, self.devices = config, devices
+        def started(status: EngineStatus) -> None:
+            self.config, self.status = config, status
+            self.settings.setValue(MODELS_SETTING, config.models or "")
+            then()
             self.engine_changed.emit()
 
         self.run(Lane.ENGINE, "", self.request(Service.start, config), started)

@@ -41,7 +41,7 @@ class StatusBar(QStatusBar):
         self.hint.setText(TOOL_SPECS[session.view.tool].hint if session.is_open else "")
         width, height = self._pane.viewport.photo
         self.zoom.setText(f"  {width} x {height}    {self._pane.viewport.zoom:.0%}    " if session.is_open else "")
-        device = summary.device if summary else session.devices and session.devices.in_use
+        device = summary.device if summary else session.status and session.status.device
         self.device.setText(DEVICES.get(device.partition(":")[0], device) if device else "")
         tasks = session.tasks.named(Lane.FILES) + session.tasks.named(Lane.ENGINE)
         for widget in (self.stage, self.progress):

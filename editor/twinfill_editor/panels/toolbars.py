@@ -84,7 +84,7 @@ class TopBar(Bar):
             button.setObjectName("primary")
             button.setMinimumWidth(110)
         self._fill_step, self._apply_step = self.addWidget(self.fill), self.addWidget(self.apply)
-        self.addWidget(action_button(context.actions["ExportJob"], Qt.ToolButtonStyle.ToolButtonTextBesideIcon))
+        self.addWidget(action_button(context.actions[ActionId.EXPORT], Qt.ToolButtonStyle.ToolButtonTextBesideIcon))
         listen(self._refresh, session.document_changed, session.view_changed)
 
     def _add_setting(self, name: str, *widgets: QWidget) -> QAction:

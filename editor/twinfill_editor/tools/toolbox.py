@@ -9,26 +9,26 @@ from twinfill_editor.model.result import ResultModel
 from twinfill_editor.model.session import Session, listen
 from twinfill_editor.model.view import ToolName
 from twinfill_editor.tools.brush import Brush
+from twinfill_editor.tools.downloads import Downloads
 from twinfill_editor.tools.layers import HoleLayer, MaskLayer, NeverCopyLayer, SteeringLayer
 from twinfill_editor.tools.move import MoveTool
 from twinfill_editor.tools.objects import ObjectTool
 from twinfill_editor.tools.outlines import GuideTool, Lasso, Rectangle
 from twinfill_editor.tools.pins import PinTool
 from twinfill_editor.tools.tool import CLICK_SLACK, Pointer, Tool
-from twinfill_editor.widgets.dialogs import Dialogs
 from twinfill_editor.worker.messages import Colour
 
 
 class Toolbox(QObject):
     changed = Signal()
 
-    def __init__(self, session: Session, result: ResultModel, overlay: OverlayModel, dialogs: Dialogs) -> None:
+    def __init__(self, session: Session, result: ResultModel, overlay: OverlayModel, downloads: Downloads) -> None:
         super().__init__(session)
         self._session, self._result, self._overlay = session, result, overlay
         self._hole, self._never_copy = HoleLayer(session), NeverCopyLayer(session)
         self._steering = [SteeringLayer(session, result, wanted=wanted) for wanted in (False, True)]
         self.mover, self.pins = MoveTool(session, result, overlay), PinTool(session)
-        self.objects = ObjectTool(session, dialogs)
+        self.objects = ObjectTool(session, downloads)
         self._tools: dict[ToolName, Tool] = {
             ToolName.BRUSH: Brush(session, "Brush", self._hole, intercept_click=self._pick_in_fill),
             ToolName.ERASER: Brush(session, "Brush", self._hole, eraser=True),

@@ -25,7 +25,7 @@ COMPRESSED = "Written at high quality."
 class ExportDialog(QDialog):
     def __init__(self, parent: QWidget, settings: QSettings, photo: Photo, *, has_fills: bool) -> None:
         super().__init__(parent)
-        configured(self, windowTitle="ExportJob")
+        configured(self, windowTitle="Export")
         self._settings, self._own_suffix = settings, export_suffix(photo).lower()
         self.kind = configured(QComboBox(), accessibleName="Format")
         self.kind.addItems([*EXPORT_FORMATS, *[FILL_ALONE] * has_fills])

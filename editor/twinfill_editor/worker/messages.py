@@ -9,6 +9,7 @@ import numpy as np
 
 from twinfill.imaging.boxes import Segment, Tile
 from twinfill.inputs import SINGLE_PHOTO
+from twinfill.networks.pretrained import ModelSpec
 from twinfill.reports import ReferenceReport
 from twinfill_editor.worker.channel import EngineError
 
@@ -54,12 +55,15 @@ class ViewMode(enum.Enum):
 class EngineConfig:
     device: str = "auto"
     weights: Path | None = None
+    models: str | None = None
+    """The folder of the pretrained models, if it is not the usual one."""
 
 
 @dataclass(frozen=True)
-class Devices:
-    in_use: str
-    available: tuple[str, ...]
+class EngineStatus:
+    device: str
+    devices: tuple[str, ...]
+    missing_models: tuple[ModelSpec, ...]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from twinfill_editor.worker.service import Service
 
 LANES = {
     **dict.fromkeys([Service.preview, Service.overlay, Service.proposal_at], "quick"),
-    **dict.fromkeys([Service.prepare_to_select, Service.select, Service.download], "objects"),
+    Service.select: "objects",
+    Service.download: "downloads",
     Service.export: "files",
 }
 """Calls in one lane run in order. A preview must not wait for a full-size render, nor a fill for a download."""

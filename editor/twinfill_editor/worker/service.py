@@ -12,11 +12,20 @@ from twinfill.document.steering import TiledSteering
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Mask, Point, Size, Tile
 from twinfill.inputs import Guidance, Reference
+from twinfill.networks.pretrained import ModelStore, Pretrained
 from twinfill.photo import Photo, as_reference, transparent_part
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.export import ExportJob, ExportOptions
-from twinfill_editor.worker.messages import Devices, EngineConfig, FillSummary, Preview, ResultLost, Thumbnail, ViewMode
-from twinfill_editor.worker.selection import ObjectFinder, Prompt, download_model
+from twinfill_editor.worker.messages import (
+    EngineConfig,
+    EngineStatus,
+    FillSummary,
+    Preview,
+    ResultLost,
+    Thumbnail,
+    ViewMode,
+)
+from twinfill_editor.worker.selection import Prompt, Selection, Selector
 from twinfill_editor.worker.solved_fill import SolvedFill
 
 if TYPE_CHECKING:
@@ -32,15 +41,16 @@ class Service:
         self._started: tuple[EngineConfig, Engine] | None = None
         self._fills: dict[int, SolvedFill] = {}
         self._converted: dict[tuple[int, bytes | None, bool], tuple[Photo, Reference]] = {}
-        self._finder: ObjectFinder | None = None
+        self._selector = Selector()
 
-    def start(self, task: TaskContext, config: EngineConfig) -> Devices:
+    def start(self, task: TaskContext, config: EngineConfig) -> EngineStatus:
         import torch
 
         engine = self._engine(config)
         engine.warm_up()
         present = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-        return Devices(engine.device, tuple(device for device in present if present[device]))
+        missing = ModelStore(config.models).missing()
+        return EngineStatus(engine.device, tuple(device for device in present if present[device]), tuple(missing))
 
     def solve(
         self, task: TaskContext, config: EngineConfig, job: FillJob, fill_id: int, basis: int | None
@@ -108,14 +118,12 @@ class Service:
         )
         return TiledMask.of(moved)
 
-    def prepare_to_select(self, task: TaskContext, config: EngineConfig, model: str) -> None:
-        self._object_finder(task, config, model)
+    def select(self, task: TaskContext, config: EngineConfig, target: Shot, prompt: Prompt) -> Selection:
+        models = Pretrained(ModelStore(config.models), self._engine(config).device)
+        return self._selector.select(models, target.photo, prompt, task)
 
-    def select(self, task: TaskContext, config: EngineConfig, model: str, target: Shot, prompt: Prompt) -> TiledMask:
-        return self._object_finder(task, config, model).select(target.photo, prompt, task)
-
-    def download(self, task: TaskContext) -> None:
-        download_model(task)
+    def download(self, task: TaskContext, config: EngineConfig) -> None:
+        ModelStore(config.models).fetch(progress=task.progress, token=task.token)
 
     def export(self, task: TaskContext, export: ExportJob, path: Path, options: ExportOptions) -> list[str]:
         return export.write(path, options)
@@ -125,13 +133,6 @@ class Service:
             if self._started is None or self._started[0] != config:
                 self._started = config, twinfill.Engine(device=config.device, weights=config.weights)
             return self._started[1]
-
-    def _object_finder(self, task: TaskContext, config: EngineConfig, model: str) -> ObjectFinder:
-        device = self._engine(config).device
-        if self._finder is None or (self._finder.source, self._finder.device) != (model, device):
-            task.progress("Loading the selection model", 0.0)
-            self._finder = ObjectFinder(model, device)
-        return self._finder
 
     def _fill(self, fill_id: int) -> SolvedFill:
         if fill_id not in self._fills:
