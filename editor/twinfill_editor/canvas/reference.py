@@ -18,7 +18,7 @@ class ReferencePane(ToolPane):
         return self._session.reference or 0
 
     def draw(self, canvas: CanvasPainter) -> None:
-        session, index, summary = self._session, self._session.reference, self._result.outline
+        session, index, summary = self._session, self._session.reference, self._result.summary
         if index is None:
             return
         shot = session.state.shot(index)

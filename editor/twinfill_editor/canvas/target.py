@@ -62,7 +62,7 @@ class TargetPane(ToolPane):
 
     def _draw_work(self, canvas: CanvasPainter) -> None:
         session, view, job = self._session, self._session.view, self._session.state.job
-        picture, summary = self._result.picture, self._result.outline
+        picture, summary = self._result.picture, self._result.summary
         current = [picture] if isinstance(picture, Fill) else []
         canvas.photo(session.display, job.target.photo, [*job.target.fills, *current])
         if isinstance(picture, Preview):

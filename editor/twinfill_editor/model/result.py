@@ -94,7 +94,7 @@ class ResultModel(QObject):
     @property
     def steered(self) -> SteeredFill | None:
         """The fill that can be looked into and steered, if there is one."""
-        state, summary = self._session.state, self.outline
+        state, summary = self._session.state, self.summary
         if summary and state.filling and (not state.steering or state.steered_for == state.job):
             return SteeredFill(summary.fill_id, state.steering)
         return None

@@ -7,7 +7,7 @@ from twinfill_editor.worker.messages import ViewMode
 
 MAX_BRUSH = 5000
 MAX_GROWTH = 1000
-VIEW_MODES = [mode for mode in ViewMode if mode is not ViewMode.USE]
+VIEW_MODES: list[ViewMode] = [mode for mode in ViewMode if mode is not ViewMode.USE]
 
 
 class ToolName(enum.Enum):

@@ -72,7 +72,7 @@ class ReferencesPanel(QWidget):
         context.follow_work(self._refresh, context.session.display_changed)
 
     def _refresh(self) -> None:
-        job, summary = self._session.state.job, self._result.outline
+        job, summary = self._session.state.job, self._result.summary
         self._advice.setVisible(not job.references)
         if not job.hole:
             waiting = "Paint a hole to see how it matches."

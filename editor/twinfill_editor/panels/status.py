@@ -37,7 +37,7 @@ class StatusBar(QStatusBar):
         context.follow_work(self._refresh, context.session.engine_changed, context.session.tasks.changed, pane.moved)
 
     def _refresh(self) -> None:
-        session, summary = self._session, self._result.outline
+        session, summary = self._session, self._result.summary
         self.hint.setText(TOOL_SPECS[session.view.tool].hint if session.is_open else "")
         width, height = self._pane.viewport.photo
         self.zoom.setText(f"  {width} x {height}    {self._pane.viewport.zoom:.0%}    " if session.is_open else "")

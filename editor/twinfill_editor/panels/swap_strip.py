@@ -56,7 +56,7 @@ class SwapStrip(QWidget):
         context.follow_work(self._refresh)
 
     def _refresh(self) -> None:
-        state, summary = self._session.state, self._result.outline
+        state, summary = self._session.state, self._result.summary
         self.setVisible(state.job.swap and state.filling)
         if summary and state.job.swap and self._result.steered:
             for card, index in self.cards.pair_with(range(len(summary.references))):

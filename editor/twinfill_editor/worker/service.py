@@ -1,7 +1,6 @@
 """What the window can ask of the engine's process. Each method takes the call's `TaskContext` first."""
 
 import threading
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,9 +10,9 @@ from twinfill.document.state import FillJob, Shot
 from twinfill.document.steering import TiledSteering
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Mask, Point, Size, Tile
-from twinfill.inputs import Guidance, Reference
+from twinfill.inputs import Guidance
 from twinfill.networks.pretrained import ModelStore, Pretrained
-from twinfill.photo import Photo, as_reference, transparent_part
+from twinfill.photo import EngineInputs, ReferenceCache, ReferencePhoto, engine_inputs
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.export import ExportJob, ExportOptions
 from twinfill_editor.worker.messages import (
@@ -31,16 +30,13 @@ from twinfill_editor.worker.solved_fill import SolvedFill
 if TYPE_CHECKING:
     from twinfill.engine import Engine
 
-INVISIBLE = 0.02
-"""The colours of a target's pixels that are more transparent than this mean nothing, and are not copied."""
-
 
 class Service:
     def __init__(self) -> None:
         self._starting = threading.Lock()
         self._started: tuple[EngineConfig, Engine] | None = None
         self._fills: dict[int, SolvedFill] = {}
-        self._converted: dict[tuple[int, bytes | None, bool], tuple[Photo, Reference]] = {}
+        self._converted: ReferenceCache = {}
         self._selector = Selector()
 
     def start(self, task: TaskContext, config: EngineConfig) -> EngineStatus:
@@ -58,14 +54,12 @@ class Service:
         """Keep the result under `fill_id`, and forget all others but `basis`, from which steering will be carried."""
         self._fills = {key: kept for key, kept in self._fills.items() if key in (fill_id, basis)}
         if fill_id not in self._fills:
-            target = job.target.photo
-            hidden = None if target.alpha is None else transparent_part(target, below=INVISIBLE)
-            exclude = _joined(job.target.exclude, hidden)
+            inputs = self._inputs(job)
             result = self._engine(config).fill(
-                target.pixels,
+                inputs.target,
                 job.hole.dilated(job.feather).to_array(),
-                self._references(job),
-                guidance=Guidance(job.mirror_axis, job.direction, exclude, job.families),
+                inputs.references,
+                guidance=inputs.guidance,
                 swap=job.swap,
                 progress=task.progress,
                 cancelled=task.token.is_cancelled,
@@ -83,8 +77,8 @@ class Service:
         if basis is None or basis not in self._fills:
             return TiledSteering()
         old = self._fills[basis]
-        steering = steering.among([proposal.name for proposal in old.proposals]).for_engine()
-        return TiledSteering.of(self._fill(fill_id).result.carry(steering, old.result), size)
+        known = steering.among([proposal.name for proposal in old.proposals]).for_engine()
+        return TiledSteering.of(self._fill(fill_id).result.carry(known, old.result), size)
 
     def preview(self, task: TaskContext, fill_id: int, steering: TiledSteering, screen: bytes | None) -> Preview:
         return self._fill(fill_id).preview(steering, screen)
@@ -113,8 +107,9 @@ class Service:
         return self._fill(fill_id).proposal_at(steering, point)
 
     def find_moved(self, task: TaskContext, config: EngineConfig, job: FillJob) -> TiledMask:
+        inputs = self._inputs(job)
         moved = self._engine(config).find_moved(
-            job.target.photo.pixels, self._references(job), progress=task.progress, cancelled=task.token.is_cancelled
+            inputs.target, inputs.references, progress=task.progress, cancelled=task.token.is_cancelled
         )
         return TiledMask.of(moved)
 
@@ -139,19 +134,11 @@ class Service:
             raise ResultLost
         return self._fills[fill_id]
 
-    def _references(self, job: FillJob) -> list[Reference]:
-        """Converting a reference to the target's colours is slow, so each is kept for as long as it is in use."""
-        target, converted, references = job.target.photo, {}, []
-        for shot in job.references:
-            key = id(shot.photo.pixels), target.profile, target.is_grey
-            converted[key] = self._converted.get(key) or (shot.photo, as_reference(shot.photo, target))
-            reference = converted[key][1]
-            references.append(replace(reference, exclude=_joined(shot.exclude, reference.exclude), pins=shot.pins))
-        self._converted = converted
-        return references
+    def _inputs(self, job: FillJob) -> EngineInputs:
+        references = [ReferencePhoto(shot.photo, _array(shot.exclude), shot.pins) for shot in job.references]
+        guidance = Guidance(job.mirror_axis, job.direction, _array(job.target.exclude), job.families)
+        return engine_inputs(job.target.photo, references, guidance, cache=self._converted)
 
 
-def _joined(painted: TiledMask, transparent: Mask | None) -> Mask | None:
-    if not painted:
-        return transparent
-    return painted.to_array() if transparent is None else painted.to_array() | transparent
+def _array(mask: TiledMask) -> Mask | None:
+    return mask.to_array() if mask else None
