@@ -60,7 +60,7 @@ def test_the_device_is_shown_and_can_be_overridden(arrive):
     assert user.session.config.device == "cpu" and user.window.status.device.text() == "CPU"
     for device, title in (("cuda", "GPU (CUDA)"), ("mps", "GPU (Apple)")):
         (action,) = (each for each in user.window.findChildren(QAction) if each.text() == title)
-        assert action.isEnabled() == (device in user.session.available_devices)
+        assert action.isEnabled() == (device in user.session.status.devices)
 
 
 def test_the_engines_death_loses_no_work(filled):

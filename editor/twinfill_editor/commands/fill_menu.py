@@ -1,6 +1,5 @@
 """The Fill menu."""
 
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QMenu
@@ -52,12 +51,9 @@ def fill_fill_menu(menu: QMenu, context: AppContext) -> None:
     menu.addSeparator()
     devices = menu.addMenu("&Device")
     for device, title in DEVICES.items():
-        context.actions.add(
-            devices,
-            title,
-            partial(lambda device: session.start_engine(replace(session.config, device=device)), device),
-            enabled=partial(lambda device: device in ("auto", "cpu") or device in session.available_devices, device),
-            checked=partial(lambda device: session.config.device == device, device),
+        present = partial(session.has_device, device)
+        context.actions.add_choice(
+            devices, title, device, session.use_device, lambda: session.config.device, enabled=present
         )
 
 

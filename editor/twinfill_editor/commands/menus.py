@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu
 import twinfill_resources as resources
 from twinfill_editor.commands.registry import Commands
 from twinfill_editor.context import AppContext
-from twinfill_editor.model.view import MAX_BRUSH
+from twinfill_editor.model.view import MAX_BRUSH, ToolName
 from twinfill_editor.tools.catalogue import STEERING_TOOLS, TOOL_GROUPS
 from twinfill_editor.widgets.actions import ActionId, always
 from twinfill_editor.widgets.wording import plain_menu_text
@@ -78,19 +78,15 @@ def fill_edit_menu(menu: QMenu, context: AppContext, commands: Commands) -> None
 
 def fill_tools_menu(menu: QMenu, context: AppContext) -> None:
     add, session, downloads = context.actions.add, context.session, context.downloads
+
+    def in_hand() -> ToolName | None:
+        return session.view.tool if session.is_open else None
+
     for group in TOOL_GROUPS:
         for tool, spec in group.items():
-            add(
-                menu,
-                tool.value,
-                partial(session.use_tool, tool),
-                spec.key,
-                id=tool,
-                glyph=spec.glyph,
-                tip=spec.hint,
-                enabled=(lambda: session.state.filling) if group is STEERING_TOOLS else None,
-                checked=partial(lambda tool: session.is_open and session.view.tool is tool, tool),
-            )
+            enabled = (lambda: session.state.filling) if group is STEERING_TOOLS else None
+            options = {"id": tool, "glyph": spec.glyph, "tip": spec.hint, "enabled": enabled}
+            context.actions.add_choice(menu, tool.value, tool, session.use_tool, in_hand, spec.key, **options)
         menu.addSeparator()
 
     def resize_brush(factor: float) -> None:

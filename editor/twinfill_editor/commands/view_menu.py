@@ -15,7 +15,7 @@ from twinfill_editor.widgets.theme import THEMES
 
 
 def fill_view_menu(menu: QMenu, context: AppContext, commands: Commands, pane: Pane) -> None:
-    add, session, screen = context.actions.add, context.session, commands.screen
+    add, choice, session, screen = context.actions.add, context.actions.add_choice, context.session, commands.screen
 
     def add_switch(text: str, field: str, *keys: Keys, **options: Any) -> QAction:
         def checked() -> bool:
@@ -58,33 +58,15 @@ def fill_view_menu(menu: QMenu, context: AppContext, commands: Commands, pane: P
     )
     add_switch("Move &Together", "linked", enabled=lambda: has_references() and session.view.side_by_side)
     menu.addSeparator()
+    show, shown = lambda mode: session.set_view(mode=mode), lambda: session.view.mode
     for number, mode in enumerate(VIEW_MODES, 1):
-        add(
-            menu,
-            mode.value,
-            partial(session.set_view, mode=mode),
-            str(number),
-            enabled=lambda: session.state.filling,
-            checked=partial(lambda mode: session.view.mode is mode, mode),
-        )
+        choice(menu, mode.value, mode, show, shown, str(number), enabled=lambda: session.state.filling)
     add_switch("&Matches by Depth Layer", "matches", enabled=has_references)
     add_switch("Structure &Lines", "structure_lines", id=ActionId.STRUCTURE_LINES)
     menu.addSeparator()
     themes = menu.addMenu("T&heme")
     for name in THEMES:
-        add(
-            themes,
-            name,
-            partial(screen.set_theme, name),
-            enabled=always,
-            checked=partial(lambda n: screen.theme == n, name),
-        )
+        choice(themes, name, name, screen.set_theme, lambda: screen.theme, enabled=always)
     monitor = menu.addMenu("Monitor &Profile")
-    add(
-        monitor,
-        "sRGB",
-        partial(screen.set_profile, None),
-        enabled=always,
-        checked=lambda: not session.display.screen_profile,
-    )
+    choice(monitor, "sRGB", None, screen.set_profile, lambda: session.display.screen_profile, enabled=always)
     add(monitor, "From a File…", screen.choose_profile, enabled=always, checked=lambda: session.display.screen_profile)

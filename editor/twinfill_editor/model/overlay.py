@@ -7,7 +7,7 @@ from twinfill_editor.model.result import ResultModel
 from twinfill_editor.model.session import Session, listen
 from twinfill_editor.model.tasks import LatestRequest
 from twinfill_editor.worker.messages import ViewMode
-from twinfill_editor.worker.service import Service
+from twinfill_editor.worker.solved_fill import SolvedFill
 
 SIDES = (512, 1024, 2048, 4096)
 """The sizes at which overlays are asked for, so that zooming seldom asks again."""
@@ -47,7 +47,7 @@ class OverlayModel(QObject):
     def pick(self, point: Point) -> None:
         if steered := self._result.steered:
             self._picking.drop()
-            self._picking.ask(steered, "", self._session.request(Service.proposal_at, *steered, point))
+            self._picking.ask(steered, "", self._session.request(SolvedFill.proposal_at, *steered, point))
 
     def _update(self) -> None:
         session, steered, subject = self._session, self._result.steered, self._wanted()
@@ -60,7 +60,7 @@ class OverlayModel(QObject):
             needed = max(session.state.job.hole.box.size) * min(self._zoom, 1)
             side = HOVER_SIDE if subject[1] is ViewMode.USE else next((s for s in SIDES if s >= needed), SIDES[-1])
             asked = *steered, *subject[1:], side, session.display.screen_profile
-            self._drawing.ask(asked, "", session.request(Service.overlay, *asked))
+            self._drawing.ask(asked, "", session.request(SolvedFill.overlay, *asked))
 
     def _wanted(self) -> Subject | None:
         view, summary, chosen = self._session.view, self._result.summary, self._result.chosen

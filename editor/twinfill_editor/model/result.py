@@ -15,6 +15,7 @@ from twinfill_editor.model.tasks import LatestRequest, Task, describe
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.messages import EngineConfig, FillSummary, Preview, ProposalInfo, ResultLost, Thumbnail
 from twinfill_editor.worker.service import Service
+from twinfill_editor.worker.solved_fill import SolvedFill
 
 FILL_STEP = "Fill"
 PAUSE_MILLISECONDS = 700
@@ -222,11 +223,11 @@ class ResultModel(QObject):
         screen = display.screen_profile
 
         def render(task: TaskContext) -> Fill:
-            fill = request(Service.render, *steered)(task)
+            fill = request(SolvedFill.render, *steered)(task)
             display.prepare(state.job.target.photo, [fill])
             return fill
 
-        self._previewing.ask(steered, "", request(Service.preview, *steered, screen))
+        self._previewing.ask(steered, "", request(SolvedFill.preview, *steered, screen))
         if state.fill is None and self._pictures.previewed == steered:
             self._rendering.ask(steered, "Rendering at full size", render)
         else:
@@ -234,7 +235,7 @@ class ResultModel(QObject):
         if state.fill is None:
             self._picturing.drop()
         else:
-            self._picturing.ask((steered, screen), "", request(Service.thumbnails, *steered, screen))
+            self._picturing.ask((steered, screen), "", request(SolvedFill.thumbnails, *steered, screen))
 
     def _on_solved(self, question: tuple[FillJob, EngineConfig], summary: FillSummary) -> None:
         self._solved = SolvedJob(*question, summary)

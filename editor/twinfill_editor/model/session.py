@@ -63,10 +63,6 @@ class Session(QObject):
         return self.document.path.name if self.document.path else self.state.job.target.photo.name
 
     @property
-    def available_devices(self) -> tuple[str, ...]:
-        return self.status.devices if self.status else ()
-
-    @property
     def reference(self) -> int | None:
         """The index of the reference that is shown beside the target, if there is any."""
         count = len(self.state.job.references)
@@ -138,6 +134,12 @@ class Session(QObject):
     def request(self, method: Callable[..., T], *arguments: object) -> Callable[[TaskContext], T]:
         """Work that calls a method of `Service` in the worker. Jobs and shots are packed off the window's thread."""
         return lambda task: self.engine.call(task, method, *map(self.packer.pack, arguments))
+
+    def has_device(self, device: str) -> bool:
+        return device in ("auto", "cpu", *(self.status.devices if self.status else ()))
+
+    def use_device(self, device: str) -> None:
+        self.start_engine(replace(self.config, device=device))
 
     def start_engine(self, config: EngineConfig, then: Callable[[], object] = lambda: None) -> None:
         """Load the engine ahead of the first fill. A setup that fails to start is not taken."""

@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Callable
+from typing import Any, TypeVar
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QMenu
 from twinfill_editor.model.session import Session
 from twinfill_editor.widgets import theme
 
+T = TypeVar("T")
 Test = Callable[[], object]
 Keys = str | QKeySequence.StandardKey
 
@@ -61,6 +63,12 @@ class Actions:
             self._by_id[id] = action
         self._tests.append((action, enabled or (lambda: self._session.is_open), checked))
         return action
+
+    def add_choice(
+        self, menu: QMenu, text: str, value: T, choose: Callable[[T], object], chosen: Test, *keys: Keys, **options: Any
+    ) -> None:
+        """One of several that exclude each other."""
+        self.add(menu, text, lambda: choose(value), *keys, checked=lambda: chosen() == value, **options)
 
     def refresh(self) -> None:
         for action, enabled, checked in self._tests:

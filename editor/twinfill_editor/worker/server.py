@@ -11,9 +11,10 @@ from twinfill.errors import Cancelled, InputError
 from twinfill.progress import CancelToken
 from twinfill_editor.worker.channel import Call, Cancel, Channel, EngineError, Reply, Report, TaskContext
 from twinfill_editor.worker.service import Service
+from twinfill_editor.worker.solved_fill import SolvedFill
 
 LANES = {
-    **dict.fromkeys([Service.preview, Service.overlay, Service.proposal_at], "quick"),
+    **dict.fromkeys([SolvedFill.preview, SolvedFill.overlay, SolvedFill.proposal_at], "quick"),
     Service.select: "objects",
     Service.download: "downloads",
     Service.export: "files",
@@ -52,7 +53,11 @@ class _Server:
         task = TaskContext(token, lambda stage, done: self._channel.send(Report(call.number, stage, done)))
         try:
             token.check()
-            self._channel.send(Reply(call.number, call.method(self._service, task, *call.arguments)))
+            if call.method in vars(SolvedFill).values():
+                answer = call.method(self._service.solved(call.arguments[0]), task, *call.arguments[1:])
+            else:
+                answer = call.method(self._service, task, *call.arguments)
+            self._channel.send(Reply(call.number, answer))
         except (Cancelled, InputError, EngineError) as error:
             self._channel.send(Reply(call.number, error=error))
         except Exception as error:

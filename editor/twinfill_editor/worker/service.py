@@ -1,15 +1,17 @@
-"""What the window can ask of the engine's process. Each method takes the call's `TaskContext` first."""
+"""What the window can ask of the engine's process. Each method takes the call's `TaskContext` first.
+
+The methods of a `SolvedFill` can be called too, with its id as the first argument.
+"""
 
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import twinfill
-from twinfill.document.fill import Fill
 from twinfill.document.state import FillJob, Shot
 from twinfill.document.steering import TiledSteering
 from twinfill.document.tiled_mask import TiledMask
-from twinfill.imaging.boxes import Mask, Point, Size, Tile
+from twinfill.imaging.boxes import Mask, Size
 from twinfill.inputs import Guidance
 from twinfill.networks.pretrained import ModelStore, Pretrained
 from twinfill.photo import EngineInputs, ReferenceCache, ReferencePhoto, engine_inputs
@@ -19,10 +21,7 @@ from twinfill_editor.worker.messages import (
     EngineConfig,
     EngineStatus,
     FillSummary,
-    Preview,
     ResultLost,
-    Thumbnail,
-    ViewMode,
 )
 from twinfill_editor.worker.selection import Prompt, Selection, Selector
 from twinfill_editor.worker.solved_fill import SolvedFill
@@ -78,33 +77,7 @@ class Service:
             return TiledSteering()
         old = self._fills[basis]
         known = steering.among([proposal.name for proposal in old.proposals]).for_engine()
-        return TiledSteering.of(self._fill(fill_id).result.carry(known, old.result), size)
-
-    def preview(self, task: TaskContext, fill_id: int, steering: TiledSteering, screen: bytes | None) -> Preview:
-        return self._fill(fill_id).preview(steering, screen)
-
-    def render(self, task: TaskContext, fill_id: int, steering: TiledSteering) -> Fill:
-        return self._fill(fill_id).fill(steering, task.token.check)
-
-    def thumbnails(
-        self, task: TaskContext, fill_id: int, steering: TiledSteering, screen: bytes | None
-    ) -> dict[str, Thumbnail]:
-        return self._fill(fill_id).thumbnails(steering, screen, task.token.check)
-
-    def overlay(
-        self,
-        task: TaskContext,
-        fill_id: int,
-        steering: TiledSteering,
-        mode: ViewMode,
-        name: str | None,
-        side: int,
-        screen: bytes | None,
-    ) -> list[Tile]:
-        return self._fill(fill_id).overlay(steering, mode, name, side, screen)
-
-    def proposal_at(self, task: TaskContext, fill_id: int, steering: TiledSteering, point: Point) -> str | None:
-        return self._fill(fill_id).proposal_at(steering, point)
+        return TiledSteering.of(self.solved(fill_id).result.carry(known, old.result), size)
 
     def find_moved(self, task: TaskContext, config: EngineConfig, job: FillJob) -> TiledMask:
         inputs = self._inputs(job)
@@ -129,7 +102,7 @@ class Service:
                 self._started = config, twinfill.Engine(device=config.device, weights=config.weights)
             return self._started[1]
 
-    def _fill(self, fill_id: int) -> SolvedFill:
+    def solved(self, fill_id: int) -> SolvedFill:
         if fill_id not in self._fills:
             raise ResultLost
         return self._fills[fill_id]

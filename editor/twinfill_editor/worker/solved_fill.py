@@ -15,6 +15,7 @@ from twinfill.imaging.pixels import as_bytes
 from twinfill.inputs import Family
 from twinfill.photo import for_display
 from twinfill.reports import View
+from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.messages import (
     HEAT,
     INVENTED,
@@ -56,7 +57,7 @@ class SolvedFill:
             self._latest = steering, result
         return result
 
-    def preview(self, steering: TiledSteering, screen: bytes | None) -> Preview:
+    def preview(self, task: TaskContext, steering: TiledSteering, screen: bytes | None) -> Preview:
         result = self.steered(steering)
         return Preview(
             [self._in_hole(tile.box, self._shown(tile.pixels, screen)) for tile in result.sketches()],
@@ -64,18 +65,16 @@ class SolvedFill:
             frozenset(proposal.name for proposal in result.proposals if proposal.enabled),
         )
 
-    def fill(self, steering: TiledSteering, check: Callable[[], None]) -> Fill:
+    def render(self, task: TaskContext, steering: TiledSteering) -> Fill:
         result, job = self.steered(steering), self._job
         return cut_fill(
-            job.target.photo, job.hole, job.feather, result.tiles(check=check), float(result.unfilled_share)
+            job.target.photo, job.hole, job.feather, result.tiles(check=task.token.check), float(result.unfilled_share)
         )
 
-    def thumbnails(
-        self, steering: TiledSteering, screen: bytes | None, check: Callable[[], None]
-    ) -> dict[str, Thumbnail]:
+    def thumbnails(self, task: TaskContext, steering: TiledSteering, screen: bytes | None) -> dict[str, Thumbnail]:
         thumbnails = {}
         for proposal in self.steered(steering).proposals:
-            check()
+            task.token.check()
             key = steering.nudges.get(proposal.name), screen
             if proposal.name not in self._images or self._images[proposal.name][0] != key:
                 image = _largest(proposal.render(View.IMAGE, THUMBNAIL_SIDE)).pixels
@@ -86,7 +85,13 @@ class SolvedFill:
         return thumbnails
 
     def overlay(
-        self, steering: TiledSteering, mode: ViewMode, name: str | None, longest: int, screen: bytes | None
+        self,
+        task: TaskContext,
+        steering: TiledSteering,
+        mode: ViewMode,
+        name: str | None,
+        longest: int,
+        screen: bytes | None,
     ) -> list[Tile]:
         """RGBA tiles to lay over the fill. `name` is the proposal, for a view mode that shows one."""
         result = self.steered(steering)
@@ -110,7 +115,7 @@ class SolvedFill:
             return [self._in_hole(tile.box, self._shown(tile.pixels, screen)) for tile in tiles]
         return [self._in_hole(tile.box, HEAT[as_bytes(tile.pixels)]) for tile in tiles]
 
-    def proposal_at(self, steering: TiledSteering, point: Point) -> str | None:
+    def proposal_at(self, task: TaskContext, steering: TiledSteering, point: Point) -> str | None:
         weights = {}
         for proposal in self.steered(steering).proposals:
             for tile in proposal.render(View.WEIGHT, PICKING_SIDE) if proposal.share else []:
