@@ -1,7 +1,7 @@
 """Refusing input that cannot be filled, before any work is done."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import astuple, replace
 
 import numpy as np
@@ -38,14 +38,19 @@ def check_hole(hole: Mask, target: Image) -> None:
         raise InputError("the hole covers the whole photo, so there is nothing to align on or to copy")
 
 
-def check_steering(steering: Steering) -> None:
+def check_steering(steering: Steering, known: list[str]) -> None:
+    """`known` are the names of the fill's proposals."""
+    named = {*steering.off, *steering.not_here, *steering.use_here, *steering.nudges, steering.solo} - {None}
+    if unknown := sorted(map(str, named - set(known))):
+        raise InputError(f"{unknown[0]}: no such proposal; this fill has {', '.join(known)}")
     for name, nudge in steering.nudges.items():
         if not (all(map(math.isfinite, astuple(nudge))) and nudge.scale > 0 and 0 <= nudge.colour <= 1):
             raise InputError(f"{name}: a nudge needs finite numbers, a scale above 0 and a colour from 0 to 1")
 
 
-def checked_references(references: Sequence[Image | Reference]) -> list[Reference]:
+def checked_references(references: Iterable[Image | Reference]) -> list[Reference]:
     """Each as a `Reference` with a name."""
+    references = list(references)
     if len(references) > MAX_REFERENCES:
         raise InputError(f"{len(references)} references were given; the limit is {MAX_REFERENCES}")
     checked = []
@@ -54,6 +59,7 @@ def checked_references(references: Sequence[Image | Reference]) -> list[Referenc
         reference = replace(reference, name=reference.name or f"reference {number}")
         check_image(reference.image, reference.name)
         check_mask(reference.exclude, reference.image, f"what {reference.name} must not give")
+        check_mask(reference.allow, reference.image, f"what {reference.name} may give")
         if not np.isfinite(np.asarray(reference.pins, np.float32)).all():
             raise InputError(f"{reference.name}: a pin's position is not a number")
         checked.append(reference)

@@ -27,6 +27,8 @@ class Reference:
     name: str = ""
     exclude: Mask | None = None
     pins: tuple[Pin, ...] = ()
+    allow: Mask | None = None
+    """Where nothing is set aside automatically. `exclude` overrules it."""
 
 
 class Family(enum.StrEnum):
@@ -71,3 +73,6 @@ class Steering:
     not_here: Mapping[str, Tile] = field(default_factory=dict)
     use_here: Mapping[str, Tile] = field(default_factory=dict)
     nudges: Mapping[str, Nudge] = field(default_factory=dict)
+
+
+NO_GUIDANCE, NO_STEERING = Guidance(), Steering()

@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 
 from twinfill import Box, Pin
 from twinfill.adjust.colour import fit_colour
-from twinfill.align.epipolar import Epipolar
+from twinfill.align.homographies import is_plausible, propose_homographies
 from twinfill.align.matches import Matches
-from twinfill.align.pins import plane_through
-from twinfill.align.planes import is_plausible, propose_planes
+from twinfill.align.stereo.epipolar import EpipolarGeometry
+from twinfill.align.window import open_windows
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
-from twinfill.window import open_windows
+from twinfill.proposals.pins import fit_pins
 
 SPOTS = np.float32([[150, 150], [250, 150], [200, 250]])
 POINTS = np.random.default_rng(0).uniform(0, 400, (300, 2)).astype(np.float32)
@@ -19,41 +19,45 @@ POINTS = np.random.default_rng(0).uniform(0, 400, (300, 2)).astype(np.float32)
 
 def test_each_depth_layer_gets_its_own_plane():
     shifts = np.where(POINTS[:, 1:] > 200, np.float32([30, 0]), np.float32([5, 0]))
-    planes = propose_planes(Matches(POINTS, POINTS + shifts), np.ones(300, bool), SPOTS, 1.0).homographies
-    found = [(transform_points(plane, SPOTS) - SPOTS)[:, 0].mean() for plane in planes]
+    homographies = propose_homographies(Matches(POINTS, POINTS + shifts), np.ones(300, bool), SPOTS, 1.0).homographies
+    found = [(transform_points(homography, SPOTS) - SPOTS)[:, 0].mean() for homography in homographies]
     assert all(min(abs(shift - wanted) for shift in found) < 0.1 for wanted in (5, 30))
 
 
 def test_a_flat_scene_gets_one_plane():
-    assert len(propose_planes(Matches(POINTS, POINTS * 1.1 + 3), np.ones(300, bool), SPOTS, 1.0).homographies) == 1
+    assert (
+        len(propose_homographies(Matches(POINTS, POINTS * 1.1 + 3), np.ones(300, bool), SPOTS, 1.0).homographies) == 1
+    )
 
 
 @pytest.mark.parametrize("plane", [np.diag([-1.0, 1, 1]), np.diag([1, 0.05, 1])], ids=["mirrored", "flattened"])
-def test_degenerate_planes_are_dropped(plane):
-    assert not is_plausible(plane, SPOTS)
+def test_degenerate_planes_are_dropped(homography):
+    assert not is_plausible(homography, SPOTS)
 
 
 def test_parallax_carries_each_point_to_its_match():
     depth = np.random.default_rng(1).uniform(0, 0.08, (300, 1)).astype(np.float32)
     matches = Matches(POINTS, POINTS + depth * (POINTS - np.float32([600, 100])))
-    epipolar = Epipolar.fit(matches, matches, (400, 400))
-    assert epipolar.to_reference(POINTS, epipolar.split(matches)[0]) == pytest.approx(matches.there, abs=0.05)
+    epipolar = EpipolarGeometry.fit(matches, matches, (400, 400))
+    assert epipolar.to_reference(POINTS, epipolar.split(matches)[0]) == pytest.approx(
+        matches.reference_points, abs=0.05
+    )
 
 
 def test_four_pins_make_their_own_plane():
-    plane = np.array([[1.1, 0.1, 5], [0, 0.9, -8], [2e-4, 0, 1]])
-    pins = tuple(map(Pin, POINTS[:4].tolist(), transform_points(plane, POINTS[:4]).tolist()))
-    assert transform_points(plane_through(pins, np.eye(3), SPOTS), SPOTS) == pytest.approx(
-        transform_points(plane, SPOTS), abs=0.1
+    homography = np.array([[1.1, 0.1, 5], [0, 0.9, -8], [2e-4, 0, 1]])
+    pins = tuple(map(Pin, POINTS[:4].tolist(), transform_points(homography, POINTS[:4]).tolist()))
+    assert transform_points(fit_pins(pins, np.eye(3), SPOTS), SPOTS) == pytest.approx(
+        transform_points(homography, SPOTS), abs=0.1
     )
 
 
 def test_the_colour_grid_learns_a_tone_curve_despite_outliers():
     seen = np.random.default_rng(2).uniform(0.1, 0.9, (3000, 1)).astype(np.float32).repeat(3, 1)
-    here, wanted = np.tile(POINTS, (10, 1)), seen**2 * np.float32([1, 0.8, 0.6])
+    target_points, wanted = np.tile(POINTS, (10, 1)), seen**2 * np.float32([1, 0.8, 0.6])
     spoilt = np.where(np.arange(3000)[:, None] % 10, wanted, 0)
-    grid = fit_colour(Box(0, 0, 400, 400), here, seen, spoilt, np.ones(3000))
-    assert np.abs(grid.apply_to_array(seen[None], here[None])[0] - wanted).mean() < 0.01
+    grid = fit_colour(Box(0, 0, 400, 400), target_points, seen, spoilt, np.ones(3000))
+    assert np.abs(grid.apply_to_array(seen[None], target_points[None])[0] - wanted).mean() < 0.01
 
 
 @given(st.integers(1, 300), st.integers(1, 300), st.integers(1, 3000), st.integers(0, 99))

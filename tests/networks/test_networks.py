@@ -7,24 +7,24 @@ import twinfill_resources as resources
 from tests.scenes import psnr
 from twinfill import InputError, fill
 from twinfill.imaging.tensors import slice_grid, unit_grid, warp
-from twinfill.networks.bundle import FILE_NAME, SHIPPED, Networks, assess, load_networks, save_networks
-from twinfill.networks.case import EVIDENCE, HINTS, Case
-from twinfill.networks.device import OUT_OF_MEMORY, Compute, choose_device
-from twinfill.networks.mpf import weigh
-from twinfill.networks.surface import Spots, fit_surface
+from twinfill.networks.bundle import FILE_NAME, SHIPPED, Networks, load_networks, predict, save_networks
+from twinfill.networks.device import OUT_OF_MEMORY, Runtime, choose_device
+from twinfill.networks.fusion_inputs import EVIDENCE, HINTS, FusionInputs
+from twinfill.networks.mpf import predict_weights
+from twinfill.networks.thin_plate import GridSamples, fit_thin_plate
 from twinfill.photo import read_photo
 
 
 def random_case(count, height=20, width=17):
     torch.manual_seed(0)
     shapes = (count, 3), (1, 3), (1, 1), (count, EVIDENCE), (count, HINTS), (count, 1), (count, 1)
-    return Case(*(torch.rand(*shape, height, width) for shape in shapes))
+    return FusionInputs(*(torch.rand(*shape, height, width) for shape in shapes))
 
 
 @torch.no_grad()
-def weights_of(case, networks):
-    verdict = assess(case, networks)
-    return weigh(verdict.case, verdict.confidence, verdict.packed, networks and networks.mpf)
+def weights_of(inputs, networks):
+    prediction = predict(inputs, networks)
+    return predict_weights(prediction.inputs, prediction.confidence, prediction.packed, networks and networks.mpf)
 
 
 @pytest.fixture(scope="module")
@@ -51,27 +51,29 @@ def test_warping_by_a_pixel_shifts_the_picture():
 
 def test_a_stiff_surface_continues_a_slope_and_has_true_gradients():
     torch.manual_seed(0)
-    spots = Spots(torch.rand(30, 2, dtype=torch.double) * torch.tensor([2, 3.9]), (5, 6))
-    values, weights = 2 * spots.places[:, 0] + 1, torch.ones(30, dtype=torch.double, requires_grad=True)
+    samples = GridSamples(torch.rand(30, 2, dtype=torch.double) * torch.tensor([2, 3.9]), (5, 6))
+    values, weights = 2 * samples.places[:, 0] + 1, torch.ones(30, dtype=torch.double, requires_grad=True)
     stiffness = torch.cat([torch.zeros(4, 5, 6), torch.ones(4, 5, 6)]).double().requires_grad_()
-    assert fit_surface(spots, values, weights, stiffness)[2].tolist() == pytest.approx([1, 3, 5, 7, 9, 11], abs=0.01)
+    assert fit_thin_plate(samples, values, weights, stiffness)[2].tolist() == pytest.approx(
+        [1, 3, 5, 7, 9, 11], abs=0.01
+    )
     assert torch.autograd.gradcheck(
-        lambda *a: fit_surface(spots, values.sin(), *a), (weights, stiffness), fast_mode=True
+        lambda *a: fit_thin_plate(samples, values.sin(), *a), (weights, stiffness), fast_mode=True
     )
 
 
 @given(st.integers(1, 6).flatmap(lambda count: st.permutations(range(count))))
 def test_weights_sum_to_one_and_follow_a_reordering(order):
-    case, networks = random_case(len(order)), load_networks(SHIPPED)
-    weights = weights_of(case, networks)
+    inputs, networks = random_case(len(order)), load_networks(SHIPPED)
+    weights = weights_of(inputs, networks)
     assert torch.allclose(weights.sum(0), torch.tensor(1.0))
-    assert torch.allclose(weights_of(case.only(order), networks), weights[[*order, -1]], atol=1e-4)
+    assert torch.allclose(weights_of(inputs.select(order), networks), weights[[*order, -1]], atol=1e-4)
 
 
 @pytest.mark.parametrize("shape", [{}, {"width": 32, "levels": 5}], ids=["shipped size", "the paper's size"])
 def test_untrained_networks_leave_the_solved_answer(shape):
-    case = random_case(2)
-    assert torch.allclose(weights_of(case, Networks(**shape)), weights_of(case, None), atol=1e-5)
+    inputs = random_case(2)
+    assert torch.allclose(weights_of(inputs, Networks(**shape)), weights_of(inputs, None), atol=1e-5)
 
 
 def test_the_shipped_weights_beat_untrained_ones_on_the_sample(sample, tmp_path):
@@ -90,14 +92,14 @@ def test_bad_weights_are_an_error(tmp_path, length, cause):
 
 
 def test_work_that_runs_out_of_gpu_memory_is_finished_on_the_cpu():
-    compute = Compute("cuda", None)
+    runtime = Runtime("cuda", None)
 
     def work():
-        if compute.device == "cuda":
+        if runtime.device == "cuda":
             raise torch.OutOfMemoryError("CUDA out of memory")
         return "done"
 
-    assert (compute.run(work), compute.device, compute.notes) == ("done", "cpu", [OUT_OF_MEMORY])
+    assert (runtime.run(work), runtime.device, runtime.notes) == ("done", "cpu", [OUT_OF_MEMORY])
 
 
 @pytest.mark.skipif(choose_device("auto") == "cpu", reason="needs a GPU")

@@ -13,11 +13,11 @@ from tests.scenes import Scene, covered, make_hole, psnr
 from twinfill import InputError, fill
 from twinfill.cli import main
 from twinfill.networks.bundle import Networks
-from twinfill.training.features import LAYERS, Perception, store_early_layers
-from twinfill.training.gaps import completion_loss
-from twinfill.training.lessons import Lesson, teach
-from twinfill.training.losses import adjustment_loss, whole_loss
-from twinfill.training.options import Work
+from twinfill.training.completion_loss import completion_loss
+from twinfill.training.fusion_losses import adjustment_loss, whole_loss
+from twinfill.training.options import WorkFolder
+from twinfill.training.perceptual import LAYERS, PerceptualLoss, store_early_layers
+from twinfill.training.phases import Phase, train_phase
 from twinfill.training.scenes import find_scenes
 
 
@@ -33,7 +33,7 @@ def work(tmp_path_factory):
     root = tmp_path_factory.mktemp("training")
     write_scene(root / "photos" / "wall")
     torch.manual_seed(0)
-    resnet, work = {}, Work(root / "work")
+    resnet, work = {}, WorkFolder(root / "work")
     for convolution, norm in LAYERS:
         resnet[f"{convolution}.weight"] = torch.randn((64, 3, 7, 7) if norm == "bn1" else (64, 64, 3, 3)) / 20
         resnet |= {f"{norm}.{part}": torch.rand(64) for part in ("weight", "bias", "running_mean", "running_var")}
@@ -55,29 +55,29 @@ def lesson_for(name, work, steps):
     loss, samples = {
         "completion": (partial(completion_loss, networks.completion), work.parallax),
         "cst": (partial(adjustment_loss, networks), work.fills),
-        "whole": (partial(whole_loss, networks, Perception(work.loss_network, "cpu")), work.fills),
+        "whole": (partial(whole_loss, networks, PerceptualLoss(work.loss_network, "cpu")), work.fills),
     }[name]
-    return Lesson(name, networks, loss, samples, steps, batch=1)
+    return Phase(name, networks, loss, samples, steps, batch=1)
 
 
 @pytest.mark.parametrize("name", ["completion", "cst", "whole"])
 def test_a_few_steps_lower_the_loss(work, tmp_path, name):
-    lesson = lesson_for(name, work, 12)
-    sample = load_file(min((lesson.samples / "train").glob("*.safetensors")))
-    seed = next(seed for seed in range(99) if lesson.loss(sample, np.random.default_rng(seed)))
+    phase = lesson_for(name, work, 12)
+    sample = load_file(min((phase.samples / "train").glob("*.safetensors")))
+    seed = next(seed for seed in range(99) if phase.loss(sample, np.random.default_rng(seed)))
 
     def same_draw(*_):
-        return lesson.loss(sample, np.random.default_rng(seed))
+        return phase.loss(sample, np.random.default_rng(seed))
 
     before = same_draw()[0].item()
-    teach(Lesson(name, lesson.network, same_draw, lesson.samples, 12, batch=1), tmp_path / "checkpoint", 0)
+    train_phase(Phase(name, phase.network, same_draw, phase.samples, 12, batch=1), tmp_path / "checkpoint", 0)
     assert same_draw()[0].item() < before - 1e-3
 
 
 def test_a_resumed_run_equals_an_unbroken_one(work, tmp_path, monkeypatch):
     monkeypatch.setattr("twinfill.training.lessons.CHECKPOINT_SECONDS", 0)
     unbroken, broken, resumed = (lesson_for("cst", work, 6) for _ in range(3))
-    teach(unbroken, tmp_path / "unbroken", 0)
+    train_phase(unbroken, tmp_path / "unbroken", 0)
 
     def interrupted(*arguments):
         if (tmp_path / "broken").exists() and load_file(tmp_path / "broken")["step"] == 3:
@@ -85,8 +85,8 @@ def test_a_resumed_run_equals_an_unbroken_one(work, tmp_path, monkeypatch):
         return broken.loss(*arguments)
 
     with pytest.raises(KeyboardInterrupt):
-        teach(Lesson("cst", broken.network, interrupted, work.fills, 6, batch=1), tmp_path / "broken", 0)
-    teach(resumed, tmp_path / "broken", 0)
+        train_phase(Phase("cst", broken.network, interrupted, work.fills, 6, batch=1), tmp_path / "broken", 0)
+    train_phase(resumed, tmp_path / "broken", 0)
     assert all(map(torch.equal, unbroken.network.parameters(), resumed.network.parameters()))
 
 
@@ -124,4 +124,4 @@ def test_a_folder_without_scenes_is_refused(tmp_path):
 
 def test_a_checkpoint_of_another_size_is_refused(work):
     with pytest.raises(InputError, match="another width"):
-        teach(lesson_for("cst", work, 3), work.checkpoint("cst"), 0)
+        train_phase(lesson_for("cst", work, 3), work.checkpoint("cst"), 0)

@@ -6,12 +6,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from twinfill.align.reference_crop import ReferenceCrop
+from twinfill.align.warp import Warp
+from twinfill.align.window import Window
 from twinfill.imaging.boxes import Box
-from twinfill.imaging.geometry import Positions, to_unit
+from twinfill.imaging.filters import gaussian_blur, gradient_magnitude
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Positions, to_unit, transform_points
+from twinfill.imaging.pixels import grey
+from twinfill.imaging.sampling import sample
 from twinfill.imaging.tensors import LUMA, luma, slice_grid
 
 SIDE = 8
-FEWEST_SAMPLES = 12
+MIN_SAMPLES = 12
 ROBUST_ROUNDS = 3
 OUTLIER = 10
 REACH = 1.5
@@ -19,6 +26,9 @@ REACH = 1.5
 FIRMNESS = (0.002, 0.004, 0.004)
 """How many samples' worth, as a part of all, hold each level to the one above: overall, by lightness, by place."""
 CLIPPED = 0.98
+SAMPLES = 5000
+BLUR = 1.5
+"""Of both sides, so that slight misalignment does not drain the contrast."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,24 +39,39 @@ class ColourGrid:
     """(12, lightness, rows, columns)"""
     lightest: float
 
-    def apply(self, colours: Tensor, here: Tensor) -> Tensor:
-        """`colours` is (batch, 3, h, w), and `here` (1, h, w, 2) full-size positions in the target."""
+    def apply(self, colours: Tensor, target_points: Tensor) -> Tensor:
+        """`colours` is (batch, 3, h, w), and `target_points` (1, h, w, 2) full-size positions in the target."""
         cells = self.cells.to(colours.device).expand(len(colours), -1, -1, -1, -1)
-        return slice_grid(cells, colours, to_unit(here, self.box), luma(colours) * (2 / self.lightest) - 1)
+        return slice_grid(cells, colours, to_unit(target_points, self.box), luma(colours) * (2 / self.lightest) - 1)
 
-    def apply_to_array(self, colours: np.ndarray, here: Positions) -> np.ndarray:
+    def apply_to_array(self, colours: np.ndarray, target_points: Positions) -> np.ndarray:
         """(h, w, 3) at (h, w, 2)."""
-        graded = self.apply(torch.from_numpy(colours).permute(2, 0, 1)[None], torch.from_numpy(here)[None])
+        graded = self.apply(torch.from_numpy(colours).permute(2, 0, 1)[None], torch.from_numpy(target_points)[None])
         return graded[0].permute(1, 2, 0).contiguous().numpy()
 
 
-def fit_colour(box: Box, here: Positions, seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> ColourGrid:
+def match_colour(window: Window, reference: ReferenceCrop, warp: Warp) -> ColourGrid:
+    """Fit on the known pixels, trusting most those that are near the hole and off edges."""
+    target = window.wide
+    points = Frame.fitting(target.frame.box, min(SAMPLES, target.hole.size)).points
+    reference_points, places = warp.at(points), transform_points(target.frame.from_photo, points)
+    distance, soft = sample(target.distance, places), gaussian_blur(target.image, BLUR)
+    seen = sample(gaussian_blur(reference.image, BLUR), transform_points(reference.frame.from_photo, reference_points))
+    known = reference.sample(reference_points)[1] & (distance > 3 * BLUR)
+    steepness = sample(gradient_magnitude(grey(soft)), places) / (soft.std() + 1e-6)
+    trust = 1 / (1 + distance * target.frame.step / window.context) ** 2 / (1 + (steepness / 0.05) ** 2)
+    return fit_colour(target.frame.box, points[known], seen[known], sample(soft, places)[known], trust[known])
+
+
+def fit_colour(
+    box: Box, target_points: Positions, seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray
+) -> ColourGrid:
     """Fit to samples of the reference (`seen`) and the target (`wanted`), each level to what the last left."""
     affine, lightest = np.broadcast_to(np.eye(4, 3), (SIDE, SIDE, SIDE, 4, 3)), 1.0
-    if len(here) >= FEWEST_SAMPLES:
+    if len(target_points) >= MIN_SAMPLES:
         lightness = seen @ np.asarray(LUMA, np.float32)
         lightest = min(1.3 * float(lightness.max()) + 1e-4, 1.0)
-        cells = np.c_[lightness / lightest, (to_unit(here, box)[:, ::-1] + 1) / 2] * SIDE - 0.5
+        cells = np.c_[lightness / lightest, (to_unit(target_points, box)[:, ::-1] + 1) / 2] * SIDE - 0.5
         affine = _fit_levels(np.clip(cells, 0, SIDE - 1), seen.astype(np.float64), wanted.astype(np.float64), trust)
     return ColourGrid(
         box,

@@ -1,21 +1,21 @@
 """Matching a reference's sharpness and grain to the target's, as measured at full size beside the hole."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from twinfill.adjust.colour import ColourGrid
+from twinfill.align.warp import Warp
+from twinfill.align.window import Window
 from twinfill.imaging.boxes import Box, Image
 from twinfill.imaging.filters import gaussian_blur
-from twinfill.imaging.geometry import Positions, pixel_grid, transform_points
+from twinfill.imaging.geometry import pixel_grid, transform_points
 from twinfill.imaging.pixels import as_float, grey
-from twinfill.render.reading import read_photo_at
-from twinfill.window import Window
+from twinfill.imaging.reading import read_photo_at
 
 PROBES = 48
-FEWEST_PROBES = 6
+MIN_PROBES = 6
 PROBE_SIDE = 28
 PROBE_MARGIN = 5
 FOCUSES = (-3.0, -2.0, -1.4, -1.0, -0.7, -0.55, -0.45, -0.35, 0.0, 0.3, 0.7, 1.2)
@@ -42,11 +42,9 @@ def grain_pattern(shape: tuple[int, ...], seed: tuple[int, ...]) -> np.ndarray:
     return gaussian_blur(np.random.default_rng(seed).standard_normal(shape[:2], np.float32), GRAIN_SIZE)
 
 
-def match_finish(
-    window: Window, reference: Image, locate: Callable[[Positions], Positions], colour: ColourGrid
-) -> Finish:
-    probes = _probe(window, reference, locate, colour)
-    if len(probes) < FEWEST_PROBES:
+def match_finish(window: Window, reference: Image, warp: Warp, colour: ColourGrid) -> Finish:
+    probes = _probe(window, reference, warp, colour)
+    if len(probes) < MIN_PROBES:
         return Finish()
     wanted, seen = (np.vstack(side) for side in zip(*probes, strict=True))
     coarse = _contrast(gaussian_blur(wanted, 1.5))
@@ -67,25 +65,25 @@ def match_finish(
     return Finish(finish.focus, float(lacking / _contrast(grain_pattern(seen.shape, (0,))).mean()))
 
 
-def _probe(
-    window: Window, reference: Image, locate: Callable[[Positions], Positions], colour: ColourGrid
-) -> list[tuple[np.ndarray, np.ndarray]]:
+def _probe(window: Window, reference: Image, warp: Warp, colour: ColourGrid) -> list[tuple[np.ndarray, np.ndarray]]:
     """Grey squares of the target near the hole, each with the reference as it would be rendered there."""
-    sight, probes = window.close, []
-    clear = np.argwhere(sight.distance * sight.frame.step > 0.75 * PROBE_SIDE)[:, ::-1].astype(np.float32)
+    crop, probes = window.close, []
+    clear = np.argwhere(crop.distance * crop.frame.step > 0.75 * PROBE_SIDE)[:, ::-1].astype(np.float32)
     chosen = np.random.default_rng(0).permutation(len(clear))[:PROBES]
-    for x, y in transform_points(sight.frame.to_photo, clear[chosen]).astype(int).tolist():
+    for x, y in transform_points(crop.frame.to_photo, clear[chosen]).astype(int).tolist():
         box = Box(x, y, x, y).grown(PROBE_SIDE // 2)
         if box.clipped(Box.of(window.hole)) != box or window.hole[box.slices].any():
             continue
-        here = pixel_grid(box.size) + np.asarray(box[:2], np.float32)
-        there = locate(here)
-        if (there >= 0).all() and (there < Box.of(reference).size).all():
-            probes.append((as_float(window.target[box.slices]), read_photo_at(reference, there), here))
+        target_points = pixel_grid(box.size) + np.asarray(box[:2], np.float32)
+        reference_points = warp.at(target_points)
+        if (reference_points >= 0).all() and (reference_points < Box.of(reference).size).all():
+            probes.append(
+                (as_float(window.target[box.slices]), read_photo_at(reference, reference_points), target_points)
+            )
     if not probes:
         return []
-    wanted, seen, here = (np.vstack(part) for part in zip(*probes, strict=True))
-    pictures = grey(wanted), grey(colour.apply_to_array(seen, here))
+    wanted, seen, target_points = (np.vstack(part) for part in zip(*probes, strict=True))
+    pictures = grey(wanted), grey(colour.apply_to_array(seen, target_points))
     return list(zip(*(np.split(picture, len(probes)) for picture in pictures), strict=True))
 
 

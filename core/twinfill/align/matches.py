@@ -8,52 +8,55 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from twinfill.align.features import Features
+from twinfill.align.sift import Keypoints
 from twinfill.imaging.geometry import Homography, Positions, norm, transform_points
 
 RATIO = 0.85
+"""Lowe's test, looser than his 0.8 since the neighbours' test then removes the chance matches."""
 NEIGHBOURS = 8
 AGREEING_NEIGHBOURS = 3
-FEWEST_FOR_EPIPOLAR = 15
+MIN_FOR_EPIPOLAR = 15
 
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    here: Positions
+    target_points: Positions
     """(matches, 2) in the target."""
-    there: Positions
+    reference_points: Positions
     """(matches, 2) in the reference."""
 
     def __len__(self) -> int:
-        return len(self.here)
+        return len(self.target_points)
 
     def __getitem__(self, chosen: np.ndarray | slice) -> Self:
-        return type(self)(self.here[chosen], self.there[chosen])
+        return type(self)(*map(np.ascontiguousarray, (self.target_points[chosen], self.reference_points[chosen])))
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(np.concatenate([self.here, other.here]), np.concatenate([self.there, other.there]))
+        target_points = np.concatenate([self.target_points, other.target_points])
+        return type(self)(target_points, np.concatenate([self.reference_points, other.reference_points]))
 
-    def moved(self, here: Homography, there: Homography) -> Self:
-        return type(self)(transform_points(here, self.here), transform_points(there, self.there))
+    def transformed(self, in_target: Homography, in_reference: Homography) -> Self:
+        target_points = transform_points(in_target, self.target_points)
+        return type(self)(target_points, transform_points(in_reference, self.reference_points))
 
     def thinned(self, most: int) -> Self:
         return self[:: len(self) // most + 1]
 
-    def near(self, spots: Positions, reach: float, fewest: int) -> np.ndarray:
-        """Which matches lie within `reach` of one of the `spots`, or else are the `fewest` nearest."""
-        distance = KDTree(spots).query(self.here)[0]
+    def near(self, hole_points: Positions, reach: float, fewest: int) -> np.ndarray:
+        """Which matches lie within `reach` of one of the `hole_points`, or else are the `fewest` nearest."""
+        distance = KDTree(hole_points).query(self.target_points)[0]
         return distance <= max(reach, np.sort(distance)[:fewest][-1])
 
     def one_to_one(self, tolerance: float) -> Self:
-        """Keep the first match of each point. Many points matched to one make a degenerate plane look good."""
+        """Keep each point's first match. Many points matched to one make a degenerate homography look good."""
         kept = self
-        for side in ("here", "there"):
+        for side in ("target_points", "reference_points"):
             cells = np.round(getattr(kept, side) / tolerance) @ (1, 1e6)
             kept = kept[np.sort(np.unique(cells, return_index=True)[1])]
         return kept
 
 
-def match_features(target: Features, reference: Features, tolerance: float) -> Matches:
+def match_keypoints(target: Keypoints, reference: Keypoints, tolerance: float) -> Matches:
     """The ratio test, then one match a point, most distinctive first."""
     if not len(target.points) or len(reference.points) < 2:
         return Matches(target.points[:0], reference.points[:0])
@@ -66,7 +69,7 @@ def match_features(target: Features, reference: Features, tolerance: float) -> M
     return Matches(target.points[order], reference.points[best[order]]).one_to_one(tolerance)
 
 
-def coherent(matches: Matches) -> Matches:
+def filter_by_neighbours(matches: Matches) -> Matches:
     """Keep matches whose neighbours in the target are their neighbours in the reference too.
 
     This holds on a moved subject as well as on the static scene, and chance matches almost never pass it.
@@ -74,8 +77,8 @@ def coherent(matches: Matches) -> Matches:
     for _ in range(2):
         if len(matches) <= NEIGHBOURS:
             return matches
-        near_here, near_there = _neighbours(matches.here), _neighbours(matches.there)
-        shared = (near_here[:, :, None] == near_there[:, None, :]).sum((1, 2))
+        in_target, in_reference = _neighbours(matches.target_points), _neighbours(matches.reference_points)
+        shared = (in_target[:, :, None] == in_reference[:, None, :]).sum((1, 2))
         matches = matches[shared >= AGREEING_NEIGHBOURS]
     return matches
 
@@ -84,13 +87,13 @@ def _neighbours(points: Positions) -> np.ndarray:
     return KDTree(points).query(points, NEIGHBOURS + 1)[1][:, 1:]
 
 
-def fit_epipolar(matches: Matches, tolerance: float) -> tuple[np.ndarray | None, np.ndarray]:
-    """The fundamental matrix F, with there' F here = 0, and which matches obey it. All do if there is none."""
-    if len(matches) >= FEWEST_FOR_EPIPOLAR:
+def fit_fundamental(matches: Matches, tolerance: float) -> tuple[np.ndarray | None, np.ndarray]:
+    """The fundamental matrix F, and which matches obey it. All do if there is none."""
+    if len(matches) >= MIN_FOR_EPIPOLAR:
         # OpenCV fails an assertion on some matches that all lie on one plane.
         with suppress(cv2.error):
             matrix, obeying = cv2.findFundamentalMat(
-                matches.here, matches.there, cv2.USAC_MAGSAC, tolerance, 0.999, 3000
+                matches.target_points, matches.reference_points, cv2.USAC_MAGSAC, tolerance, 0.999, 3000
             )
             if matrix is not None:
                 return matrix, obeying.ravel() > 0
@@ -98,6 +101,6 @@ def fit_epipolar(matches: Matches, tolerance: float) -> tuple[np.ndarray | None,
 
 
 def transfer_error(homography: np.ndarray, matches: Matches) -> np.ndarray:
-    """How far each match is from the plane, in target pixels."""
-    back = np.c_[matches.there, np.ones(len(matches))] @ np.linalg.inv(homography).T
-    return norm(back[:, :2] / np.where(back[:, 2:] == 0, 1e-12, back[:, 2:]) - matches.here)
+    """How far each match is from the homography, in target pixels."""
+    back = np.c_[matches.reference_points, np.ones(len(matches))] @ np.linalg.inv(homography).T
+    return norm(back[:, :2] / np.where(back[:, 2:] == 0, 1e-12, back[:, 2:]) - matches.target_points)

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from twinfill.training.options import Work, add_loop_arguments
+from twinfill.training.options import WorkFolder, add_loop_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from twinfill.training.course import run_course
+    from twinfill.training.pipeline import run_pipeline
 
-    run_course(arguments.folder, Work(arguments.work), arguments)
+    run_pipeline(arguments.folder, WorkFolder(arguments.work), arguments)
     return 0

@@ -12,16 +12,16 @@ from torch import Tensor, nn
 
 from twinfill.errors import InputError
 from twinfill.imaging.tensors import warp
-from twinfill.networks.case import Case
 from twinfill.networks.completion import Completion
-from twinfill.networks.cst import ColourSpatialTransformer, Remainder
+from twinfill.networks.cst import ColourSpatialTransformer, Residual
+from twinfill.networks.fusion_inputs import FusionInputs
 from twinfill.networks.mpf import MultiProposalFusion
 from twinfill.networks.spf import PACKED, SingleProposalFusion
 
 SHIPPED = Path(str(resources.files("twinfill_weights")))
 FILE_NAME = "networks.safetensors"
-MOST_WIDTH = 128
-MOST_LEVELS = 5
+MAX_WIDTH = 128
+MAX_LEVELS = 5
 
 
 class Networks(nn.Module):
@@ -29,8 +29,8 @@ class Networks(nn.Module):
 
     def __init__(self, width: int = 16, levels: int = 2) -> None:
         super().__init__()
-        if not (4 <= width <= MOST_WIDTH and 1 <= levels <= MOST_LEVELS):
-            raise InputError(f"the networks' width must be 4 to {MOST_WIDTH}, and their levels 1 to {MOST_LEVELS}")
+        if not (4 <= width <= MAX_WIDTH and 1 <= levels <= MAX_LEVELS):
+            raise InputError(f"the networks' width must be 4 to {MAX_WIDTH}, and their levels 1 to {MAX_LEVELS}")
         self.shape = {"width": width, "levels": levels}
         self.completion = Completion(width * 2)
         self.cst = ColourSpatialTransformer(width, levels)
@@ -39,25 +39,28 @@ class Networks(nn.Module):
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class Prediction:
     """What is decided about each proposal alone. Steering does not change it."""
 
-    case: Case
-    """With the remainder applied to its images."""
-    remainder: Remainder | None
+    inputs: FusionInputs
+    """With the residual applied to its images."""
+    residual: Residual | None
     confidence: Tensor
     packed: Tensor
 
 
-def assess(case: Case, networks: Networks | None) -> Verdict:
+def predict(inputs: FusionInputs, networks: Networks | None) -> Prediction:
     if networks is None:
-        return Verdict(
-            case, None, case.certainty.sigmoid() * case.valid, case.valid.new_zeros(len(case.images), PACKED, 1, 1)
+        return Prediction(
+            inputs,
+            None,
+            inputs.certainty.sigmoid() * inputs.valid,
+            inputs.valid.new_zeros(len(inputs.images), PACKED, 1, 1),
         )
-    remainder = networks.cst(case)
-    case = replace(case, images=warp(case.images, remainder.flow) + remainder.tint)
-    certainty, packed = networks.spf(case)
-    return Verdict(case, remainder, (case.certainty + certainty).sigmoid() * case.valid, packed)
+    residual = networks.cst(inputs)
+    inputs = replace(inputs, images=warp(inputs.images, residual.flow) + residual.tint)
+    certainty, packed = networks.spf(inputs)
+    return Prediction(inputs, residual, (inputs.certainty + certainty).sigmoid() * inputs.valid, packed)
 
 
 def save_networks(networks: Networks, folder: Path) -> None:

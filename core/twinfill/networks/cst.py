@@ -7,11 +7,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from twinfill.imaging.tensors import slice_grid, unit_grid
-from twinfill.networks.case import EVIDENCE, HINTS, Case
-from twinfill.networks.layers import convolutions, silent
+from twinfill.networks.fusion_inputs import EVIDENCE, HINTS, FusionInputs
+from twinfill.networks.layers import convolutions, zero_init
 
 GRID = 8
-MOST_SHIFT = 3.0
+MAX_SHIFT = 3.0
 """In the pixels of the case."""
 TINT_SCALE = 0.1
 SLOPE_SCALE = 0.2
@@ -19,7 +19,7 @@ SLOPE_SCALE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Remainder:
+class Residual:
     flow: Tensor
     """(proposals, 2, 8, 8), where 2 spans a side."""
     tint: Tensor
@@ -37,21 +37,23 @@ class ColourSpatialTransformer(nn.Module):
         for before, after in zip([width, *widths], widths[:-1], strict=False):
             stages += [convolutions(before, after, after), nn.AvgPool2d(2)]
         self.encoder = nn.Sequential(*stages, convolutions(widths[-2], widths[-1], widths[-1]))
-        self.colour = silent(nn.Conv2d(widths[-1] + HINTS, 12 * GRID, 1))
-        self.warp = silent(nn.Conv2d(widths[-1] + HINTS, 4, 3, padding=1))
+        self.colour = zero_init(nn.Conv2d(widths[-1] + HINTS, 12 * GRID, 1))
+        self.warp = zero_init(nn.Conv2d(widths[-1] + HINTS, 4, 3, padding=1))
         self.guide = nn.Sequential(nn.Conv2d(3, 16, 1), nn.PReLU(), nn.Conv2d(16, 1, 1), nn.Tanh())
 
-    def forward(self, case: Case) -> Remainder:
-        inputs = torch.cat(
-            [case.images, case.shared(case.single), case.shared(case.hole), case.evidence, case.hints], 1
+    def forward(self, inputs: FusionInputs) -> Residual:
+        channels = torch.cat(
+            [inputs.images, inputs.shared(inputs.single), inputs.shared(inputs.hole), inputs.evidence, inputs.hints], 1
         )
-        inputs = functional.interpolate(inputs, (self.side, self.side), mode="bilinear", antialias=True)
-        features = torch.cat([self.encoder(inputs), functional.avg_pool2d(inputs[:, -HINTS:], self.side // GRID)], 1)
+        channels = functional.interpolate(channels, (self.side, self.side), mode="bilinear", antialias=True)
+        features = torch.cat(
+            [self.encoder(channels), functional.avg_pool2d(channels[:, -HINTS:], self.side // GRID)], 1
+        )
         scales = features.new_tensor([SLOPE_SCALE] * 3 + [1]).repeat(3).view(12, 1, 1, 1) * TINT_SCALE
         grids = self.colour(features).unflatten(1, (12, GRID)) * scales
-        tint = slice_grid(grids, case.images, unit_grid(case.images), self.guide(case.images)[:, 0])
+        tint = slice_grid(grids, inputs.images, unit_grid(inputs.images), self.guide(inputs.images)[:, 0])
         # Each hinted way is followed as far as the network trusts it.
         shift, *trusts = self.warp(features).split((2, 1, 1), 1)
         hinted = sum(trust * way for trust, way in zip(trusts, features[:, -HINTS:].split(2, 1), strict=False))
-        pixel = 2 / features.new_tensor(case.hole.shape[:1:-1]).view(2, 1, 1)
-        return Remainder(MOST_SHIFT * torch.tanh((hinted + shift / 8) / 4 / MOST_SHIFT) * pixel, tint)
+        pixel = 2 / features.new_tensor(inputs.hole.shape[:1:-1]).view(2, 1, 1)
+        return Residual(MAX_SHIFT * torch.tanh((hinted + shift / 8) / 4 / MAX_SHIFT) * pixel, tint)

@@ -31,7 +31,7 @@ def choose_device(name: str) -> str:
     return name
 
 
-class Compute:
+class Runtime:
     """The device and networks of one fill. It moves to the CPU if the GPU runs out of memory."""
 
     def __init__(self, device: str, networks: Networks | None) -> None:

@@ -25,14 +25,14 @@ def convolutions(*widths: int, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(*layers)
 
 
-def silent(layer: nn.Module) -> nn.Module:
+def zero_init(layer: nn.Module) -> nn.Module:
     """Starts at zero, so that an untrained network leaves the solved answer as it is."""
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer
 
 
-def stretched(pictures: Tensor, shape: Sequence[int]) -> Tensor:
+def resize_bilinear(pictures: Tensor, shape: Sequence[int]) -> Tensor:
     return functional.interpolate(pictures, size=tuple(shape), mode="bilinear")
 
 
@@ -62,5 +62,5 @@ class UNet(nn.Module):
                 features = features + self.context[level](shared)
             levels.append(features)
         for level, skip in reversed(list(enumerate(levels[:-1]))):
-            features = self.up[level](skip + stretched(self.narrow[level](features), skip.shape[2:]))
+            features = self.up[level](skip + resize_bilinear(self.narrow[level](features), skip.shape[2:]))
         return features + entered

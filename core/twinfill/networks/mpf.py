@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from twinfill.networks.case import EVIDENCE, Case
-from twinfill.networks.layers import UNet, silent
+from twinfill.networks.fusion_inputs import EVIDENCE, FusionInputs
+from twinfill.networks.layers import UNet, zero_init
 from twinfill.networks.spf import PACKED, merge
 
 TINY = 1e-6
@@ -16,25 +16,27 @@ class MultiProposalFusion(nn.Module):
     def __init__(self, width: int = 16) -> None:
         super().__init__()
         self.body = UNet(7 + PACKED + EVIDENCE, [width, width * 3 // 2, *[width * 2] * 3], pooled=True)
-        self.scores = silent(nn.Conv2d(width, 2, 3, padding=1))
+        self.scores = zero_init(nn.Conv2d(width, 2, 3, padding=1))
 
-    def forward(self, case: Case, confidence: Tensor, packed: Tensor, preference: Tensor) -> Tensor:
+    def forward(self, inputs: FusionInputs, confidence: Tensor, packed: Tensor, preference: Tensor) -> Tensor:
         """What to add to the score of each proposal, and last of the single-photo fill."""
-        merged = merge(case.images, confidence, case.single)
+        merged = merge(inputs.images, confidence, inputs.single)
         dissent = merged - (preference * merged).sum(0)
-        standing = [confidence, preference * 2, (preference + 1e-3).log() / 3, case.shared(case.hole)]
-        own, single = (2 * self.scores(self.body(torch.cat([3 * dissent, *standing, packed, case.evidence], 1)))).split(
-            1, 1
-        )
+        standing = [confidence, preference * 2, (preference + 1e-3).log() / 3, inputs.shared(inputs.hole)]
+        own, single = (
+            2 * self.scores(self.body(torch.cat([3 * dissent, *standing, packed, inputs.evidence], 1)))
+        ).split(1, 1)
         return torch.cat([own, (preference * single).sum(0, keepdim=True)])
 
 
-def weigh(case: Case, confidence: Tensor, packed: Tensor, network: MultiProposalFusion | None) -> Tensor:
+def predict_weights(
+    inputs: FusionInputs, confidence: Tensor, packed: Tensor, network: MultiProposalFusion | None
+) -> Tensor:
     """(proposals + 1, 1, h, w) weights that sum to one (eq. 5); the last is the single-photo fill's.
 
     Without the network, proposals share by their solved scores, and each hands on what it is not confident of.
     """
-    preference = (case.score + (confidence + TINY**2).log()).softmax(0)
+    preference = (inputs.score + (confidence + TINY**2).log()).softmax(0)
     doubt = (preference * (1 - confidence)).sum(0, keepdim=True)
     scores = (torch.cat([preference * confidence, doubt]) + TINY).log()
-    return (scores if network is None else scores + network(case, confidence, packed, preference)).softmax(0)
+    return (scores if network is None else scores + network(inputs, confidence, packed, preference)).softmax(0)

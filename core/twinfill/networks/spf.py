@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from twinfill.networks.case import EVIDENCE, Case
-from twinfill.networks.layers import UNet, convolutions, silent
+from twinfill.networks.fusion_inputs import EVIDENCE, FusionInputs
+from twinfill.networks.layers import UNet, convolutions, zero_init
 
 PACKED = 3
 
@@ -15,13 +15,13 @@ class SingleProposalFusion(nn.Module):
     def __init__(self, width: int = 16) -> None:
         super().__init__()
         self.body = UNet(7 + EVIDENCE, [width, width * 3 // 2, width * 2])
-        self.confidence = silent(nn.Conv2d(width, 1, 3, padding=1))
-        self.pack = nn.Sequential(convolutions(width, width // 2), silent(nn.Conv2d(width // 2, PACKED, 1)))
+        self.confidence = zero_init(nn.Conv2d(width, 1, 3, padding=1))
+        self.pack = nn.Sequential(convolutions(width, width // 2), zero_init(nn.Conv2d(width // 2, PACKED, 1)))
 
-    def forward(self, case: Case) -> tuple[Tensor, Tensor]:
+    def forward(self, inputs: FusionInputs) -> tuple[Tensor, Tensor]:
         """What to add to the solved confidence's logit, and the packed features."""
-        inputs = [case.images / 2, (case.images - case.single), case.shared(case.hole), case.evidence]
-        features = self.body(torch.cat(inputs, 1))
+        channels = [inputs.images / 2, (inputs.images - inputs.single), inputs.shared(inputs.hole), inputs.evidence]
+        features = self.body(torch.cat(channels, 1))
         return 2 * self.confidence(features), self.pack(features)
 
 

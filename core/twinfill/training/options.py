@@ -6,14 +6,14 @@ from pathlib import Path
 STEPS = (4000, 800, 4800)
 
 
-class Work:
+class WorkFolder:
     def __init__(self, folder: Path) -> None:
         self.folder, self.weights = folder, folder / "weights"
         self.parallax, self.fills = folder / "samples" / "parallax", folder / "samples" / "fills"
         self.loss_network = folder / "samples" / "loss-network.safetensors"
 
-    def checkpoint(self, lesson: str) -> Path:
-        return self.folder / "checkpoints" / f"{lesson}.safetensors"
+    def checkpoint(self, phase: str) -> Path:
+        return self.folder / "checkpoints" / f"{phase}.safetensors"
 
 
 def add_loop_arguments(parser: argparse.ArgumentParser) -> None:

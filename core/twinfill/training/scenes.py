@@ -16,7 +16,7 @@ VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".avi", ".webm")
 FRAMES_APART = 15
 STRETCH = 120
 """A video gives one scene in this many frames."""
-MOST_PHOTOS = 4
+MAX_PHOTOS = 4
 PHOTO_PIXELS = 400_000
 VALIDATION_ONE_IN = 10
 
@@ -57,8 +57,8 @@ def find_scenes(root: Path) -> list[Scene]:
         files = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith("."))
         photos = [file for file in files if file.suffix.lower() in OPEN_SUFFIXES]
         group = groups.get(folder.resolve(), name)
-        for start in range(0, len(photos) - 1, MOST_PHOTOS):
-            scenes.append(Scene(f"{name}/{start}", group, tuple(photos[start : start + MOST_PHOTOS])))
+        for start in range(0, len(photos) - 1, MAX_PHOTOS):
+            scenes.append(Scene(f"{name}/{start}", group, tuple(photos[start : start + MAX_PHOTOS])))
         for video in (file for file in files if file.suffix.lower() in VIDEO_SUFFIXES):
             clip, count = f"{name}/{video.name}", int(cv2.VideoCapture(str(video)).get(cv2.CAP_PROP_FRAME_COUNT))
             for start in range(0, count - FRAMES_APART, STRETCH):

@@ -9,7 +9,7 @@ from twinfill.imaging.geometry import Homography, pixel_grid, transform_points
 from twinfill.imaging.sampling import sample
 from twinfill.training.holes import distance_outside, random_bars
 
-MOST_PARALLAX = 0.05
+MAX_PARALLAX = 0.05
 """As a part of the photo's length."""
 
 
@@ -41,10 +41,10 @@ def layered_shots(photos: list[Image], count: int, random: np.random.Generator) 
     shots = []
     for number in range(count):
         heading, shot = random.uniform(0, 2 * np.pi), np.zeros_like(back)
-        stride = MOST_PARALLAX * size.max() * random.uniform(0.15, 1) * (number > 0)
+        stride = MAX_PARALLAX * size.max() * random.uniform(0.15, 1) * (number > 0)
         epipole, turn = stride * np.array([np.cos(heading), np.sin(heading), 0]), _viewpoint(size, random)
-        for (picture, cover), plane in zip(layers, nearness, strict=True):
-            places = transform_points((np.eye(3) + np.outer(epipole, plane)) @ turn, grid)
+        for (picture, cover), homography in zip(layers, nearness, strict=True):
+            places = transform_points((np.eye(3) + np.outer(epipole, homography)) @ turn, grid)
             seen = sample(np.dstack([picture, cover]), places, cv2.INTER_CUBIC).clip(0, 1)
             shot += seen[..., 3:] * (seen[..., :3] - shot)
         shots.append(recoloured(shot, random))

@@ -68,7 +68,7 @@ class SolvedFill:
     def render(self, task: TaskContext, steering: TiledSteering) -> Fill:
         result, job = self.steered(steering), self._job
         return cut_fill(
-            job.target.photo, job.hole, job.feather, result.tiles(check=task.token.check), float(result.unfilled_share)
+            job.target.photo, job.hole, job.feather, result.tiles(token=task.token), float(result.unfilled_share)
         )
 
     def thumbnails(self, task: TaskContext, steering: TiledSteering, screen: bytes | None) -> dict[str, Thumbnail]:

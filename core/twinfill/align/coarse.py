@@ -1,0 +1,35 @@
+"""How one reference meets one window, before any dense work: one homography, and the matches around the hole."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twinfill.align.homographies import fit_homography
+from twinfill.align.matching import PairMatches
+from twinfill.align.window import Window
+from twinfill.imaging.geometry import Homography
+
+NEAR = 1.5
+"""In widths of the window's context. Farther matches steady the fit, but pull it to other surfaces."""
+MIN_NEAR = 60
+TOLERANCE = 5.0
+"""In the matches' own error. Loose, so that the homography is a compromise between all depths around the hole."""
+
+
+@dataclass(frozen=True, eq=False)
+class CoarseAlignment:
+    pair: PairMatches
+    homography: Homography
+    near: np.ndarray
+    """Which matches lie around the hole."""
+
+
+def align_coarsely(pair: PairMatches, window: Window) -> CoarseAlignment | None:
+    if not len(pair.matches):
+        return None
+    near = pair.matches.near(window.hole_points, NEAR * window.context, MIN_NEAR)
+    for chosen in (near & pair.inliers, pair.inliers):
+        homography = fit_homography(pair.matches[chosen], window.hole_points, TOLERANCE * pair.tolerance)
+        if homography is not None:
+            return CoarseAlignment(pair, homography, near)
+    return None

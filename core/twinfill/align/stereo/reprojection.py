@@ -1,0 +1,88 @@
+"""Proposals that are not planes: the measured parallax, completed through the hole and seen from the target."""
+
+import numba
+import numpy as np
+import torch
+
+from twinfill.align.stereo.dense import DenseMatches
+from twinfill.align.stereo.pair import StereoPair
+from twinfill.imaging.boxes import Box
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Positions, norm, pixel_grid, transform_points
+from twinfill.networks.completion import Completion, CompletionInputs, complete
+
+MARCH = 1.5
+"""Pixels between the tries along each line of sight."""
+
+
+def complete_parallax(
+    pair: StereoPair, dense: DenseMatches, network: Completion | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Parallax on a coarse grid over the reference's window: one that follows its edges, and a smooth one."""
+    nodes = node_frame(pair.usable.shape)
+    direction = dense.epipolar.direction(transform_points(nodes.to_photo, pixel_grid(nodes.shape)))
+    hole = pair.crop.hole.astype(np.float32)[None]
+    arrays = (
+        pair.reference.transpose(2, 0, 1),
+        hole,
+        direction.transpose(2, 0, 1),
+        dense.epipolar_matches.reference_points,
+    )
+    quality = np.stack(dense.quality, 1, dtype=np.float32)
+    device = "cpu" if network is None else next(network.parameters()).device
+    gap = CompletionInputs(*(torch.from_numpy(array).to(device) for array in (*arrays, dense.parallax, quality)))
+    with torch.inference_mode():
+        surfaces = complete(gap, network)
+    return surfaces[-1].cpu().numpy(), surfaces[0].cpu().numpy()
+
+
+def node_frame(shape: tuple[int, ...]) -> Frame:
+    return Frame(Box(0, 0, shape[1], shape[0]), CompletionInputs.grid_shape(*shape)[::-1])
+
+
+def reproject(
+    pair: StereoPair, dense: DenseMatches, surface: np.ndarray, target_points: Positions
+) -> tuple[Positions, np.ndarray]:
+    """Where each point of the window meets the nearest part of the surface, and how stretched the reference is there.
+
+    Much stretch marks what the reference does not see, behind the edge of something nearer.
+    """
+    nodes, on_plane = node_frame(pair.usable.shape), transform_points(dense.epipolar.homography, target_points)
+    direction = dense.epipolar.direction(on_plane)
+    start, way = (
+        transform_points(nodes.from_photo, on_plane),
+        direction * np.asarray(np.diag(nodes.from_photo)[:2], np.float32),
+    )
+    parallax, stretch = _march(surface, start, way, MARCH / np.maximum(norm(direction), 0.2))
+    return dense.epipolar.to_reference(target_points, parallax), stretch
+
+
+@numba.njit(inline="always")
+def _height(surface: np.ndarray, x: float, y: float) -> float:
+    """Bilinear, and going on straight for a node past the edges."""
+    rows, columns = surface.shape
+    x, y = min(max(x, -1), columns), min(max(y, -1), rows)
+    column, row = min(max(int(x), 0), columns - 2), min(max(int(y), 0), rows - 2)
+    upper = surface[row, column] + (x - column) * (surface[row, column + 1] - surface[row, column])
+    lower = surface[row + 1, column] + (x - column) * (surface[row + 1, column + 1] - surface[row + 1, column])
+    return upper + (y - row) * (lower - upper)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _march(surface: np.ndarray, start: Positions, way: np.ndarray, stride: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    parallax, stretch = np.zeros_like(stride), np.ones_like(stride)
+    nearest = min(surface.max(), 4.0 * max(surface.shape)) + 1
+    for y in range(stride.shape[0]):
+        for x in range(stride.shape[1]):
+            (u, v), (du, dv) = start[y, x], way[y, x]
+            level = nearest
+            above = max(level - _height(surface, u + level * du, v + level * dv), 1e-3)
+            for _ in range(500):
+                step = max(stride[y, x], above / 3)
+                level -= step
+                below = level - _height(surface, u + level * du, v + level * dv)
+                if below <= 0:
+                    parallax[y, x], stretch[y, x] = level - step * below / (above - below), (above - below) / step
+                    break
+                above = below
+    return parallax, stretch

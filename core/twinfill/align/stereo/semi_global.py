@@ -1,0 +1,149 @@
+"""Semi-global matching (Hirschmueller, 2008) along epipolar lines of any direction."""
+
+from typing import Any
+
+import cv2
+import numba
+import numpy as np
+
+from twinfill.imaging.boxes import Mask
+from twinfill.imaging.geometry import Positions
+from twinfill.imaging.pixels import as_bytes
+
+CENSUS_RADIUS = 2
+CENSUS_DEAD_BAND = 1
+UNSEEN_COST = 22
+SLOPE_COST = 10
+JUMP_COST = 90
+MAX_COLOUR_COST = 20
+
+
+def match_semi_globally(
+    target: np.ndarray, known: Mask, reference: np.ndarray, usable: Mask, start: Positions, step: np.ndarray, count: int
+) -> tuple[np.ndarray, Mask]:
+    """For each known grey pixel, how many `step`s from `start` it lies in the reference, and whether that is sure."""
+    pictures = [as_bytes(image) for image in (target, reference)]
+    census = [_census(cv2.copyMakeBorder(p, *[CENSUS_RADIUS] * 4, cv2.BORDER_REPLICATE)) for p in pictures]
+    costs = _costs(pictures[0], census[0], known, pictures[1], census[1], usable, start, step, count)
+    return _choose(_aggregate(costs, pictures[0], known), known, usable, start, step)
+
+
+@numba.njit(cache=True, nogil=True)
+def _census(padded: np.ndarray) -> np.ndarray:
+    side = 2 * CENSUS_RADIUS + 1
+    height, width = padded.shape[0] - side + 1, padded.shape[1] - side + 1
+    codes = np.zeros((height, width), np.uint32)
+    for y in range(height):
+        row, centre = codes[y], padded[y + CENSUS_RADIUS, CENSUS_RADIUS:]
+        for down in range(side):
+            for right in range(side):
+                other = padded[y + down, right:]
+                for x in range(width):
+                    row[x] = (row[x] << 1) | (other[x] > centre[x] + CENSUS_DEAD_BAND)
+    return codes
+
+
+@numba.njit(inline="always")
+def _count_bits(bits: Any) -> Any:
+    bits = bits - ((bits >> 1) & 0x55555555)
+    bits = (bits & 0x33333333) + ((bits >> 2) & 0x33333333)
+    return ((((bits + (bits >> 4)) & 0x0F0F0F0F) * 0x01010101) & 0xFFFFFFFF) >> 24
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _costs(
+    target: np.ndarray,
+    target_census: np.ndarray,
+    known: Mask,
+    reference: np.ndarray,
+    reference_census: np.ndarray,
+    usable: Mask,
+    start: Positions,
+    step: np.ndarray,
+    count: int,
+) -> np.ndarray:
+    height, width = known.shape
+    costs = np.zeros((height, width, count), np.uint8)
+    for y in range(height):
+        for x in range(width):
+            if not known[y, x]:
+                continue
+            code, level = np.int64(target_census[y, x]), np.int64(target[y, x])
+            u0, v0, du, dv = start[y, x, 0] + 0.5, start[y, x, 1] + 0.5, step[y, x, 0], step[y, x, 1]
+            for label in range(count):
+                u, v = u0 + label * du, v0 + label * dv
+                cost: Any = UNSEEN_COST
+                if 0 <= u < width and 0 <= v < height:
+                    row, column = np.uint32(v), np.uint32(u)
+                    if usable[row, column]:
+                        cost = 2 * _count_bits(code ^ np.int64(reference_census[row, column]))
+                        cost += min(abs(level - np.int64(reference[row, column])) >> 1, MAX_COLOUR_COST)
+                costs[y, x, label] = cost
+    return costs
+
+
+@numba.njit(inline="always")
+def _advance(
+    costs: np.ndarray, before: np.ndarray, least: Any, contrast: Any, after: np.ndarray, total: np.ndarray
+) -> np.int16:
+    """One step of one path. `before` and `after` have a guard at each end."""
+    jump = np.int16(least + max(JUMP_COST * 8 // (8 + contrast), 2 * SLOPE_COST))
+    new_least = np.int16(10000)
+    for label in range(len(costs)):
+        slope = np.int16(min(before[label], before[label + 2]) + np.int16(SLOPE_COST))
+        value = np.int16(np.int16(costs[label]) + min(min(before[label + 1], slope), jump) - np.int16(least))
+        after[label + 1] = value
+        total[label] += value
+        new_least = min(new_least, value)
+    return new_least
+
+
+@numba.njit(cache=True, nogil=True)
+def _aggregate(costs: np.ndarray, guide: np.ndarray, known: Mask) -> np.ndarray:
+    height, width, count = costs.shape
+    total = np.zeros(costs.shape, np.int16)
+    for way in (1, -1):
+        # The last column serves the path along the row; each has two buffers that take turns.
+        paths = np.full((width + 1, 2, count + 2), 10000, np.int16)
+        paths[:, :, 1:-1] = 0
+        least, turn = np.zeros(width + 1, np.int16), np.zeros(width + 1, np.int64)
+        for y in range(0 if way > 0 else height - 1, height if way > 0 else -1, way):
+            for x in range(0 if way > 0 else width - 1, width if way > 0 else -1, way):
+                if not known[y, x]:
+                    continue
+                for path, previous in (
+                    (x, guide[min(max(y - way, 0), height - 1), x]),
+                    (width, guide[y, min(max(x - way, 0), width - 1)]),
+                ):
+                    contrast, now = abs(np.int64(guide[y, x]) - np.int64(previous)), turn[path]
+                    least[path] = _advance(
+                        costs[y, x], paths[path, now], least[path], contrast, paths[path, 1 - now], total[y, x]
+                    )
+                    turn[path] = 1 - now
+    return total
+
+
+@numba.njit(cache=True, nogil=True)
+def _choose(
+    total: np.ndarray, known: Mask, usable: Mask, start: Positions, step: np.ndarray
+) -> tuple[np.ndarray, Mask]:
+    """The cheapest label, unsure where a cheaper pixel at another depth claims the same spot of the reference."""
+    height, width, _ = total.shape
+    labels, sure = np.zeros((height, width), np.float32), np.zeros((height, width), np.bool_)
+    cheapest, claimed = np.full((height, width), 30000, np.int16), np.zeros((height, width), np.float32)
+    for checking in (False, True):
+        for y in range(height):
+            for x in range(width):
+                if not known[y, x]:
+                    continue
+                if not checking:
+                    labels[y, x] = np.argmin(total[y, x])
+                label = labels[y, x]
+                u, v = start[y, x, 0] + label * step[y, x, 0] + 0.5, start[y, x, 1] + label * step[y, x, 1] + 0.5
+                if not (0 <= u < width and 0 <= v < height and usable[int(v), int(u)]):
+                    continue
+                if checking:
+                    sure[y, x] = abs(claimed[int(v), int(u)] - label) <= 2
+                elif total[y, x, int(label)] < cheapest[int(v), int(u)]:
+                    cheapest[int(v), int(u)], claimed[int(v), int(u)] = total[y, x, int(label)], label
+    return labels, sure

@@ -1,0 +1,101 @@
+"""Each group of holes gets a window: the part of the target on which its fill is decided, at a working size."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.filters import distance_to
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Positions, transform_points
+from twinfill.imaging.threads import parallel_map
+
+WIDE_PIXELS = (240_000, 500_000)
+"""The least and most that alignment looks at. More is more exact, and slower in proportion."""
+MAX_STEP = 2.5
+"""A window takes more than the fewest pixels only to keep each within this many of the photo's."""
+CLOSE_PIXELS = 48_000
+"""What fusion looks at. More places seams more finely, and makes every switch of a proposal slower."""
+MAX_WINDOWS = 6
+"""Each costs an alignment. Past this count holes share windows, and are aligned more coarsely."""
+GROUPING_PIXELS = 40_000
+GROUPING_GAP = 0.03
+"""Holes nearer than twice this part of the photo's length share a window."""
+HOLE_POINTS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class TargetCrop:
+    """The target in a frame. Its pixels under the hole are blank, so that they cannot be copied or aligned on."""
+
+    frame: Frame
+    image: Image
+    hole: Mask
+    distance: np.ndarray
+    """From the hole, in the frame's pixels."""
+
+    @classmethod
+    def of(cls, frame: Frame, target: Image, hole: Mask) -> Self:
+        small_hole = frame.mask(hole)
+        return cls(frame, frame.image(target) * ~small_hole[..., None], small_hole, distance_to(small_hole))
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    target: Image
+    hole: Mask
+    """Of the whole photo, like `target`."""
+    box: Box
+    """The holes that this window fills are those in here."""
+    area: int
+    """Of those holes."""
+    context: int
+    """How far around the hole to align on, in full-size pixels."""
+    wide: TargetCrop
+    """With that context."""
+    close: TargetCrop
+    """The hole and its rim, where proposals are assessed and weighed. Never finer than `wide`."""
+    hole_points: Positions
+    """A few hundred points spread over the hole, in full-size pixels."""
+
+
+def open_windows(target: Image, hole: Mask) -> list[Window]:
+    return parallel_map(lambda box: open_window(target, hole, box), group_holes(hole))
+
+
+def open_window(target: Image, hole: Mask, box: Box) -> Window:
+    longest, whole = max(hole.shape), Box.of(hole)
+    context = max(int(np.clip(0.35 * box.area**0.5, 0.04 * longest, 0.1 * longest)), 32)
+    wide_box, close_box = box.grown(context).clipped(whole), box.grown(context // 4).clipped(whole)
+    wide_frame = Frame.fitting(wide_box, np.clip(wide_box.area / MAX_STEP**2, *WIDE_PIXELS))
+    close_frame = Frame.fitting(close_box, min(CLOSE_PIXELS, close_box.area / wide_frame.step**2))
+    wide, close = TargetCrop.of(wide_frame, target, hole), TargetCrop.of(close_frame, target, hole)
+    inside = np.argwhere(close.hole)[:, ::-1].astype(np.float32)
+    points = transform_points(close_frame.to_photo, np.ascontiguousarray(inside[:: len(inside) // HOLE_POINTS + 1]))
+    return Window(target, hole, box, int(np.count_nonzero(hole[box.slices])), context, wide, close, points)
+
+
+def group_holes(hole: Mask) -> list[Box]:
+    """Boxes that hold every hole between them and do not overlap."""
+    whole = Box.around(hole)
+    frame = Frame.fitting(whole, GROUPING_PIXELS)
+    stats = cv2.connectedComponentsWithStats(frame.mask(hole).view(np.uint8))[2][1:, :4]
+    scale = np.tile(np.divide(whole.size, frame.size), 2)
+    corners = np.c_[stats[:, :2], stats[:, :2] + stats[:, 2:]] * scale + np.tile(whole[:2], 2)
+    boxes = [Box(*map(round, corner)).grown(1).clipped(whole) for corner in corners]
+    gap = GROUPING_GAP * max(hole.shape)
+    while len(boxes := _merge_near(boxes, int(gap) + 4)) > MAX_WINDOWS:
+        gap *= 1.5
+    return [Box.around(hole[box.slices]).shifted(*box[:2]) for box in boxes]
+
+
+def _merge_near(boxes: list[Box], gap: int) -> list[Box]:
+    apart: list[Box] = []
+    for box in boxes:
+        while near := [other for other in apart if other.grown(gap).clipped(box.grown(gap)).area]:
+            apart.remove(near[0])
+            box = box.joined(near[0])
+        apart.append(box)
+    return apart

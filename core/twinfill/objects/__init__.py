@@ -1,0 +1,1 @@
+"""What stands before the scene in each shot."""

@@ -1,0 +1,1 @@
+"""The transformed copies of a photo among which a fill chooses."""
