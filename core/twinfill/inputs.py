@@ -30,6 +30,9 @@ class Reference:
     allow: Mask | None = None
     """Where nothing is set aside automatically. `exclude` overrules it."""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "pins", tuple(Pin(*pin) for pin in self.pins))
+
 
 class Family(enum.StrEnum):
     """The kinds of transform by which the single-photo fill copies the target onto itself."""
@@ -47,6 +50,9 @@ class Guidance:
     direction: Segment | None = None
     exclude: Mask | None = None
     families: frozenset[Family] = frozenset(Family)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "families", frozenset(self.families))
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,11 @@ class Steering:
     not_here: Mapping[str, Tile] = field(default_factory=dict)
     use_here: Mapping[str, Tile] = field(default_factory=dict)
     nudges: Mapping[str, Nudge] = field(default_factory=dict)
+    takes: Mapping[Point, str | None] = field(default_factory=dict)
+    """In a swap, by a point on each subject: the proposal to take, or None for the original."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "off", frozenset([self.off] if isinstance(self.off, str) else self.off))
 
 
 NO_GUIDANCE, NO_STEERING = Guidance(), Steering()

@@ -1,24 +1,42 @@
 """What a fill gives back: the picture, its proposals, and the ways to steer it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
 from twinfill.checks import check_steering
-from twinfill.fusion.assessment import assess
 from twinfill.fusion.carrying import carry_steering
 from twinfill.fusion.steering import is_enabled
-from twinfill.fusion.weighing import Fusion, weigh
-from twinfill.imaging.boxes import Image, Mask, Segment, Tile
+from twinfill.fusion.weighing import Fusion
+from twinfill.imaging.boxes import Box, Image, Mask, Segment, Tile
 from twinfill.imaging.threads import parallel_map
-from twinfill.inputs import SINGLE_PHOTO, Steering
+from twinfill.inputs import MAX_REFERENCES, Steering
 from twinfill.networks.device import Runtime
 from twinfill.progress import NEVER_CANCELLED, CancelToken
-from twinfill.proposals.proposing import ProposalSet
-from twinfill.render import views
+from twinfill.render.fused import FusedFill
 from twinfill.reports import ReferenceReport, View
+
+
+class WindowFill(Protocol):
+    """The fill of one group of holes. Its pictures cover `box`, at most `longest` pixels a side."""
+
+    @property
+    def box(self) -> Box: ...
+    @property
+    def area(self) -> int: ...
+    @property
+    def references(self) -> Mapping[str, int | None]:
+        """By proposal name."""
+
+    def share_of(self, name: str) -> float: ...
+    def steered(self, steering: Steering) -> Self: ...
+    def tile(self, longest: int | None, token: CancelToken, reach: int = 0) -> Tile: ...
+    def sketch(self) -> Tile: ...
+    def view(self, name: str, view: View, longest: int | None) -> Tile: ...
+    def unfilled_part(self) -> Mask | None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,83 +47,80 @@ class Proposal:
     share: float
     """Its part of the hole, from 0 to 1."""
     enabled: bool
-    _fusions: list[Fusion] = field(repr=False)
-    _runtime: Runtime = field(repr=False)
+    _fills: list[WindowFill] = field(repr=False)
 
     def render(self, view: View = View.IMAGE, longest: int | None = None) -> list[Tile]:
-        """Float32 pictures in 0..1, one for each group of holes that it serves, at most `longest` pixels a side."""
-        return [views.draw_view(fusion, self.name, View(view), longest, self._runtime) for fusion in self._fusions]
+        """Float32 pictures, white at 1, one for each group of holes that it serves, at most `longest` pixels a side."""
+        return [fill.view(self.name, View(view), longest) for fill in self._fills]
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
     """It reads the arrays that `fill` was given, so leave them unchanged while it is in use."""
 
-    _fusions: list[Fusion] = field(repr=False)
+    _target: Image = field(repr=False)
+    _fills: Sequence[WindowFill] = field(repr=False)
     _runtime: Runtime = field(repr=False)
     references: list[ReferenceReport]
     steering: Steering
     timings: dict[str, float]
+    _notes: tuple[str, ...] = ()
 
     @cached_property
     def image(self) -> Image:
         """Like the target, and identical to it outside the hole."""
-        image = self._fusions[0].window.target.copy()
+        image = self._target.copy()
         for tile in self.tiles():
             image[tile.box.slices] = tile.pixels
         return image
 
-    def tiles(self, longest: int | None = None, token: CancelToken = NEVER_CANCELLED) -> list[Tile]:
-        """The filled photo around each group of holes, at full size or at most `longest` pixels a side."""
-        return [views.draw_fill(fusion, longest, self._runtime, token) for fusion in self._fusions]
+    def tiles(self, longest: int | None = None, token: CancelToken = NEVER_CANCELLED, *, reach: int = 0) -> list[Tile]:
+        """The filled photo around each group of holes, at full size or at most `longest` pixels a side.
+
+        With `reach`, the fill goes on for that many pixels beyond the hole, as a layer under a mask should.
+        """
+        return [fill.tile(longest, token, reach) for fill in self._fills]
 
     def sketches(self) -> list[Tile]:
         """Small float32 likenesses of `tiles`, made in milliseconds. They hold only inside the hole."""
-        return [views.sketch_fill(fusion) for fusion in self._fusions]
+        return [fill.sketch() for fill in self._fills]
 
     @property
     def unfilled(self) -> Mask:
         """Hole pixels that no enabled proposal covers. They are drawn as a grey chequerboard."""
-        unfilled = np.zeros(self._fusions[0].window.hole.shape, bool)
-        for fusion in self._fusions:
-            if (part := views.unfilled_part(fusion)) is not None:
-                unfilled[fusion.window.box.slices] = part
+        unfilled = np.zeros(self._target.shape[:2], bool)
+        for fill in self._fills:
+            if (part := fill.unfilled_part()) is not None:
+                unfilled[fill.box.slices] |= part
         return unfilled
 
     @property
     def unfilled_share(self) -> float:
-        parts = map(views.unfilled_part, self._fusions)
-        return sum(np.count_nonzero(part) for part in parts if part is not None) / self._area
+        parts = (fill.unfilled_part() for fill in self._fills)
+        return sum(int(np.count_nonzero(part)) for part in parts if part is not None) / self._area
 
     @cached_property
     def proposals(self) -> list[Proposal]:
-        sources = {spec.name: spec.source.index for fusion in self._fusions for spec in fusion.specs}
+        sources = {name: index for fill in self._fills for name, index in fill.references.items()}
         proposals = []
-        for name in [*sorted(sources, key=sources.__getitem__), SINGLE_PHOTO]:
-            served = [fusion for fusion in self._fusions if name in fusion.names]
-            share = sum(fusion.share_of(name) * fusion.window.area for fusion in served) / self._area
-            enabled = is_enabled(name, self.steering)
-            proposals.append(Proposal(name, sources.get(name), share, enabled, served, self._runtime))
+        for name, index in sorted(sources.items(), key=lambda item: MAX_REFERENCES if item[1] is None else item[1]):
+            served = [fill for fill in self._fills if name in fill.references]
+            share = sum(fill.share_of(name) * fill.area for fill in served) / self._area
+            proposals.append(Proposal(name, index, share, is_enabled(name, self.steering), served))
         return proposals
 
     def steered(self, steering: Steering) -> Self:
         """The same proposals under other steering. Nothing is aligned again, and only a nudge is assessed again."""
         check_steering(steering, [proposal.name for proposal in self.proposals])
-
-        def steer(fusion: Fusion) -> Fusion:
-            assessment = fusion.assessment
-            if any(steering.nudges.get(name) != self.steering.nudges.get(name) for name in fusion.names):
-                assessment = assess(assessment.proposals, steering.nudges, self._runtime, NEVER_CANCELLED)
-            return weigh(assessment, steering, self._runtime, NEVER_CANCELLED)
-
-        return replace(self, _fusions=parallel_map(steer, self._fusions), steering=steering)
+        return replace(self, _fills=parallel_map(lambda fill: fill.steered(steering), self._fills), steering=steering)
 
     def without(self, name: str) -> Self:
         return self.steered(replace(self.steering, off=self.steering.off | {name}))
 
     def carry(self, steering: Steering, old: "Result") -> Steering:
         """Steering that was given to `old`, for the nearest of this result's proposals. The rest is dropped."""
-        return carry_steering(steering, old._proposal_sets, self._proposal_sets)
+        before, after = ([fusion.assessment.proposals for fusion in result._fusions] for result in (old, self))
+        return carry_steering(steering, before, after, [proposal.name for proposal in self.proposals])
 
     @property
     def structure_lines(self) -> list[Segment]:
@@ -113,8 +128,8 @@ class Result:
 
     def families(self, longest: int | None = None) -> list[Tile]:
         """Which family of transforms the single-photo fill used at each pixel: an index into `Family`, or -1."""
-        fills = [fusion.single_photo for fusion in self._fusions]
-        return [Tile(f.box, f.plan.families(f.box.scaled_size(views.scale_for(f.box, longest)))) for f in fills]
+        plans = [(fusion.single_photo.box, fusion.single_photo.plan) for fusion in self._fusions]
+        return [Tile(box, plan.families(box.scaled_size(box.scale_to(longest)))) for box, plan in plans]
 
     @property
     def device(self) -> str:
@@ -122,12 +137,12 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        return list(self._runtime.notes)
+        return [*self._notes, *self._runtime.notes]
 
     @property
     def _area(self) -> int:
-        return sum(fusion.window.area for fusion in self._fusions)
+        return sum(fill.area for fill in self._fills)
 
     @property
-    def _proposal_sets(self) -> list[ProposalSet]:
-        return [fusion.assessment.proposals for fusion in self._fusions]
+    def _fusions(self) -> list[Fusion]:
+        return [fill.fusion for fill in self._fills if isinstance(fill, FusedFill)]

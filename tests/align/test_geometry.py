@@ -30,7 +30,7 @@ def test_a_flat_scene_gets_one_plane():
     )
 
 
-@pytest.mark.parametrize("plane", [np.diag([-1.0, 1, 1]), np.diag([1, 0.05, 1])], ids=["mirrored", "flattened"])
+@pytest.mark.parametrize("homography", [np.diag([-1.0, 1, 1]), np.diag([1, 0.05, 1])], ids=["mirrored", "flattened"])
 def test_degenerate_planes_are_dropped(homography):
     assert not is_plausible(homography, SPOTS)
 

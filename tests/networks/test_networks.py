@@ -7,8 +7,8 @@ import twinfill_resources as resources
 from tests.scenes import psnr
 from twinfill import InputError, fill
 from twinfill.imaging.tensors import slice_grid, unit_grid, warp
-from twinfill.networks.bundle import FILE_NAME, SHIPPED, Networks, load_networks, predict, save_networks
-from twinfill.networks.device import OUT_OF_MEMORY, Runtime, choose_device
+from twinfill.networks.bundle import FILE_NAME, Networks, load_networks, predict, save_networks, shipped_weights
+from twinfill.networks.device import Runtime, choose_device
 from twinfill.networks.fusion_inputs import EVIDENCE, HINTS, FusionInputs
 from twinfill.networks.mpf import predict_weights
 from twinfill.networks.thin_plate import GridSamples, fit_thin_plate
@@ -64,7 +64,7 @@ def test_a_stiff_surface_continues_a_slope_and_has_true_gradients():
 
 @given(st.integers(1, 6).flatmap(lambda count: st.permutations(range(count))))
 def test_weights_sum_to_one_and_follow_a_reordering(order):
-    inputs, networks = random_case(len(order)), load_networks(SHIPPED)
+    inputs, networks = random_case(len(order)), load_networks(shipped_weights())
     weights = weights_of(inputs, networks)
     assert torch.allclose(weights.sum(0), torch.tensor(1.0))
     assert torch.allclose(weights_of(inputs.select(order), networks), weights[[*order, -1]], atol=1e-4)
@@ -86,20 +86,36 @@ def test_the_shipped_weights_beat_untrained_ones_on_the_sample(sample, tmp_path)
 @pytest.mark.parametrize(("length", "cause"), [(None, "missing"), (0, "damaged"), (100_000, "damaged")])
 def test_bad_weights_are_an_error(tmp_path, length, cause):
     if length is not None:
-        (tmp_path / FILE_NAME).write_bytes((SHIPPED / FILE_NAME).read_bytes()[:length])
+        (tmp_path / FILE_NAME).write_bytes((shipped_weights() / FILE_NAME).read_bytes()[:length])
     with pytest.raises(InputError, match=cause):
         load_networks(tmp_path)
 
 
-def test_work_that_runs_out_of_gpu_memory_is_finished_on_the_cpu():
+@pytest.mark.parametrize(
+    "error",
+    [
+        torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB"),
+        RuntimeError("CUDA error: no kernel image is available\nmore"),
+        NotImplementedError("The operator is not implemented for MPS"),
+        TypeError("Cannot convert a MPS Tensor to float64"),
+    ],
+)
+def test_work_that_fails_on_the_gpu_is_finished_on_the_cpu(error):
     runtime = Runtime("cuda", None)
 
-    def work():
-        if runtime.device == "cuda":
-            raise torch.OutOfMemoryError("CUDA out of memory")
+    def work(device, _):
+        if device == "cuda":
+            raise error
         return "done"
 
-    assert (runtime.run(work), runtime.device, runtime.notes) == ("done", "cpu", [OUT_OF_MEMORY])
+    assert (runtime.run(work), runtime.device) == ("done", "cpu")
+    assert str(error)[:15] in runtime.notes[0] and "finished on the CPU" in runtime.notes[0]
+
+
+def test_auto_does_not_choose_apples_gpu(monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert (choose_device("auto"), choose_device("mps")) == ("cpu", "mps")
 
 
 @pytest.mark.skipif(choose_device("auto") == "cpu", reason="needs a GPU")

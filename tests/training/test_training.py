@@ -49,7 +49,7 @@ def test_the_command_gives_weights_that_fill(work):
     assert psnr(image, scene.shot(), hole) > 23
 
 
-def lesson_for(name, work, steps):
+def phase_for(name, work, steps):
     torch.manual_seed(0)
     networks = Networks(8)
     loss, samples = {
@@ -62,7 +62,7 @@ def lesson_for(name, work, steps):
 
 @pytest.mark.parametrize("name", ["completion", "cst", "whole"])
 def test_a_few_steps_lower_the_loss(work, tmp_path, name):
-    phase = lesson_for(name, work, 12)
+    phase = phase_for(name, work, 12)
     sample = load_file(min((phase.samples / "train").glob("*.safetensors")))
     seed = next(seed for seed in range(99) if phase.loss(sample, np.random.default_rng(seed)))
 
@@ -75,8 +75,8 @@ def test_a_few_steps_lower_the_loss(work, tmp_path, name):
 
 
 def test_a_resumed_run_equals_an_unbroken_one(work, tmp_path, monkeypatch):
-    monkeypatch.setattr("twinfill.training.lessons.CHECKPOINT_SECONDS", 0)
-    unbroken, broken, resumed = (lesson_for("cst", work, 6) for _ in range(3))
+    monkeypatch.setattr("twinfill.training.phases.CHECKPOINT_SECONDS", 0)
+    unbroken, broken, resumed = (phase_for("cst", work, 6) for _ in range(3))
     train_phase(unbroken, tmp_path / "unbroken", 0)
 
     def interrupted(*arguments):
@@ -124,4 +124,4 @@ def test_a_folder_without_scenes_is_refused(tmp_path):
 
 def test_a_checkpoint_of_another_size_is_refused(work):
     with pytest.raises(InputError, match="another width"):
-        train_phase(lesson_for("cst", work, 3), work.checkpoint("cst"), 0)
+        train_phase(phase_for("cst", work, 3), work.checkpoint("cst"), 0)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, ward
 
 from twinfill.align.matches import Matches, transfer_error
 from twinfill.imaging.geometry import Homography, Positions, area_scale, norm, transform_points
 
 LAYERS = 5
+"""As in the paper. Each is one more proposal to assess."""
 MIN_FOR_HOMOGRAPHY = 10
 MIN_FOR_PLANE = 5
 MIN_ON_MOVED_PLANE = 12
@@ -38,26 +38,22 @@ def propose_homographies(
     if overall is None:
         return LayeredHomographies([], layers)
     layers[inliers] = cluster_by_depth(matches[inliers], overall, tolerance)
-    homographies = [
-        overall,
-        *(fit_homography(matches[layers == layer], hole_points, tolerance) for layer in range(LAYERS)),
-    ]
-    homographies.append(fit_homography(matches[~inliers], hole_points, tolerance, fewest=MIN_ON_MOVED_PLANE))
-    return LayeredHomographies(
-        distinct([homography for homography in homographies if homography is not None], hole_points, tolerance), layers
-    )
+    fitted = [overall, *(fit_homography(matches[layers == layer], hole_points, tolerance) for layer in range(LAYERS))]
+    fitted.append(fit_homography(matches[~inliers], hole_points, tolerance, fewest=MIN_ON_MOVED_PLANE))
+    return LayeredHomographies(distinct([each for each in fitted if each is not None], hole_points, tolerance), layers)
 
 
 def cluster_by_depth(matches: Matches, overall: Homography, tolerance: float) -> np.ndarray:
     """Depth shows as parallax against the overall plane. Without parallax, as from a tripod, position decides."""
+    from sklearn.cluster import AgglomerativeClustering  # Slow to load, and fills without references never need it.
+
     if len(matches) < 2 * MIN_FOR_PLANE:
         return np.zeros(len(matches), int)
     parallax = transform_points(np.linalg.inv(overall), matches.reference_points) - matches.target_points
     reach = np.percentile(norm(parallax), 90) + tolerance
-    traits = np.c_[
-        np.clip(parallax / reach, -2, 2), matches.target_points / (np.ptp(matches.target_points, axis=0).max() + 1)
-    ]
-    return fcluster(ward(traits), min(LAYERS, len(matches) // MIN_FOR_PLANE), "maxclust") - 1
+    position = matches.target_points / (np.ptp(matches.target_points, axis=0).max() + 1)
+    clustering = AgglomerativeClustering(min(LAYERS, len(matches) // MIN_FOR_PLANE), linkage="ward")
+    return clustering.fit_predict(np.c_[np.clip(parallax / reach, -2, 2), position])
 
 
 def fit_homography(

@@ -17,6 +17,9 @@ MIN_MATCHES = 20
 """Photos of different scenes reach about half of this."""
 PLENTY_OF_MATCHES = 120
 """With fewer, a second round is worth its time."""
+NO_MATCHES = Matches(np.empty((0, 2), np.float32), np.empty((0, 2), np.float32))
+IS_THE_TARGET = "is the photo itself, and was not used as a reference"
+UNRELATED = "does not match the target: it shows another scene, or too little detail"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,8 @@ class PairMatches:
     """Which matches obey the epipolar geometry."""
     tolerance: float
     """How exact a match is, in the target's pixels."""
+    problem: str | None = None
+    """Why it has no matches, as a phrase to follow the reference's name."""
 
 
 def match_references(
@@ -41,7 +46,11 @@ def match_references(
 
     def match(index: int) -> PairMatches:
         token.check()
-        return PairMatches(index, references[index], *match_images(own, others[index]), own.frame.step)
+        reference = references[index]
+        if _is_same(reference.image, target) and not reference.pins:
+            return PairMatches(index, reference, NO_MATCHES, np.ones(0, bool), own.frame.step, IS_THE_TARGET)
+        matches, inliers = match_images(own, others[index])
+        return PairMatches(index, reference, matches, inliers, own.frame.step, None if len(matches) else UNRELATED)
 
     return parallel_map(match, range(len(references)))
 
@@ -56,9 +65,13 @@ def match_images(target: ImageFeatures, reference: ImageFeatures) -> tuple[Match
     if MIN_MATCHES // 2 <= len(matches) < PLENTY_OF_MATCHES:
         more = _match_after_warp(target, reference, matches)
         matches = filter_by_neighbours((matches + more).one_to_one(tolerance))
-    if np.count_nonzero(fit_fundamental(matches, 2 * tolerance)[1]) < MIN_MATCHES:
-        matches = matches[:0]
-    return matches, fit_fundamental(matches, max(tolerance, reference.frame.step))[1]
+    inliers = fit_fundamental(matches, max(tolerance, reference.frame.step))[1]
+    return (matches, inliers) if np.count_nonzero(inliers) >= MIN_MATCHES else (NO_MATCHES, inliers[:0])
+
+
+def _is_same(first: Image, second: Image) -> bool:
+    """A few rows tell nearly all photos apart."""
+    return np.array_equal(first[::64], second[::64]) and np.array_equal(first, second)
 
 
 def _match_after_warp(target: ImageFeatures, reference: ImageFeatures, matches: Matches) -> Matches:

@@ -26,6 +26,7 @@ class Assessment:
     """A window's proposals, ready to be weighed under any steering. Maps cover its close frame."""
 
     proposals: ProposalSet
+    nudges: Mapping[str, Nudge]
     maps: ResidualMaps
     images: list[ProposalImage]
     confidence: list[np.ndarray]
@@ -37,18 +38,18 @@ def assess(proposals: ProposalSet, nudges: Mapping[str, Nudge], runtime: Runtime
     window = proposals.window
     maps = ResidualMaps.of(window.close)
     if not proposals.specs:
-        return Assessment(proposals, maps, [], [], None)
+        return Assessment(proposals, nudges, maps, [], [], None)
     images = draw_proposals(maps, [_nudge(spec, nudges.get(spec.name), window.box) for spec in proposals.specs])
     inputs = gather_evidence(maps, images, proposals.single_photo.propose(token, quick=True).image)
-    prediction = runtime.run(lambda: predict(inputs.map(lambda each: each.to(runtime.device)), runtime.networks))
+    prediction = runtime.run(lambda device, networks: predict(inputs.to(device), networks).to("cpu"))
     if (residual := prediction.residual) is not None:
-        flows, tints = (part.permute(0, 2, 3, 1).cpu().numpy() for part in (residual.flow, residual.tint))
+        flows, tints = (part.permute(0, 2, 3, 1).numpy() for part in (residual.flow, residual.tint))
         images = parallel_map(lambda parts: _apply_residual(maps, *parts), zip(images, flows, tints, strict=True))
     confidence = [
         maps.upsample(small) * (image.valid & ~image.obstructed)
-        for small, image in zip(prediction.confidence[:, 0].cpu().numpy(), images, strict=True)
+        for small, image in zip(prediction.confidence[:, 0].numpy(), images, strict=True)
     ]
-    return Assessment(proposals, maps, images, confidence, prediction)
+    return Assessment(proposals, nudges, maps, images, confidence, prediction)
 
 
 def _nudge(spec: ProposalSpec, nudge: Nudge | None, box: Box) -> ProposalSpec:

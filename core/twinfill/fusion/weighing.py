@@ -1,6 +1,7 @@
 """Weighing one window's proposals against each other, under the user's steering (TransFill, Section 3.4)."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from twinfill.fusion.weights import Blend, follow_edges, mix, normalised, settle
 from twinfill.imaging.boxes import Image
 from twinfill.imaging.membrane import membrane
 from twinfill.inputs import SINGLE_PHOTO, Steering
-from twinfill.networks.bundle import Prediction
+from twinfill.networks.bundle import Networks, Prediction
 from twinfill.networks.device import Runtime
 from twinfill.networks.mpf import predict_weights
 from twinfill.progress import CancelToken
@@ -43,9 +44,6 @@ class Fusion:
     def names(self) -> list[str]:
         return [*(spec.name for spec in self.specs), SINGLE_PHOTO]
 
-    def share_of(self, name: str) -> float:
-        return float(self.blend.weights[self.names.index(name)][self.window.close.hole].mean())
-
 
 def weigh(assessment: Assessment, steering: Steering, runtime: Runtime, token: CancelToken) -> Fusion:
     maps, proposals, prediction = assessment.maps, assessment.images, assessment.prediction
@@ -55,7 +53,7 @@ def weigh(assessment: Assessment, steering: Steering, runtime: Runtime, token: C
         blend = Blend(allowed.astype(np.float32), np.zeros_like(target.image))
         return Fusion(assessment, specs, proposer.propose(token, quick=not allowed.any()), blend)
     images = [*(each.image for each in proposals), proposer.propose(token, quick=True).image]
-    small = runtime.run(lambda: _soft_weights(maps, prediction, allowed[:-1], runtime))
+    small = runtime.run(partial(_soft_weights, maps, prediction, allowed[:-1]))
     soft = follow_edges(small, images[int(small[:-1].sum((1, 2)).argmax())], maps.contrast)
     blend = settle(soft, allowed, images, maps.contrast)
     single = proposer.propose(token, quick=blend.weights[-1][target.hole].mean() < WORTH_FULL_FILL)
@@ -84,14 +82,18 @@ def _allowed(assessment: Assessment, steering: Steering) -> np.ndarray:
     return first
 
 
-def _soft_weights(maps: ResidualMaps, prediction: Prediction, allowed: np.ndarray, runtime: Runtime) -> np.ndarray:
+def _soft_weights(
+    maps: ResidualMaps, prediction: Prediction, allowed: np.ndarray, device: str, networks: Networks | None
+) -> np.ndarray:
     """At the networks' size. A zeroed confidence goes through MPF, so that the rest take over as it has learnt."""
     kept = np.flatnonzero(allowed.any((1, 2))).tolist()
-    inputs = prediction.inputs.select(kept).map(lambda each: each.to(runtime.device))
+    inputs = prediction.inputs.select(kept).to(device)
     masks = inputs.hole.new_tensor(np.stack([maps.downsample(allowed[index]) for index in kept]))[:, None]
-    confidence, packed = (part[kept].to(runtime.device) for part in (prediction.confidence, prediction.packed))
+    confidence, packed = (part[kept].to(device) for part in (prediction.confidence, prediction.packed))
     weights = np.zeros((len(allowed) + 1, *masks.shape[2:]), np.float32)
-    weights[[*kept, -1]] = predict_weights(inputs, confidence * masks, packed, runtime.mpf)[:, 0].cpu().numpy()
+    weights[[*kept, -1]] = (
+        predict_weights(inputs, confidence * masks, packed, networks and networks.mpf)[:, 0].cpu().numpy()
+    )
     return weights
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 Image = np.ndarray
-"""(height, width, 3) RGB: uint8, uint16, or float32 in 0..1."""
+"""(height, width, 3) RGB: uint8, uint16, or float32 with white at 1 and highlights above it."""
 Mask = np.ndarray
 """(height, width) bool."""
 Point = tuple[float, float]
@@ -73,6 +73,10 @@ class Box(NamedTuple):
     def within(self, outer: "Box") -> "Box":
         """The same pixels, counted from `outer`'s corner."""
         return self.shifted(-outer.left, -outer.top)
+
+    def scale_to(self, longest: int | None) -> float:
+        """The scale at which it is at most `longest` pixels a side."""
+        return 1.0 if longest is None else min(longest / max(self.size), 1.0)
 
     def scaled_size(self, scale: float) -> Size:
         return max(round(self.width * scale), 1), max(round(self.height * scale), 1)

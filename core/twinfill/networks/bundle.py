@@ -18,7 +18,6 @@ from twinfill.networks.fusion_inputs import FusionInputs
 from twinfill.networks.mpf import MultiProposalFusion
 from twinfill.networks.spf import PACKED, SingleProposalFusion
 
-SHIPPED = Path(str(resources.files("twinfill_weights")))
 FILE_NAME = "networks.safetensors"
 MAX_WIDTH = 128
 MAX_LEVELS = 5
@@ -48,6 +47,10 @@ class Prediction:
     confidence: Tensor
     packed: Tensor
 
+    def to(self, device: str) -> "Prediction":
+        residual = self.residual and Residual(self.residual.flow.to(device), self.residual.tint.to(device))
+        return Prediction(self.inputs.to(device), residual, self.confidence.to(device), self.packed.to(device))
+
 
 def predict(inputs: FusionInputs, networks: Networks | None) -> Prediction:
     if networks is None:
@@ -61,6 +64,10 @@ def predict(inputs: FusionInputs, networks: Networks | None) -> Prediction:
     inputs = replace(inputs, images=warp(inputs.images, residual.flow) + residual.tint)
     certainty, packed = networks.spf(inputs)
     return Prediction(inputs, residual, (inputs.certainty + certainty).sigmoid() * inputs.valid, packed)
+
+
+def shipped_weights() -> Path:
+    return Path(str(resources.files("twinfill_weights")))
 
 
 def save_networks(networks: Networks, folder: Path) -> None:
@@ -79,7 +86,7 @@ def load_networks(folder: Path, device: str = "cpu") -> Networks:
     return _read_networks(path, path.stat().st_mtime_ns, device)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _read_networks(path: Path, changed_at: int, device: str) -> Networks:
     try:
         with safe_open(path, "pt") as file:

@@ -1,61 +1,59 @@
 """Where the networks and the rendering run."""
 
-import copy
+import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 import torch
 
 from twinfill.errors import InputError
-from twinfill.networks.bundle import Networks
-from twinfill.networks.completion import Completion
-from twinfill.networks.mpf import MultiProposalFusion
+from twinfill.networks.bundle import Networks, load_networks
 
 Answer = TypeVar("Answer")
 
-OUT_OF_MEMORY = "The GPU ran out of memory, so this fill was finished on the CPU."
+GPU_LOCK = threading.RLock()
+"""Held for all work on a GPU. Apple's backend crashes when two threads use it, and CUDA gains nothing from them."""
+
+
+def present_devices() -> list[str]:
+    present = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    return [device for device in present if present[device]]
 
 
 def choose_device(name: str) -> str:
-    present: dict[str, Callable[[], bool]] = {
-        "cuda": torch.cuda.is_available,
-        "mps": torch.backends.mps.is_available,
-        "cpu": lambda: True,
-    }
+    """`auto` never takes Apple's GPU, on which this code has not been run."""
     if name == "auto":
-        return next(device for device, is_present in present.items() if is_present())
-    if name not in present:
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    if name not in ("cpu", "cuda", "mps"):
         raise InputError(f"device {name!r}: choose auto, cpu, cuda or mps")
-    if not present[name]():
+    if name not in present_devices():
         raise InputError(f"device {name!r}: this computer, or this build of torch, has none")
     return name
 
 
 class Runtime:
-    """The device and networks of one fill. It moves to the CPU if the GPU runs out of memory."""
+    """The device and networks of one fill. It moves to the CPU if the GPU fails."""
 
-    def __init__(self, device: str, networks: Networks | None) -> None:
-        self.device, self.networks = device, networks
+    def __init__(self, device: str, weights: Path | None) -> None:
+        self.device, self._weights = device, weights
         self.notes: list[str] = []
 
-    @property
-    def completion(self) -> Completion | None:
-        return self.networks.completion if self.networks else None
+    def run(self, work: Callable[[str, Networks | None], Answer]) -> Answer:
+        """`work` takes the device and the networks on it. It may be called again, and must answer on the CPU."""
+        if self.device != "cpu":
+            with GPU_LOCK:
+                try:
+                    return self._run_on(self.device, work)
+                # Backends raise TypeError for a missing number type, and NotImplementedError is a RuntimeError.
+                except (RuntimeError, TypeError) as error:
+                    if self.device == "cpu":
+                        raise
+                    cause = str(error).partition("\n")[0].partition(". ")[0]
+                    self.device = "cpu"
+                    self.notes.append(f"The GPU failed ({cause}), so this fill was finished on the CPU.")
+        return self._run_on("cpu", work)
 
-    @property
-    def mpf(self) -> MultiProposalFusion | None:
-        return self.networks.mpf if self.networks else None
-
-    def run(self, work: Callable[[], Answer]) -> Answer:
-        """`work` must read `device` and `networks` anew, since it may be called again."""
-        tried = self.device
-        with torch.no_grad():
-            try:
-                return work()
-            except RuntimeError as error:
-                # Apple's backend raises a plain RuntimeError.
-                if tried == "cpu" or "out of memory" not in str(error):
-                    raise
-            self.networks = self.networks and copy.deepcopy(self.networks).cpu()
-            self.device, self.notes = "cpu", [OUT_OF_MEMORY]
-            return work()
+    @torch.no_grad()
+    def _run_on(self, device: str, work: Callable[[str, Networks | None], Answer]) -> Answer:
+        return work(device, self._weights and load_networks(self._weights, device))

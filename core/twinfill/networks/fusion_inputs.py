@@ -74,5 +74,8 @@ class FusionInputs:
     def map(self, change: Callable[[Tensor], Tensor]) -> Self:
         return replace(self, **{name: change(maps) for name, maps in self.tensors().items()})
 
+    def to(self, device: str) -> Self:
+        return self.map(lambda maps: maps.to(device))
+
     def select(self, proposals: list[int]) -> Self:
         return self.map(lambda maps: maps[proposals] if len(maps) == len(self.images) > 1 else maps)

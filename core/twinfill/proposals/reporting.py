@@ -16,10 +16,6 @@ def report_on(pair: PairMatches, proposal_sets: list[ProposalSet]) -> ReferenceR
         seen += window.area * max((coverage(reference, spec.warp.homography, window) for spec in own.specs), default=0)
         layers = layers if own.layers is None else np.maximum(layers, own.layers)
         is_used |= bool(own.specs)
-    problem = None
-    if not is_used:
-        problem = "does not show what the hole hides"
-        if not len(matches):
-            problem = "does not match the target: it shows another scene, or too little detail"
+    problem = None if is_used else pair.problem or "does not show what the hole hides"
     share = seen / sum(proposals.window.area for proposals in proposal_sets)
     return ReferenceReport(reference.name, problem, share, matches.target_points, matches.reference_points, layers)

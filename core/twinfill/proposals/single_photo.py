@@ -43,7 +43,7 @@ class SinglePhotoProposer:
         if quick not in self._fills:
             window, close = self._window, self._window.close
             box = window.box.grown(MARGIN).clipped(Box.of(window.hole))
-            plan = plan_structure(window.target, window.hole, box, self._guidance, quick, token.check)
+            plan = plan_structure(window.target, window.hole, box, self._guidance, quick, token)
             frame = Frame(box, box.scaled_size(1 / close.frame.step))
             filled = sample(plan.render(frame.size), transform_points(frame.from_photo, close.frame.points))
             self._fills[quick] = SinglePhotoFill(box, plan, np.where(close.hole[..., None], filled, close.image))

@@ -48,9 +48,9 @@ class Composite:
         hole = self.window.hole[outer.slices] if scale == 1 else frame.mask(self.window.hole)
         drawn = pixels.copy()
 
-        def draw_squares() -> None:
-            compositor = Compositor(self.specs, self.blend, self.window.close.frame, frame.step, runtime.device)
-            parallel_map(lambda square: draw_square(square, compositor), _squares(hole, SQUARE[runtime.device]))
+        def draw_squares(device: str, _: object) -> None:
+            compositor = Compositor(self.specs, self.blend, self.window.close.frame, frame.step, device)
+            parallel_map(lambda square: draw_square(square, compositor), _squares(hole, SQUARE[device]))
 
         def draw_square(square: Box, compositor: Compositor) -> None:
             token.check()

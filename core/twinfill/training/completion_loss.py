@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from twinfill.imaging.regression import cauchy, robust_regression
 from twinfill.networks.completion import Completion, CompletionInputs, complete
 from twinfill.training.holes import distance_outside, random_bars
 
@@ -97,13 +98,8 @@ def cut_exercise(sample: dict[str, Tensor], random: np.random.Generator) -> Comp
 
 def _flattened(places: np.ndarray, parallax: np.ndarray) -> np.ndarray:
     """Less its main plane, as a window's own homography would leave it."""
-    terms, weights = np.c_[places / SIDE, np.ones(len(places))], np.ones(len(places))
-    for _ in range(5):
-        left = parallax - terms @ np.linalg.solve(
-            terms.T * weights @ terms + 1e-6 * np.eye(3), terms.T * weights @ parallax
-        )
-        weights = 1 / (1 + left**2 / 4)
-    return left
+    terms = np.c_[places / SIDE, np.ones(len(places))]
+    return parallax - terms @ robust_regression(terms, parallax, [2.0] * 4, ridge=1e-6, kernel=cauchy)
 
 
 def _varied(reference: Tensor, turn: np.ndarray, random: np.random.Generator) -> Tensor:

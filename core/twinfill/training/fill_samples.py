@@ -16,7 +16,6 @@ from twinfill.imaging.boxes import Image
 from twinfill.imaging.geometry import pixel_grid
 from twinfill.imaging.pixels import as_bytes
 from twinfill.inputs import NO_GUIDANCE, Reference
-from twinfill.networks.bundle import load_networks
 from twinfill.networks.device import Runtime
 from twinfill.networks.fusion_inputs import REDUCTION
 from twinfill.progress import NEVER_CANCELLED
@@ -36,7 +35,7 @@ MIN_HOLE = 2000
 
 def solve_fills(photos: list[Image], random: np.random.Generator, weights: Path) -> Iterator[dict[str, np.ndarray]]:
     """`weights` holds the trained completion network, which shapes the proposals."""
-    runtime, features = Runtime("cpu", load_networks(weights)), FeatureCache()
+    runtime, features = Runtime("cpu", weights), FeatureCache()
     for target, references in _shots(photos, random):
         size = np.array(target.shape[1::-1])
         centre = random.uniform(0.25, 0.75, 2) * size

@@ -11,15 +11,17 @@ from twinfill.imaging.basis import gaussian_basis
 from twinfill.imaging.boxes import Box, Size
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Homography, Positions, norm, pixel_grid, transform_points
+from twinfill.imaging.regression import robust_regression
 from twinfill.imaging.sampling import sample
 
 TOLERANCE = 1.0
 SIDEWAYS = np.array([[0.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 """Any fundamental matrix that moves nothing suits a flat scene or a tripod, where none can be found."""
-BEND_BUMPS = 8
-BEND_STIFFNESS = 0.3
-BEND_NOISES = (1.6, 0.8, 0.4, 0.4)
-BEND_SIZE = (48, 48)
+DISTORTION_SIDE = 8
+DISTORTION_STIFFNESS = 0.3
+"""Lower follows the lenses' distortion more closely, and wrong matches too."""
+DISTORTION_NOISES = (1.6, 0.8, 0.4, 0.4)
+DISTORTION_SIZE = (48, 48)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,20 +33,22 @@ class EpipolarGeometry:
 
     homography: Homography
     epipole: np.ndarray
-    bend_frame: Frame
-    bend: np.ndarray
+    distortion_frame: Frame
+    distortion: np.ndarray
 
     @classmethod
     def fit(cls, matches: Matches, near: Matches, size: Size) -> Self:
         """Both views are roughly aligned in one window of `size`. `near` are the matches that lie in it."""
         fundamental, _ = fit_fundamental(matches, TOLERANCE)
         fundamental = SIDEWAYS if fundamental is None else fundamental
-        spots = np.array([[0.5, 0.5], [0, 0], [1, 0], [0, 1], [1, 1]]) * size
+        anchors = np.array([[0.5, 0.5], [0, 0], [1, 0], [0, 1], [1, 1]]) * size
         epipole = np.linalg.svd(fundamental)[0][:, 2]
-        epipole = epipole / norm(epipole[:2] - spots * epipole[2]).mean()
-        homography = _plane_nearest_identity(fundamental, epipole, spots)
-        straight = cls(homography, epipole, Frame(Box(0, 0, *size), BEND_SIZE), np.zeros((*BEND_SIZE, 2), np.float32))
-        return replace(straight, bend=straight._fit_bend(near))
+        epipole = epipole / norm(epipole[:2] - anchors * epipole[2]).mean()
+        homography = _homography_nearest_identity(fundamental, epipole, anchors)
+        straight = cls(
+            homography, epipole, Frame(Box(0, 0, *size), DISTORTION_SIZE), np.zeros((*DISTORTION_SIZE, 2), np.float32)
+        )
+        return replace(straight, distortion=straight._fit_distortion(near))
 
     def direction(self, reference_points: Positions) -> np.ndarray:
         """How far, and which way, one unit of parallax moves a point of the reference."""
@@ -53,13 +57,13 @@ class EpipolarGeometry:
     def to_reference(self, target_points: Positions, parallax: np.ndarray | float) -> Positions:
         on_plane = transform_points(self.homography, target_points)
         reference_points = on_plane + self.direction(on_plane) * np.asarray(parallax, np.float32)[..., None]
-        return reference_points + self._bend_at(reference_points)
+        return reference_points + self._distortion_at(reference_points)
 
     def split(self, matches: Matches) -> tuple[np.ndarray, np.ndarray]:
         """Each match's parallax, and how many pixels it lies off its line."""
         on_plane = transform_points(self.homography, matches.target_points)
         offset, direction = (
-            matches.reference_points - self._bend_at(matches.reference_points) - on_plane,
+            matches.reference_points - self._distortion_at(matches.reference_points) - on_plane,
             self.direction(on_plane),
         )
         along = (offset * direction).sum(-1) / (np.square(direction).sum(-1) + 1e-4)
@@ -77,29 +81,26 @@ class EpipolarGeometry:
         ahead = np.sign(second[2] @ (*some.reference_points.mean(0), 1))
         return self if ahead * travel @ second @ self.epipole >= 0 else replace(self, epipole=-self.epipole)
 
-    def _bend_at(self, reference_points: Positions) -> np.ndarray:
-        return sample(self.bend, transform_points(self.bend_frame.from_photo, reference_points))
+    def _distortion_at(self, reference_points: Positions) -> np.ndarray:
+        return sample(self.distortion, transform_points(self.distortion_frame.from_photo, reference_points))
 
-    def _fit_bend(self, near: Matches) -> np.ndarray:
-        size, across = self.bend_frame.box.size, self.split(near)[1]
-        basis, weights = (
-            gaussian_basis(near.reference_points, size, BEND_BUMPS).astype(np.float64),
-            np.zeros(BEND_BUMPS**2),
+    def _fit_distortion(self, near: Matches) -> np.ndarray:
+        size, across = self.distortion_frame.box.size, self.split(near)[1]
+        basis = gaussian_basis(near.reference_points, size, DISTORTION_SIDE).astype(np.float64)
+        weights = robust_regression(
+            basis, across, DISTORTION_NOISES, ridge=DISTORTION_STIFFNESS, start=np.zeros(DISTORTION_SIDE**2)
         )
-        for noise in BEND_NOISES:
-            trusted = basis.T / (1 + np.square((across - basis @ weights) / noise)) ** 2
-            weights = np.linalg.solve(trusted @ basis + BEND_STIFFNESS * np.eye(len(weights)), trusted @ across)
-        grid = transform_points(self.bend_frame.to_photo, pixel_grid(BEND_SIZE))
+        grid = transform_points(self.distortion_frame.to_photo, pixel_grid(DISTORTION_SIZE))
         return (
             _normal(self.direction(grid))
-            * (gaussian_basis(grid, size, BEND_BUMPS) @ np.asarray(weights, np.float32))[..., None]
+            * (gaussian_basis(grid, size, DISTORTION_SIDE) @ np.asarray(weights, np.float32))[..., None]
         )
 
 
-def _plane_nearest_identity(fundamental: np.ndarray, epipole: np.ndarray, spots: np.ndarray) -> Homography:
-    """Of the homographies that keep points on their epipolar lines, the one that moves `spots` least."""
+def _homography_nearest_identity(fundamental: np.ndarray, epipole: np.ndarray, anchors: np.ndarray) -> Homography:
+    """Of the homographies that keep points on their epipolar lines, the one that moves `anchors` least."""
     some_plane = np.cross(epipole, fundamental.T).T
-    points = np.c_[spots, np.ones(len(spots))]
+    points = np.c_[anchors, np.ones(len(anchors))]
     rows = (np.cross(points, epipole)[:, :2, None] * points[:, None, :]).reshape(-1, 3)
     tilt = np.linalg.lstsq(rows, -np.cross(points, points @ some_plane.T)[:, :2].ravel())[0]
     homography = some_plane + np.outer(epipole, tilt)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import cv2
-import numba
 import numpy as np
 
 from twinfill.align.matches import Matches
 from twinfill.imaging.boxes import Mask
 from twinfill.imaging.filters import gradient_magnitude, gradients
 from twinfill.imaging.geometry import Positions
+from twinfill.imaging.jit import compiled
 
 RADIUS = 4
 """Larger patches match fainter texture, and straddle more depth edges."""
@@ -79,7 +79,7 @@ class PatchMatcher:
         return PatchMatches(Matches(target_points, np.stack([x, y], 1)), correlation, precision)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled
 def _refine(
     target: np.ndarray,
     reference: np.ndarray,
@@ -157,7 +157,7 @@ def _refine(
     return found
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _dot(first: np.ndarray, second: np.ndarray, weight: np.ndarray | None) -> np.float32:
     total = np.float32(0)
     for at in range(len(first)):

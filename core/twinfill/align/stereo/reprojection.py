@@ -1,6 +1,5 @@
 """Proposals that are not planes: the measured parallax, completed through the hole and seen from the target."""
 
-import numba
 import numpy as np
 import torch
 
@@ -9,6 +8,7 @@ from twinfill.align.stereo.pair import StereoPair
 from twinfill.imaging.boxes import Box
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Positions, norm, pixel_grid, transform_points
+from twinfill.imaging.jit import compiled, jitable
 from twinfill.networks.completion import Completion, CompletionInputs, complete
 
 MARCH = 1.5
@@ -57,7 +57,7 @@ def reproject(
     return dense.epipolar.to_reference(target_points, parallax), stretch
 
 
-@numba.njit(inline="always")
+@jitable
 def _height(surface: np.ndarray, x: float, y: float) -> float:
     """Bilinear, and going on straight for a node past the edges."""
     rows, columns = surface.shape
@@ -68,7 +68,7 @@ def _height(surface: np.ndarray, x: float, y: float) -> float:
     return upper + (y - row) * (lower - upper)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled
 def _march(surface: np.ndarray, start: Positions, way: np.ndarray, stride: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     parallax, stretch = np.zeros_like(stride), np.ones_like(stride)
     nearest = min(surface.max(), 4.0 * max(surface.shape)) + 1

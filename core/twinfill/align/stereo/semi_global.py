@@ -3,11 +3,11 @@
 from typing import Any
 
 import cv2
-import numba
 import numpy as np
 
 from twinfill.imaging.boxes import Mask
 from twinfill.imaging.geometry import Positions
+from twinfill.imaging.jit import compiled, jitable
 from twinfill.imaging.pixels import as_bytes
 
 CENSUS_RADIUS = 2
@@ -15,6 +15,7 @@ CENSUS_DEAD_BAND = 1
 UNSEEN_COST = 22
 SLOPE_COST = 10
 JUMP_COST = 90
+"""P1 and P2. Higher gives smoother depth on plain surfaces, and loses thin things."""
 MAX_COLOUR_COST = 20
 
 
@@ -28,7 +29,7 @@ def match_semi_globally(
     return _choose(_aggregate(costs, pictures[0], known), known, usable, start, step)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _census(padded: np.ndarray) -> np.ndarray:
     side = 2 * CENSUS_RADIUS + 1
     height, width = padded.shape[0] - side + 1, padded.shape[1] - side + 1
@@ -43,14 +44,14 @@ def _census(padded: np.ndarray) -> np.ndarray:
     return codes
 
 
-@numba.njit(inline="always")
+@jitable
 def _count_bits(bits: Any) -> Any:
     bits = bits - ((bits >> 1) & 0x55555555)
     bits = (bits & 0x33333333) + ((bits >> 2) & 0x33333333)
     return ((((bits + (bits >> 4)) & 0x0F0F0F0F) * 0x01010101) & 0xFFFFFFFF) >> 24
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _costs(
     target: np.ndarray,
     target_census: np.ndarray,
@@ -82,7 +83,7 @@ def _costs(
     return costs
 
 
-@numba.njit(inline="always")
+@jitable
 def _advance(
     costs: np.ndarray, before: np.ndarray, least: Any, contrast: Any, after: np.ndarray, total: np.ndarray
 ) -> np.int16:
@@ -98,7 +99,7 @@ def _advance(
     return new_least
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _aggregate(costs: np.ndarray, guide: np.ndarray, known: Mask) -> np.ndarray:
     height, width, count = costs.shape
     total = np.zeros(costs.shape, np.int16)
@@ -123,7 +124,7 @@ def _aggregate(costs: np.ndarray, guide: np.ndarray, known: Mask) -> np.ndarray:
     return total
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _choose(
     total: np.ndarray, known: Mask, usable: Mask, start: Positions, step: np.ndarray
 ) -> tuple[np.ndarray, Mask]:
