@@ -1,6 +1,7 @@
 """A small grey copy of a whole photo, and its features."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -66,7 +67,7 @@ class FeatureCache:
     def __init__(self) -> None:
         self._known: dict[bytes, Keypoints] = {}
 
-    def describe(self, photos: list[tuple[Image, Mask | None]]) -> list[ImageFeatures]:
+    def describe(self, photos: Sequence[tuple[Image, Mask | None]]) -> list[ImageFeatures]:
         """Each photo comes with what is hidden in it, if anything is."""
         pixels = FEATURE_PIXELS if len(photos) <= FEW_PHOTOS else FEATURE_PIXELS // 2
         divided = parallel_map(lambda photo: _divide(*photo, pixels), photos)

@@ -92,7 +92,7 @@ def _soft_weights(
     confidence, packed = (part[kept].to(device) for part in (prediction.confidence, prediction.packed))
     weights = np.zeros((len(allowed) + 1, *masks.shape[2:]), np.float32)
     weights[[*kept, -1]] = (
-        predict_weights(inputs, confidence * masks, packed, networks and networks.mpf)[:, 0].cpu().numpy()
+        predict_weights(inputs, confidence * masks, packed, networks.mpf if networks else None)[:, 0].cpu().numpy()
     )
     return weights
 

@@ -56,4 +56,4 @@ class Runtime:
 
     @torch.no_grad()
     def _run_on(self, device: str, work: Callable[[str, Networks | None], Answer]) -> Answer:
-        return work(device, self._weights and load_networks(self._weights, device))
+        return work(device, load_networks(self._weights, device) if self._weights else None)

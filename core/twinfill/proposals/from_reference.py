@@ -84,7 +84,9 @@ def _warp_by_depth(window: Window, alignment: DenseAlignment, runtime: Runtime) 
         return {}
     wide, close = window.wide.frame, window.close.frame
     target_points = transform_points(wide.from_photo, close.points)
-    surfaces = runtime.run(lambda _, networks: complete_parallax(stereo, dense, networks and networks.completion))
+    surfaces = runtime.run(
+        lambda _, networks: complete_parallax(stereo, dense, networks.completion if networks else None)
+    )
     warps = {}
     for kind, surface in zip((Kind.PARALLAX, Kind.SMOOTH), surfaces, strict=True):
         reference_points, stretch = reproject(stereo, dense, surface, target_points)
