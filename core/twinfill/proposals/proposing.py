@@ -19,7 +19,7 @@ from twinfill.proposals.pins import propose_from_pins
 from twinfill.proposals.selection import MAX_DENSE, rank_references
 from twinfill.proposals.single_photo import SinglePhotoProposer
 from twinfill.proposals.spec import ProposalSpec
-from twinfill.proposals.swap import propose_swap
+from twinfill.proposals.swap.rim import propose_swap
 
 
 @dataclass(frozen=True, eq=False)
