@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from twinfill.imaging.boxes import Box, Image, Mask
-from twinfill.imaging.filters import gaussian_blur
+from twinfill.imaging.filters import dilate, gaussian_blur
 from twinfill.imaging.pixels import as_float
 
 RIM_WIDTH = 4
@@ -15,6 +15,8 @@ RIM_SIGMA = 2.5
 """How far the step is carried in, at least. Farther hides it better, and smears an edge that does not meet."""
 RIM_FADE = 0.1
 """Where the rim has less weight than this, its step dies away. Lower carries it farther."""
+ADJACENT_WEIGHT = 15
+"""The pixels that touch the hole count so much more. Higher follows fine detail, and carries grain in too."""
 SCAN_LINES = 128
 PROFILE = 16
 """Steps along each line that leaves the hole. Its outer half shows what is usual there."""
@@ -26,13 +28,18 @@ WIDEST_FRINGE = 0.02
 """As a part of the photo's length. What is wider is taken for scenery."""
 
 
+def rim_weights(hole: Mask) -> np.ndarray:
+    """The `rim` of `rim_correction`."""
+    return (dilate(hole, RIM_WIDTH) + np.float32(ADJACENT_WEIGHT) * dilate(hole, 1)) * ~hole
+
+
 def rim_correction(
     step: Any, rim: Any, sigma: float = RIM_SIGMA, blur: Callable[[Any, float], Any] = gaussian_blur
 ) -> Any:
     """What to add to a fill: its step from the photo, carried in from the rim by normalised convolution.
 
-    `step` is (h, w, 3), and `rim` (h, w) is 1.0 where the step was measured and 0.0 elsewhere. Both are arrays, or
-    tensors with a `blur` for those. It reaches 4 sigma, so squares that overlap by so much agree.
+    `step` is (h, w, 3), and `rim` (h, w) is its weight, which is zero where it was not measured. Both are
+    arrays, or tensors with a `blur` for those. It reaches 4 sigma, so squares that overlap by so much agree.
     """
     return blur(step * rim[..., None], sigma) / (blur(rim, sigma) + RIM_FADE)[..., None]
 

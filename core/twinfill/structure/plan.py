@@ -9,7 +9,7 @@ from twinfill.imaging.boxes import Box, Image, Mask, Segment, Size
 from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Positions, transform_points
-from twinfill.imaging.rim import RIM_SIGMA, RIM_WIDTH, fringe_width, rim_correction
+from twinfill.imaging.rim import RIM_SIGMA, RIM_WIDTH, fringe_width, rim_correction, rim_weights
 from twinfill.imaging.threads import single_threaded_blas
 from twinfill.inputs import Guidance
 from twinfill.progress import NEVER_CANCELLED, CancelToken
@@ -54,7 +54,7 @@ class StructurePlan:
         drawn, fill = dilate(hole, RIM_WIDTH), photo.copy()
         fill[drawn] = self.colours_at(transform_points(frame.to_photo, positions_of(drawn)), frame.step)
         sigma = max(self.rim_sigma / frame.step, RIM_SIGMA)
-        fill += rim_correction(photo - fill, (drawn & ~hole).astype(np.float32), sigma)
+        fill += rim_correction(photo - fill, rim_weights(hole), sigma)
         np.copyto(photo, fill, where=hole[..., None])
         return photo.clip(0, None if self._original.pixels.dtype.kind == "f" else 1)
 
