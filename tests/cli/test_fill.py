@@ -148,7 +148,7 @@ def test_the_output_options_reach_the_file_and_losses_are_told(twinfill, street)
     fill = "fill a.jpg --mask dot.png"
     assert twinfill(f"{fill} -o b.jpg --quality 30 --strip-metadata") == (
         0,
-        ["twinfill: b.jpg: JPEG is lossy, so the whole photo was compressed anew."],
+        ["twinfill: b.jpg: JPEG is lossy, so the whole photo is compressed anew."],
     )
     assert not opened(street / "b.jpg").getexif()
     assert (street / "b.jpg").stat().st_size < (street / "a.jpg").stat().st_size / 3

@@ -2,6 +2,9 @@
 
 import io
 import struct
+import subprocess
+import sys
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -127,3 +130,39 @@ def segment(marker, body):
 
 def mean_error(first, second):
     return np.abs(np.asarray(first, float) - second).mean()
+
+
+def write_dng(path):
+    """A small preview in front of the sensor's data, as cameras do it."""
+    sensor = (texture(128, 96, 1, np.uint16)[..., 0] >> 4).astype(np.uint16)
+    identity = [number for row in np.eye(3, dtype=int).ravel() for number in (row, 1)]
+    camera = [(50706, "B", 4, (1, 4, 0, 0)), (271, "s", 0, "Twin"), (272, "s", 0, "Raw"), (50721, "2i", 9, identity)]
+    mosaic = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2)), (50717, "H", 1, 4095)]
+    with tifffile.TiffWriter(path) as file:
+        file.write(texture(32, 24), subfiletype=1, subifds=1, extratags=camera, metadata=None)
+        file.write(sensor, photometric="cfa", extratags=mosaic, metadata=None)
+    return path
+
+
+def photoshop_block(resources):
+    packed = (struct.pack(">4sH2xI", b"8BIM", key, len(data)) + data + bytes(len(data) % 2) for key, data in resources)
+    return b"Photoshop 3.0\0" + b"".join(packed)
+
+
+def with_thumbnail(exif, thumbnail):
+    """Link a second directory, as cameras do."""
+    block = bytearray(exif[6:])
+    link = 10 + 12 * int.from_bytes(block[8:10])
+    struct.pack_into(">I", block, link, len(block))
+    entries = struct.pack(">H" + "HHII" * 2 + "I", 2, 513, 4, 1, len(block) + 30, 514, 4, 1, len(thumbnail), 0)
+    return exif[:6] + block + entries + thumbnail
+
+
+def xmp_description(packet):
+    return ElementTree.fromstring(packet).find(".//{*}Description").attrib
+
+
+def run_python(program, *arguments):
+    return subprocess.run(
+        [sys.executable, "-c", program, *arguments], check=True, capture_output=True, text=True
+    ).stdout

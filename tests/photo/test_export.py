@@ -12,8 +12,18 @@ from psd_tools import PSDImage
 from tests.photo import files
 from tests.photo.files import FILL_COLOUR, mean_error, opened, refill, samples_of, save, save_tiff, texture
 from twinfill.errors import InputError
+from twinfill.imaging.boxes import Box
 from twinfill.imaging.filters import dilate
-from twinfill.photo import EXPORT_FORMATS, export_photo, export_suffix, for_display, read_photo
+from twinfill.photo import (
+    EXPORT_FORMATS,
+    Patch,
+    composite,
+    export_photo,
+    export_suffix,
+    for_display,
+    losses,
+    read_photo,
+)
 from twinfill.photo.profiles import ADOBE_RGB
 
 sides, orientations, seeds = st.integers(1, 70), st.integers(1, 8), st.integers(0, 1000)
@@ -143,7 +153,7 @@ def test_further_pages_stay_in_a_tiff_but_a_thumbnail_does_not(tmp_path):
     with tifffile.TiffFile(refill(source)[0]) as result:
         assert len(result.pages) == 2
         assert np.array_equal(result.pages[1].asarray(), second)
-    assert refill(source, ".png")[2] == ["Its further pages are not in the PNG."]
+    assert refill(source, ".png")[2] == [losses.PREVIEW_PAGE, "Its further pages are not in the PNG."]
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
@@ -196,3 +206,17 @@ def test_a_photo_with_no_fill_comes_out_as_it_went_in(tmp_path, suffix):
     source, path = save(tmp_path / "a.jpg", texture()), tmp_path / f"b{suffix}"
     export_photo(read_photo(source), [], path)
     assert np.array_equal(PIL.Image.open(path).convert("RGB"), opened(source))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_psds_fill_reaches_past_its_mask_and_references_come_hidden(tmp_path, dtype):
+    photo = read_photo(save_tiff(tmp_path / "a.tif", texture(dtype=dtype)))
+    box, hole = Box(10, 10, 50, 40), np.pad(np.ones((10, 20), bool), 10)
+    fill = Patch(box, texture(40, 30, dtype=dtype, seed=1), hole)
+    export_photo(photo, [fill], tmp_path / "a.psd", hidden_layers=[("港.jpg", Patch(box, fill.pixels[::-1], ~hole))])
+    _, layer, reference = PSDImage.open(tmp_path / "a.psd")
+    assert np.array_equal(np.rint(layer.numpy("color") * files.white(dtype)), fill.pixels)
+    assert np.array_equal(layer.numpy("mask")[..., 0], hole)
+    assert (layer.visible, reference.visible, reference.name) == (True, False, "港.jpg")
+    assert np.array_equal(reference.numpy("shape")[..., 0], ~hole)
+    assert np.array_equal(read_photo(tmp_path / "a.psd").pixels, composite(photo, [fill])[0])

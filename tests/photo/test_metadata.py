@@ -1,6 +1,5 @@
 import base64
 import io
-import struct
 
 import numpy as np
 import PIL.Image
@@ -14,10 +13,12 @@ from tests.photo.files import (
     ORIENTATION,
     camera_exif,
     opened,
+    photoshop_block,
     refill,
     save,
     segment,
     texture,
+    with_thumbnail,
     xmp_packet,
 )
 from twinfill.photo import read_photo
@@ -29,20 +30,6 @@ CAPTION = b"\x1c\x02\x78\x00\x05Quay."
 
 def exif_of(path):
     return (PIL.Image.open(io.BytesIO(path.read_bytes())) if path.suffix == ".tif" else opened(path)).getexif()
-
-
-def photoshop_block(resources):
-    packed = (struct.pack(">4sH2xI", b"8BIM", key, len(data)) + data + bytes(len(data) % 2) for key, data in resources)
-    return b"Photoshop 3.0\0" + b"".join(packed)
-
-
-def with_thumbnail(exif, thumbnail):
-    """Link a second directory, as cameras do."""
-    block = bytearray(exif[6:])
-    link = 10 + 12 * int.from_bytes(block[8:10])
-    struct.pack_into(">I", block, link, len(block))
-    entries = struct.pack(">H" + "HHII" * 2 + "I", 2, 513, 4, 1, len(block) + 30, 514, 4, 1, len(thumbnail), 0)
-    return exif[:6] + block + entries + thumbnail
 
 
 @pytest.fixture
@@ -157,8 +144,8 @@ def test_metadata_too_long_for_a_jpeg_loses_only_its_longest_part(tmp_path):
     path, _, notes = refill(source, ".jpg")
     assert "Grün".encode() in opened(path).info["xmp"]
     assert exif_of(path).get_ifd(EXIF_IFD) == {0x9003: "2024:05:06 07:08:09"}
-    assert "the maker note was left out" in notes[1]
-    assert "my:History was left out" in notes[2]
+    assert "the maker note is left out" in notes[1]
+    assert "my:History is left out" in notes[2]
 
 
 @pytest.mark.parametrize("seed", range(40))

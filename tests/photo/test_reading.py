@@ -1,3 +1,4 @@
+import io
 import pickle
 import struct
 import zlib
@@ -5,11 +6,30 @@ import zlib
 import numpy as np
 import PIL.Image
 import pytest
-import tifffile
 
-from tests.photo.files import STORED, camera_exif, mean_error, save, save_heic, save_tiff, texture
+from tests.photo.files import (
+    STORED,
+    camera_exif,
+    mean_error,
+    refill,
+    samples_of,
+    save,
+    save_heic,
+    save_tiff,
+    texture,
+    write_dng,
+)
 from twinfill.errors import InputError
-from twinfill.photo import check_photo, decode_photo, read_photo
+from twinfill.photo import (
+    capture_time,
+    check_photo,
+    decode_photo,
+    export_photo,
+    export_suffix,
+    losses,
+    read_photo,
+    read_thumbnail,
+)
 from twinfill.photo.formats import JPEG
 
 SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".avif", ".heic", ".bmp"]
@@ -82,18 +102,6 @@ def test_photos_survive_pickling(tmp_path):
     assert photos[0].original.format is JPEG
 
 
-def write_dng(path):
-    """A small preview in front of the sensor's data, as cameras do it."""
-    sensor = (texture(128, 96, 1, np.uint16)[..., 0] >> 4).astype(np.uint16)
-    identity = [number for row in np.eye(3, dtype=int).ravel() for number in (row, 1)]
-    camera = [(50706, "B", 4, (1, 4, 0, 0)), (271, "s", 0, "Twin"), (272, "s", 0, "Raw"), (50721, "2i", 9, identity)]
-    mosaic = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2)), (50717, "H", 1, 4095)]
-    with tifffile.TiffWriter(path) as file:
-        file.write(texture(32, 24), subfiletype=1, subifds=1, extratags=camera, metadata=None)
-        file.write(sensor, photometric="cfa", extratags=mosaic, metadata=None)
-    return path
-
-
 @pytest.mark.parametrize("name", ["a.DNG", "a.tif"])
 def test_raw_opens_at_full_size(tmp_path, name):
     photo = read_photo(write_dng(tmp_path / name))
@@ -137,3 +145,88 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path):
     assert check_photo(claim(16_320, 12_240)) == (16_320, 12_240)
     with pytest.raises(InputError, match="30000x20000 is over the limit of 250 megapixels"):
         read_photo(claim(30_000, 20_000))
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_that_lacks_only_its_end_marker_opens_and_exports_quietly(tmp_path, capfd, progressive):
+    whole = read_photo(path := save(tmp_path / "a.jpg", texture(), progressive=progressive))
+    path.write_bytes(whole.data[:-2])
+    assert np.array_equal(read_photo(path).pixels, whole.pixels)
+    assert np.array_equal(read_photo(refill(path)[0]).pixels[:8], whole.pixels[:8])
+    assert not capfd.readouterr().err
+
+
+def test_a_jpeg_with_an_odd_scan_header_exports_quietly_and_is_no_other_files_fault(tmp_path, capfd):
+    data = save(path := tmp_path / "odd.jpg", texture()).read_bytes()
+    path.write_bytes(data.replace(b"\x03\x11\x00\x3f\x00", b"\x03\x11\x00\x00\x00", 1))
+    assert path.read_bytes() != data
+    refill(path)
+    assert not capfd.readouterr().err
+    with pytest.raises(InputError, match=r"^cut\.png: the file is damaged, cut off or coded in a rare way$"):
+        decode_photo(save(tmp_path / "a.png", texture()).read_bytes()[:500], "cut.png")
+
+
+def test_a_tiff_in_a_rare_compression_opens_or_is_refused_by_that_name(tmp_path):
+    coded = save(io.BytesIO(), texture(), format="JPEG", quality=95).getvalue()
+
+    def tiff(compression):
+        """One strip that is a whole JPEG, as old scanners wrote it."""
+        tags = {256: 96, 257: 64, 258: 8, 259: compression, 262: 6, 273: 200, 277: 3, 278: 64, 279: len(coded)}
+        tags |= {512: 1, 513: 200, 514: len(coded)}
+        entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+        return (b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries).ljust(200, b"\0") + coded
+
+    assert mean_error(decode_photo(tiff(6), "a.tif").pixels, texture()) < 3
+    with pytest.raises(InputError, match="JPEG 2000 compression"):
+        decode_photo(tiff(34712), "a.tif")
+
+
+def test_floats_open_at_their_own_range_and_stay_so_outside_the_hole(tmp_path):
+    samples = texture(dtype=np.float32) * 40
+    samples[0, :3, 0] = -1, np.nan, np.inf
+    pixels = read_photo(source := save_tiff(tmp_path / "a.tif", samples)).pixels
+    assert np.array_equal(pixels[1:], samples[1:])
+    assert pixels[0, :3, 0].tolist() == [0, 0, pixels.max()]
+    path, hole, _ = refill(source)
+    assert np.array_equal(samples_of(path)[~hole], samples[~hole], equal_nan=True)
+    assert "above white is clipped" in refill(source, ".png")[2][0]
+
+
+@pytest.mark.parametrize("size", [(96, 64), (33, 1000), (64, 64)])
+@pytest.mark.parametrize("boxed", [False, True])
+def test_jpeg_xl_opens_with_its_metadata(tmp_path, size, boxed):
+    import pillow_jxl  # noqa: F401
+
+    metadata = {"exif": camera_exif(), "use_container": True, "compress_metadata": size == (64, 64)} if boxed else {}
+    path = save(tmp_path / "a.jxl", pixels := texture(*size, 4), lossless=True, effort=1, **metadata)
+    photo = read_photo(path)
+    assert np.array_equal(np.dstack([photo.pixels, photo.alpha]), pixels)
+    assert (check_photo(path), export_suffix(photo), photo.original.left_out) == (size, ".png", ())
+    assert (b"Photographer" in refill(path, ".jpg")[0].read_bytes()) == boxed
+
+
+def test_a_gif_opens(tmp_path):
+    path = save(tmp_path / "a.gif", texture())
+    assert np.array_equal(read_photo(path).pixels, PIL.Image.open(path).convert("RGB"))
+
+
+@pytest.mark.parametrize(("channels", "dtype"), [(1, np.uint8), (3, np.uint16), (4, np.uint8), (4, np.uint16)])
+def test_a_psd_opens_as_its_flattened_picture_and_says_that_its_layers_would_go(tmp_path, channels, dtype):
+    source = save_tiff(
+        tmp_path / "a.tif", texture(channels=channels, dtype=dtype), resolution=(300, 300), resolutionunit="inch"
+    )
+    flat, layered = (read_photo(refill(source, suffix)[0]) for suffix in (".png", ".psd"))
+    assert mean_error(layered.pixels, flat.pixels) < 1
+    assert (layered.pixels.dtype, layered.original.left_out) == (dtype, (losses.LAYERS,))
+    assert layered.original.metadata.dpi == pytest.approx((300, 300))
+    assert np.array_equal(layered.alpha, flat.alpha)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES[:-1])
+def test_a_thumbnail_is_small_and_upright_and_the_capture_time_is_read(tmp_path, suffix):
+    source = save(tmp_path / "a.jpg", STORED[6](texture()), quality=95, exif=camera_exif(6, x9291="25"))
+    photo, path = read_photo(source), tmp_path / f"b{suffix}"
+    export_photo(photo, [], path)
+    assert mean_error(read_thumbnail(path, 48), texture()[::2, ::2]) < 4
+    assert capture_time(path) == 1714979289.25
+    assert capture_time(save(tmp_path / "plain.png", texture())) is None

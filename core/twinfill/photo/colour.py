@@ -28,7 +28,7 @@ def to_pixels(raster: Raster) -> Image:
         opacity = np.maximum(as_float(raster.alpha), np.float32(1e-6))[..., None]
         samples = icc.at_depth(as_float(samples) / opacity, samples.dtype)
     if samples.dtype.kind == "f":
-        samples = np.nan_to_num(np.clip(samples, 0, 1), copy=False)
+        samples = _as_light(samples)
     match raster.model:
         case ColourModel.GREY:
             return cv2.cvtColor(samples, cv2.COLOR_GRAY2RGB)
@@ -39,6 +39,14 @@ def to_pixels(raster: Raster) -> Image:
             lab[..., 0] = samples[..., 0]
             return icc.from_lab(lab * _lab_steps(samples.dtype), PROPHOTO_RGB)
     return samples
+
+
+def _as_light(samples: np.ndarray) -> np.ndarray:
+    """Floats keep their own range above 1. What is negative or no number counts as black, and infinity as the peak."""
+    if samples.min() >= 0 and np.isfinite(samples.max()):
+        return samples
+    peak = samples.max(initial=1, where=np.isfinite(samples))
+    return np.nan_to_num(np.clip(samples, 0, peak), copy=False)
 
 
 def to_samples(pixels: Image, alpha: np.ndarray | None, like: Raster) -> np.ndarray:

@@ -44,6 +44,8 @@ AVIF = Format("AVIF", (".avif",), 12, max_side=16_384, holds_hdr=True)
 HEIC = Format("HEIC", (".heic", ".heif", ".hif"), 12, max_side=16_384, holds_hdr=True)
 BMP = Format("BMP", (".bmp",), 8, (ColourModel.GREY, ColourModel.RGB))
 PSD = Format("Layered PSD", (".psd",), 16, (ColourModel.GREY, ColourModel.RGB), 30_000)
+GIF = Format("GIF", (".gif",))
+JXL = Format("JXL", (".jxl",))
 RAW = Format(
     "camera RAW",
     (
@@ -55,4 +57,4 @@ RAW = Format(
 
 WRITABLE = (JPEG, PNG, TIFF, WEBP, AVIF, HEIC, BMP, PSD)
 EXPORT_FORMATS = {kind.name: kind.suffixes for kind in WRITABLE}
-OPEN_SUFFIXES = (*(suffix for kind in (*WRITABLE, RAW) if kind is not PSD for suffix in kind.suffixes), ".mpo")
+OPEN_SUFFIXES = (*(suffix for kind in (*WRITABLE, GIF, JXL, RAW) for suffix in kind.suffixes), ".mpo")

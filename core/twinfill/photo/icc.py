@@ -2,9 +2,7 @@
 
 import functools
 import hashlib
-import tempfile
 import threading
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,6 +11,7 @@ import pyvips
 from twinfill.imaging.pixels import white_of
 from twinfill.photo import vips
 from twinfill.photo.profiles import LEVELS, REC_709, rgb_profile
+from twinfill.photo.scratch import scratch_folder
 
 # Two profiles are one if no colour of this grid moves by more than a level in 255.
 PROBE = np.moveaxis(np.mgrid[16:256:44, 16:256:44, 16:256:44], 0, -1).reshape(36, 6, 3).astype(np.uint8)
@@ -96,13 +95,7 @@ def _file_of(profile: bytes | None) -> str:
     if profile is None:
         return "srgb"
     with _writing:
-        path = Path(_folder().name, hashlib.sha256(profile).hexdigest() + ".icc")
+        path = scratch_folder() / f"{hashlib.sha256(profile).hexdigest()}.icc"
         if not path.is_file() or path.stat().st_size != len(profile):
-            path.parent.mkdir(mode=0o700, exist_ok=True)  # Systems clear old temporary files under a running editor.
             path.write_bytes(profile)
     return str(path)
-
-
-@functools.cache
-def _folder() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="twinfill-", ignore_cleanup_errors=True)

@@ -8,6 +8,7 @@ import numpy as np
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Box, Mask, Size
 from twinfill.imaging.pixels import white_of
+from twinfill.photo.atomic import PUBLIC
 from twinfill.photo.colour import to_pixels
 from twinfill.photo.export import write_picture
 from twinfill.photo.formats import ColourModel
@@ -47,8 +48,8 @@ def read_mask(path: Path, size: Size, *, invert: bool = False) -> Mask:
     return mask
 
 
-def write_mask(mask: Mask, path: Path) -> None:
-    write_picture(mask * np.uint8(255), path, text=OWN_MARK)
+def write_mask(mask: Mask, path: Path, *, permissions: int = PUBLIC) -> None:
+    write_picture(mask * np.uint8(255), path, text=OWN_MARK, permissions=permissions)
 
 
 def grow_mask(mask: Mask, pixels: int) -> Mask:

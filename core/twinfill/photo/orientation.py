@@ -21,6 +21,13 @@ def upright(stored: np.ndarray, orientation: int) -> np.ndarray:
     return result.reshape(*result.shape[:2], *stored.shape[2:])
 
 
+def upright_points(stored: np.ndarray, orientation: int) -> np.ndarray:
+    """For (points, 2), as parts of the width and height."""
+    points = stored[:, ::-1] if orientation in TRANSPOSED else stored
+    rows, columns = MIRRORED.get(orientation, (False, False))
+    return np.where([columns, rows], 1 - points, points)
+
+
 def turned(pair: tuple[Number, Number], orientation: int) -> tuple[Number, Number]:
     """A size or a resolution, from stored to upright or back."""
     return (pair[1], pair[0]) if orientation in TRANSPOSED else pair

@@ -22,18 +22,20 @@ CRISPNESS = 40
 
 @dataclass(frozen=True, eq=False)
 class Patch:
-    """`pixels`, `hole` and `alpha` all have the size of `box`. Only what `hole` marks is ever written."""
+    """`pixels`, `hole` and `alpha` all have the size of `box`. Only what `hole` marks changes the photo."""
 
     box: Box
     pixels: Image
     hole: Mask
     alpha: np.ndarray | None = None
+    is_swap: bool = False
+    """Whether it shows the same person from another shot, whose face tag then stays."""
 
 
-def cut_patch(tile: Tile, hole: Mask, alpha: np.ndarray | None) -> Patch:
+def cut_patch(tile: Tile, hole: Mask, alpha: np.ndarray | None, *, is_swap: bool = False) -> Patch:
     """From a full-size tile of a result, and the whole photo's hole and alpha."""
     filled = None if alpha is None else filled_alpha(alpha, hole, tile.box)
-    return Patch(tile.box, tile.pixels, hole[tile.box.slices].copy(), filled)
+    return Patch(tile.box, tile.pixels, hole[tile.box.slices].copy(), filled, is_swap)
 
 
 def filled_alpha(alpha: np.ndarray, hole: Mask, box: Box) -> np.ndarray:
@@ -56,12 +58,18 @@ def filled_alpha(alpha: np.ndarray, hole: Mask, box: Box) -> np.ndarray:
 
 def composite(photo: Photo, patches: Sequence[Patch]) -> tuple[Image, np.ndarray | None]:
     """The whole photo's RGB and alpha, with the patches applied in order."""
-    pixels, alpha = photo.pixels.copy(), None if photo.alpha is None else photo.alpha.copy()
+    pixels = photo.pixels.copy()
     for patch in patches:
         np.copyto(pixels[patch.box.slices], patch.pixels, where=patch.hole[..., None])
+    return pixels, composite_alpha(photo, patches)
+
+
+def composite_alpha(photo: Photo, patches: Sequence[Patch]) -> np.ndarray | None:
+    alpha = None if photo.alpha is None else photo.alpha.copy()
+    for patch in patches:
         if alpha is not None and patch.alpha is not None:
             np.copyto(alpha[patch.box.slices], patch.alpha, where=patch.hole)
-    return pixels, alpha
+    return alpha
 
 
 def composite_samples(photo: Photo, patches: Sequence[Patch]) -> tuple[np.ndarray, np.ndarray | None]:

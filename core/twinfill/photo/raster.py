@@ -7,12 +7,11 @@ import numpy as np
 
 from twinfill.imaging.boxes import Image, Mask, Size
 from twinfill.imaging.pixels import white_of
+from twinfill.photo.atomic import PUBLIC
 from twinfill.photo.formats import PNG, ColourModel, Format
 from twinfill.photo.metadata import Metadata
 
 NEARLY_OPAQUE = 0.98  # Lossy formats wobble by a few levels.
-HIDDEN_PICTURES = "Its HDR gain map, depth map, video or other further picture was left out: it shows what was removed."
-FURTHER_FRAMES = "Only the first of its frames was kept."
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +36,8 @@ class Raster:
     cicp: tuple[int, int] | None = None
     """Primaries and transfer curve, as numbered by ITU-T H.273."""
     metadata: Metadata = field(default_factory=Metadata)
+    gain_map: bytes = field(default=b"", repr=False)
+    """A JPEG of how much brighter each pixel is on an HDR screen, stored as the file's rows are."""
     left_out: tuple[str, ...] = ()
     """A sentence for each thing in the file that no export carries."""
 
@@ -58,6 +59,9 @@ class Photo:
     """An RGB ICC profile, or None for sRGB."""
     is_grey: bool = False
     decoded: Raster | None = field(default=None, repr=False)
+    permissions: int = PUBLIC
+    """The most that a file made from it may allow."""
+    is_raw: bool = False
 
     @property
     def size(self) -> Size:

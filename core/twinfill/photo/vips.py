@@ -36,10 +36,10 @@ def format_of(file: File) -> str:
     return pyvips.ffi.string(loader).decode().removeprefix("VipsForeignLoad").removesuffix("Source").lower()
 
 
-def load(file: File, **options: Any) -> Image:
+def load(file: File, fail_on: str = "error", **options: Any) -> Image:
     """Reads only the header until pixels are asked for, and fails then if they are cut off."""
     source = source_of(file)
-    image = Image.new_from_source(source, "", access="sequential", fail_on="error", **options)
+    image = Image.new_from_source(source, "", access="sequential", fail_on=fail_on, **options)
     image._references.append(source)  # pyvips lets the bytes go while libvips still points into them.
     return image
 

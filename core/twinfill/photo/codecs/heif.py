@@ -9,11 +9,12 @@ import pillow_heif
 import pyvips
 
 from twinfill.imaging.boxes import Size
-from twinfill.photo import vips
+from twinfill.photo import losses, vips
+from twinfill.photo.codecs import trailer
 from twinfill.photo.formats import AVIF, HEIC, ColourModel
 from twinfill.photo.metadata import Metadata, exif
 from twinfill.photo.profiles import ADOBE_RGB, SRGB, cicp_profile
-from twinfill.photo.raster import FURTHER_FRAMES, HIDDEN_PICTURES, Raster, split_alpha, with_alpha
+from twinfill.photo.raster import Raster, split_alpha, with_alpha
 
 HEIC_QUALITY, AVIF_QUALITY = 70, 90  # Each at least as close to the original as JPEG at 95.
 # At this quality, slower settings take four times as long and save few bytes.
@@ -38,7 +39,14 @@ def decode(data: bytes) -> Raster:
     nclx = info.get("nclx_profile")
     cicp = (nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None
     implied = cicp_profile(cicp) if cicp else None
-    has_more = info.get("aux") or info.get("depth_images") or b"tmap" in data[: int.from_bytes(data[:4])]
+    auxiliary = " ".join(info.get("aux") or ())
+    left_out = {
+        losses.GAIN_MAP: "gainmap" in auxiliary or b"tmap" in data[: int.from_bytes(data[:4])],
+        losses.DEPTH_MAP: info.get("depth_images"),
+        losses.MATTE: any("gainmap" not in name for name in auxiliary.split()),
+        losses.VIDEO: trailer.video_start(data) is not None,
+        losses.FURTHER_FRAMES: len(heif) > 1,
+    }
     return Raster(
         AVIF if is_avif else HEIC,
         samples,
@@ -51,14 +59,14 @@ def decode(data: bytes) -> Raster:
         implied_profile=implied,
         cicp=cicp if implied else None,
         metadata=Metadata(exif.without_prefix(info.get("exif")), info.get("xmp") or b""),
-        left_out=(HIDDEN_PICTURES,) * bool(has_more) + (FURTHER_FRAMES,) * (len(heif) > 1),
+        left_out=tuple(note for note, applies in left_out.items() if applies),
     )
 
 
-def encode(raster: Raster, file: BinaryIO, quality: int | None) -> list[str]:
+def encode(raster: Raster, file: BinaryIO, quality: int | None) -> None:
     if raster.format is AVIF:
         file.write(_avif(raster, quality or AVIF_QUALITY))
-        return []
+        return
     channels = np.ascontiguousarray(with_alpha(raster.samples, raster.alpha))
     primaries, transfer = raster.cicp or ((UNSPECIFIED, UNSPECIFIED) if raster.profile else (1, SRGB))
     pillow_heif.encode(
@@ -77,7 +85,6 @@ def encode(raster: Raster, file: BinaryIO, quality: int | None) -> list[str]:
         exif=exif.PREFIX + raster.metadata.exif if raster.metadata.exif else None,
         xmp=raster.metadata.xmp or None,
     )
-    return []
 
 
 def _avif(raster: Raster, quality: int) -> bytes:

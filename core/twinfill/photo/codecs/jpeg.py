@@ -1,94 +1,113 @@
 """JPEG. libvips codes the pixels; the segments around them are carried here, since it would rewrite EXIF."""
 
-import re
 import struct
 from typing import BinaryIO
 
-from twinfill.photo import vips
+import numpy as np
+import pyvips
+
+from twinfill.errors import InputError
+from twinfill.photo import losses, vips
+from twinfill.photo.codecs import jpeg_segments, ultra_hdr
+from twinfill.photo.codecs.jpeg_segments import (
+    APP1,
+    APP2,
+    APP13,
+    COMMENT,
+    ICC_PREFIX,
+    JFIF,
+    XMP_PREFIX,
+    Segment,
+    bodies,
+    split,
+)
 from twinfill.photo.formats import JPEG
 from twinfill.photo.metadata import Metadata, exif, photoshop, xmp
-from twinfill.photo.raster import HIDDEN_PICTURES, Raster
+from twinfill.photo.raster import Raster
 
-START, SCAN, JFIF, APP1, APP2, APP13, ADOBE, COMMENT = b"\xff\xd8", 0xDA, 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0xFE
-XMP_PREFIX, ICC_PREFIX = b"http://ns.adobe.com/xap/1.0/\0", b"ICC_PROFILE\0"
 EXTENDED_XMP_PREFIX = b"http://ns.adobe.com/xmp/extension/\0"
-MARKER = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
 MAX_SEGMENT_BYTES = 65_533
 DEFAULT_QUALITY = 95
+MAX_ASPECT_ERROR = 0.03  # A gain map of another shape was left behind by a program that cropped or turned the photo.
 
-Segment = tuple[int, bytes]
+
 size_of = vips.size_of
 
 
 def decode(data: bytes) -> Raster:
-    image = vips.load(data)
     segments, _ = split(data)
-
-    def find(marker: int, prefix: bytes) -> list[bytes]:
-        return [body[len(prefix) :] for kind, body in segments if kind == marker and body.startswith(prefix)]
-
-    block = exif.without_prefix(next(iter(find(APP1, exif.PREFIX)), None))
-    comments = [comment.decode(errors="surrogateescape") for comment in find(COMMENT, b"")]
+    if any(kind in jpeg_segments.FRAMES and body[0] != 8 for kind, body in segments):
+        raise InputError("it is a JPEG of more than 8 bits, which cannot be read")
+    header, samples = vips.load(data), pixels_of(data)
+    block = exif.without_prefix(next(iter(bodies(segments, APP1, exif.PREFIX)), None))
+    comments = [comment.decode(errors="surrogateescape") for comment in bodies(segments, COMMENT)]
     metadata = Metadata(
         exif=block,
-        xmp=next(iter(find(APP1, XMP_PREFIX)), b""),
-        photoshop=photoshop.parsed(b"".join(find(APP13, photoshop.PREFIX))),
+        xmp=next(iter(bodies(segments, APP1, XMP_PREFIX)), b""),
+        photoshop=photoshop.parsed(b"".join(bodies(segments, APP13, photoshop.PREFIX))),
         text={"Comment": "\n".join(comments)} if comments else {},
         dpi=exif.dpi_of(block) or jfif_dpi(data),
     )
-    has_more = (
-        find(APP2, b"MPF\0") or find(APP1, EXTENDED_XMP_PREFIX) or re.search(b"MotionPhoto|MicroVideo", metadata.xmp)
-    )
+    gain_map, left_out = ultra_hdr.further_content(data)
+    if gain_map and not _fits(gain_map, header):
+        gain_map, left_out = b"", (losses.GAIN_MAP, *left_out)
+    if extension := b"".join(bodies(segments, APP1, EXTENDED_XMP_PREFIX)):
+        left_out += (losses.DEPTH_MAP,) * (b"Depth" in extension) + (losses.EXTENDED_XMP,)
     return Raster(
         JPEG,
-        vips.to_array(image),
-        vips.model_of(image),
+        samples,
+        vips.model_of(header),
         lossless=False,
         orientation=exif.orientation_of(block),
-        profile=vips.field(image, "icc-profile-data"),
+        profile=vips.field(header, "icc-profile-data"),
         metadata=metadata,
-        left_out=(HIDDEN_PICTURES,) if has_more else (),
+        gain_map=gain_map,
+        left_out=left_out,
     )
 
 
-def encode(raster: Raster, file: BinaryIO, quality: int | None) -> list[str]:
-    coded = vips.from_array(raster.samples).jpegsave_buffer(
-        Q=quality or DEFAULT_QUALITY, optimize_coding=True, keep="none"
-    )
-    return write(coded, raster, file)
+def pixels_of(data: bytes) -> np.ndarray:
+    if jpeg_segments.end_of_image(data):
+        return vips.to_array(vips.load(data))
+    # Given its end marker, a file that lacked nothing else decodes with no warning.
+    return vips.to_array(vips.load(jpeg_segments.bare(data), fail_on="warning"))
 
 
-def write(coded: bytes, raster: Raster, file: BinaryIO) -> list[str]:
-    """Write the image in `coded` with the picture's metadata in place of its own."""
+def encode(raster: Raster, file: BinaryIO, quality: int | None) -> None:
+    write(compressed(raster.samples, quality), raster, file)
+
+
+def compressed(samples: np.ndarray, quality: int | None = None) -> bytes:
+    return vips.from_array(samples).jpegsave_buffer(Q=quality or DEFAULT_QUALITY, optimize_coding=True, keep="none")
+
+
+def write(coded: bytes, raster: Raster, file: BinaryIO) -> None:
+    """Write the image in `coded` with the raster's metadata and gain map in place of its own."""
     segments, scans = split(coded)
-    described, notes = _describing(raster)
     units, (x, y) = (1, raster.metadata.dpi) if raster.metadata.dpi else (0, (1, 1))
     density = (min(max(round(dots), 1), 65_535) for dots in (x, y))
     jfif = [(JFIF, struct.pack(">5s3B2H2x", b"JFIF\0", 1, 2, units, *density))]
     # JFIF declares the channels to be grey or YCbCr, so it belongs only where the encoder put one.
-    file.write(joined((jfif if JFIF in dict(segments) else []) + described + needed_to_decode(segments), scans))
-    return notes
+    describing = (jfif if JFIF in dict(segments) else []) + _describing(raster)[0]
+    coding = jpeg_segments.needed_to_decode(segments)
+    if raster.gain_map:
+        file.write(ultra_hdr.joined(describing, coding, scans, raster.gain_map))
+    else:
+        file.write(jpeg_segments.joined(describing + coding, scans))
 
 
-def split(data: bytes) -> tuple[list[Segment], memoryview]:
-    """The segments before the first scan, and all from there on."""
-    segments: list[Segment] = []
-    place = len(START)
-    while match := MARKER.search(data, place):
-        start = match.start()
-        if data[start + 1] == SCAN:
-            return segments, memoryview(data)[start:]
-        place = start + 2 + int.from_bytes(data[start + 2 : start + 4])
-        segments.append((data[start + 1], data[start + 4 : place]))
-    raise EOFError
+def overflow(raster: Raster) -> list[str]:
+    """A sentence for each part of the metadata that is too long for its segment."""
+    return _describing(raster)[1]
 
 
-def joined(segments: list[Segment], scans: memoryview) -> bytes:
-    return b"".join([START, *(struct.pack(">BBH", 0xFF, kind, len(body) + 2) + body for kind, body in segments), scans])
-
-
-def needed_to_decode(segments: list[Segment]) -> list[Segment]:
-    return [(kind, body) for kind, body in segments if kind < JFIF or (kind == ADOBE and body.startswith(b"Adobe"))]
+def _fits(gain_map: bytes, photo: pyvips.Image) -> bool:
+    try:
+        width, height = vips.size_of(gain_map)
+        same_shape = abs(width * photo.height / (height * photo.width) - 1) < MAX_ASPECT_ERROR + 1 / min(width, height)
+        return same_shape and width <= photo.width and photo.bands == 3 and pixels_of(gain_map).shape[2] in (1, 3)
+    except (pyvips.Error, EOFError):
+        return False
 
 
 def jfif_dpi(data: bytes) -> tuple[float, float] | None:
@@ -101,14 +120,16 @@ def jfif_dpi(data: bytes) -> tuple[float, float] | None:
 def _describing(raster: Raster) -> tuple[list[Segment], list[str]]:
     metadata, notes = raster.metadata, []
     block, packet = metadata.exif, metadata.xmp
+    if raster.gain_map:
+        packet = ultra_hdr.announced(packet, raster.gain_map)
     if len(exif.PREFIX + block) > MAX_SEGMENT_BYTES:
         block, lost = exif.without_maker_note(block), "the maker note"
         if len(exif.PREFIX + block) > MAX_SEGMENT_BYTES:
             block, lost = exif.minimal(raster.orientation, metadata.dpi), "EXIF"
-        notes.append(f"JPEG holds only 64 KB of EXIF, so {lost} was left out.")
+        notes.append(f"JPEG holds only 64 KB of EXIF, so {lost} is left out.")
     if len(XMP_PREFIX + packet) > MAX_SEGMENT_BYTES:
         packet, names = xmp.shortened(packet, MAX_SEGMENT_BYTES - len(XMP_PREFIX))
-        notes += [f"JPEG holds only 64 KB of XMP, so {', '.join(names)} was left out."] if names else []
+        notes += [f"JPEG holds only 64 KB of XMP, so {', '.join(names)} is left out."] if names else []
     profile = _pieces(raster.profile or b"", len(ICC_PREFIX) + 2)
     resources = _pieces(photoshop.packed(metadata.photoshop), len(photoshop.PREFIX))
     comments = _pieces(metadata.text.get("Comment", "").encode(errors="surrogateescape"), 0)

@@ -5,19 +5,24 @@ import os
 import shutil
 import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import jpeglib
 import numpy as np
 
 from twinfill.imaging.boxes import Box, Mask
-from twinfill.photo.codecs import jpeg
+from twinfill.photo.codecs import jpeg_segments
+from twinfill.photo.codecs.jpeg_segments import HUFFMAN_FRAMES
+from twinfill.photo.scratch import scratch_folder
 
 SIDE = 8
 DCT = cv2.dct(np.eye(SIDE, dtype=np.float32), flags=cv2.DCT_ROWS).T
 TO_YCC = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32)
-HUFFMAN_FRAMES = (0xC0, 0xC1, 0xC2)
 BLOCKS_AT_ONCE = 4096
 MAX_COEFFICIENT = 1023
 
@@ -26,7 +31,7 @@ _jpeglib = threading.Lock()
 
 def can_patch(data: bytes) -> bool:
     """All but the rare arithmetic-coded files."""
-    return any(kind in HUFFMAN_FRAMES for kind, _ in jpeg.split(data)[0])
+    return any(kind in HUFFMAN_FRAMES for kind, _ in jpeg_segments.split(data)[0])
 
 
 def patched(data: bytes, samples: np.ndarray, changed: Mask) -> bytes:
@@ -41,22 +46,19 @@ def patched(data: bytes, samples: np.ndarray, changed: Mask) -> bytes:
 
 def _black_swapped(data: bytes) -> bytes:
     """Exchange the first and fourth channel in the frame's header. Scans name theirs by id, so they still decode."""
-    segments, scans = jpeg.split(data)
+    segments, scans = jpeg_segments.split(data)
     for index, (kind, body) in enumerate(segments):
         if kind in HUFFMAN_FRAMES:
             segments[index] = kind, body[:6] + body[15:18] + body[9:15] + body[6:9]
-    return jpeg.joined(segments, scans)
+    return jpeg_segments.joined(segments, scans)
 
 
 def _rewritten(data: bytes, samples: np.ndarray, changed: Mask, channels: list[int], library: str) -> bytes:
-    segments, scans = jpeg.split(data)
-    # jpeglib overruns its table on a file with many segments.
-    bare = jpeg.joined(jpeg.needed_to_decode(segments), scans)
-    with _jpeglib, jpeglib.version(library), tempfile.TemporaryDirectory(prefix="twinfill-") as folder:
-        # libjpeg ends the process if a write fails. There are two copies, and the result with new blocks in it.
-        if shutil.disk_usage(folder).free < 4 * len(bare) + 4 * np.count_nonzero(changed) + 2**20:
-            raise OSError(errno.ENOSPC, f"{os.strerror(errno.ENOSPC)} in {Path(folder).parent}")
-        path = Path(folder, "photo.jpg")
+    segments, _ = jpeg_segments.split(data)
+    bare = jpeg_segments.bare(data)  # jpeglib overruns its table on a file with many segments.
+    # There are two copies, and the result with new blocks in it.
+    with _jpeglib_folder(library, room=4 * len(bare) + 4 * int(np.count_nonzero(changed)) + 2**20) as folder:
+        path = folder / "photo.jpg"
         path.write_bytes(bare)
         image = jpeglib.read_dct(path)
         image.markers = None
@@ -76,10 +78,23 @@ def _rewritten(data: bytes, samples: np.ndarray, changed: Mask, channels: list[i
         return path.read_bytes()
 
 
-def _colour_space(segments: list[jpeg.Segment], image: jpeglib.DCTJPEG) -> jpeglib.Colorspace:
+@contextmanager
+def _jpeglib_folder(library: str, *, room: int) -> Iterator[Path]:
+    """jpeglib works only through files. The copies that it makes for itself go here too, where a sweep finds them."""
+    with _jpeglib, jpeglib.version(library), tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
+        if shutil.disk_usage(folder).free < room:  # libjpeg ends the process if a write fails.
+            raise OSError(errno.ENOSPC, f"{os.strerror(errno.ENOSPC)} in {scratch_folder().parent}")
+        jpeglib.dct_jpeg.tempfile = SimpleNamespace(NamedTemporaryFile=partial(tempfile.NamedTemporaryFile, dir=folder))
+        try:
+            yield Path(folder)
+        finally:
+            jpeglib.dct_jpeg.tempfile = tempfile
+
+
+def _colour_space(segments: list[jpeg_segments.Segment], image: jpeglib.DCTJPEG) -> jpeglib.Colorspace:
     """jpeglib overlooks the two segments that say whether the channels are luma and chroma."""
-    adobe, channels = dict(jpeg.needed_to_decode(segments)).get(jpeg.ADOBE), image.num_components
-    if channels == 3 and any(kind == jpeg.JFIF and body.startswith(b"JFIF") for kind, body in segments):
+    adobe, channels = dict(jpeg_segments.needed_to_decode(segments)).get(jpeg_segments.ADOBE), image.num_components
+    if channels == 3 and any(kind == jpeg_segments.JFIF and body.startswith(b"JFIF") for kind, body in segments):
         return jpeglib.JCS_YCbCr
     if adobe is None or channels == 1:
         return image.jpeg_color_space

@@ -1,6 +1,6 @@
 """PNG. libvips codes the pixels; it overlooks chunks that follow them and rewrites EXIF, so chunks are carried here."""
 
-import io
+import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -12,16 +12,19 @@ import numpy as np
 from PIL import PngImagePlugin
 
 from twinfill.imaging.boxes import Size
-from twinfill.photo import vips
+from twinfill.photo import losses, vips
+from twinfill.photo.codecs import trailer
+from twinfill.photo.codecs.jpeg_segments import XMP_PREFIX
 from twinfill.photo.formats import PNG
 from twinfill.photo.metadata import Metadata, exif, photoshop
 from twinfill.photo.profiles import REC_709, SRGB_CURVE, cicp_profile, rgb_profile
-from twinfill.photo.raster import FURTHER_FRAMES, Raster, split_alpha
+from twinfill.photo.raster import Raster, split_alpha
 
 SIGNATURE_LENGTH, HEADER_END = 8, 33
 COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cLLI", b"mDCV")
 XMP_KEY, RAW_PROFILE = "XML:com.adobe.xmp", "Raw profile type "
 INCHES_PER_METRE = 1 / 0.0254
+MAX_TEXT_BYTES = 64_000_000  # Pillow's own limit, of one megabyte, is less than Photoshop's XMP can take.
 COMPRESSION = 3  # Twice as fast as the usual 6, for a few percent more bytes.
 
 
@@ -35,15 +38,26 @@ def decode(data: bytes) -> Raster:
     chunks = [(kind, bytes(body)) for kind, body in _chunks(data) if kind not in (b"IDAT", b"fdAT")]
     named = dict(chunks)
     text = _text_in(chunks)
-    # ImageMagick and older GIMPs keep metadata, thumbnails included, as text in hexadecimal.
-    raw = {key[len(RAW_PROFILE) :].lower(): _unhexed(text.pop(key)) for key in list(text) if RAW_PROFILE in key}
-    block = exif.without_prefix(named.get(b"eXIf") or raw.get("exif") or raw.get("app1"))
+    # ImageMagick, Exiv2 and older GIMPs keep metadata, thumbnails included, as text in hexadecimal.
+    raw = {
+        key[len(RAW_PROFILE) :].lower(): _unhexed(text.pop(key)) for key in list(text) if key.startswith(RAW_PROFILE)
+    }
+    app1 = raw.pop("app1", b"")
+    blocks = named.get(b"eXIf"), named.get(b"exIf"), raw.pop("exif", None), app1
+    block = next(filter(None, map(exif.without_prefix, blocks)), b"")
+    packets = text.pop(XMP_KEY, "").encode(errors="surrogateescape"), raw.pop("xmp", b""), app1.partition(XMP_PREFIX)[2]
+    resources = photoshop.parsed(raw.pop("8bim", b"")) | photoshop.parsed_either(raw.pop("iptc", b""))
+    profile = vips.field(image, "icc-profile-data") or raw.get("icc") or raw.get("icm")
+    left_out = [f'Its raw profile "{name}" is left out.' for name in sorted(raw.keys() - {"icc", "icm"})]
+    left_out += [losses.UNREADABLE_EXIF] * (any(blocks[:3]) and not block) + [losses.FURTHER_FRAMES] * (
+        b"acTL" in named
+    )
     x, y, in_metres = struct.unpack(">IIB", named.get(b"pHYs", b"").ljust(9, b"\0")[:9])
     cicp = (named[b"cICP"][0], named[b"cICP"][1]) if len(named.get(b"cICP", b"")) == 4 else None
     metadata = Metadata(
         exif=block,
-        xmp=text.pop(XMP_KEY, "").encode() or raw.get("xmp", b""),
-        photoshop=photoshop.parsed(raw.get("8bim") or raw.get("iptc")),
+        xmp=next(filter(None, packets), b""),
+        photoshop=resources,
         text=text,
         dpi=(x / INCHES_PER_METRE, y / INCHES_PER_METRE) if in_metres and x and y else None,
         colour_chunks=tuple(chunk for chunk in chunks if chunk[0] in COLOUR_CHUNKS),
@@ -55,15 +69,18 @@ def decode(data: bytes) -> Raster:
         alpha,
         bits=8 * samples.itemsize,
         orientation=exif.orientation_of(block),
-        profile=vips.field(image, "icc-profile-data"),
+        profile=profile,
         implied_profile=cicp_profile(cicp) if cicp else _implied_profile(named),
         cicp=cicp,
         metadata=metadata,
-        left_out=(FURTHER_FRAMES,) if b"acTL" in named else (),
+        left_out=(
+            *left_out,
+            *trailer.left_out(data, SIGNATURE_LENGTH + sum(len(body) + 12 for _, body in _chunks(data))),
+        ),
     )
 
 
-def encode(raster: Raster, file: BinaryIO, quality: int | None) -> list[str]:
+def encode(raster: Raster, file: BinaryIO, quality: int | None) -> None:
     image = vips.from_array(raster.samples, raster.alpha)
     coded = image.pngsave_buffer(compression=COMPRESSION, filter="up", keep="none")
     file.write(coded[:HEADER_END])
@@ -72,7 +89,6 @@ def encode(raster: Raster, file: BinaryIO, quality: int | None) -> list[str]:
     for kind, pixels in _chunks(coded):
         if kind in (b"IDAT", b"IEND"):
             PngImagePlugin.putchunk(file, kind, bytes(pixels))
-    return []
 
 
 def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
@@ -84,20 +100,26 @@ def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
 
 
 def _text_in(chunks: list[tuple[bytes, bytes]]) -> dict[str, str]:
-    stream = PngImagePlugin.PngStream(io.BytesIO())
+    text, room = {}, MAX_TEXT_BYTES
     for kind, body in chunks:
-        if kind in (b"tEXt", b"zTXt", b"iTXt"):
-            stream.fp = io.BytesIO(body)
-            with suppress(ValueError, SyntaxError):  # Text that is damaged, or unpacks to megabytes.
-                stream.call(kind, 0, len(body))
-    return dict(stream.im_text)
+        if kind in (b"tEXt", b"zTXt", b"iTXt") and room > 0:
+            key, _, content = body.partition(b"\0")
+            is_packed = kind == b"zTXt" or (kind == b"iTXt" and content[:1] == b"\1")
+            # After its flags, international text has a language and a translated key.
+            content = content[2:].split(b"\0", 2)[-1] if kind == b"iTXt" else content[is_packed:]
+            with suppress(zlib.error):
+                content = zlib.decompressobj().decompress(content, room) if is_packed else content
+                is_utf8 = kind == b"iTXt" or key == XMP_KEY.encode()
+                text[key.decode("latin-1")] = content.decode("utf-8" if is_utf8 else "latin-1", "surrogateescape")
+                room -= len(content)
+    return text
 
 
 def _unhexed(raw_profile: str) -> bytes:
-    """It has a name and a length before its digits."""
-    with suppress(ValueError):
-        return bytes.fromhex("".join(raw_profile.split()[2:]))
-    return b""
+    """It has a line with its name, which may be several words, and a length before its digits."""
+    _, _, body = raw_profile.lstrip().partition("\n")
+    digits = re.sub(r"[^0-9a-fA-F]", "", "".join(body.split()[1:]))
+    return bytes.fromhex(digits[: len(digits) // 2 * 2])
 
 
 def _implied_profile(chunks: dict[bytes, bytes]) -> bytes | None:

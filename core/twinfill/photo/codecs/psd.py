@@ -1,99 +1,74 @@
-"""Layered PSD. psd-tools' layer classes go through Pillow, which has 8 bits, so this fills in its records."""
+"""Reading a PSD's flattened picture."""
 
-import errno
+import io
 import struct
-from collections.abc import Sequence
-from typing import BinaryIO, NamedTuple
+from pathlib import Path
 
 import numpy as np
-from psd_tools.constants import ChannelID, ColorMode, Compression, Resource, Tag
-from psd_tools.psd import PSD
-from psd_tools.psd import layer_and_mask as records
-from psd_tools.psd.header import FileHeader
-from psd_tools.psd.image_data import ImageData
-from psd_tools.psd.image_resources import ImageResource, ImageResources
-from psd_tools.psd.tagged_blocks import TaggedBlocks
 
-from twinfill.imaging.boxes import Box, Mask
-from twinfill.imaging.pixels import as_float, white_of
-from twinfill.photo.formats import ColourModel
+from twinfill.errors import InputError
+from twinfill.imaging.boxes import Size
+from twinfill.imaging.pixels import as_float
+from twinfill.photo import losses
+from twinfill.photo.codecs import head_of
+from twinfill.photo.formats import PSD, ColourModel
 from twinfill.photo.icc import at_depth
+from twinfill.photo.metadata import Metadata, exif, photoshop
 from twinfill.photo.raster import Raster
 
-MAX_BYTES = 2**31
+SIGNATURE = b"8BPS"
+MODELS = {1: (ColourModel.GREY, 1), 3: (ColourModel.RGB, 3), 4: (ColourModel.CMYK, 4)}
+"""By Photoshop's number for it: the model, and its count of channels."""
+SAMPLE_TYPES = {8: ">u1", 16: ">u2", 32: ">f4"}
 
 
-class PsdLayer(NamedTuple):
-    name: str
-    box: Box
-    samples: np.ndarray
-    alpha: np.ndarray | None
-    mask: Mask | None = None
+def size_of(file: Path | bytes) -> Size:
+    height, width = struct.unpack_from(">II", head_of(file), 14)
+    return width, height
 
 
-def write(merged: Raster, layers: Sequence[PsdLayer], file: BinaryIO) -> None:
-    """`layers` go from the bottom up. `merged` is what programs without layers show."""
-    planes = list(np.moveaxis(merged.samples, 2, 0))
-    if merged.alpha is not None:  # The merged colours are stored as seen over white.
-        opacity = as_float(merged.alpha)
-        planes = [*(at_depth(1 + (as_float(plane) - 1) * opacity, plane.dtype) for plane in planes), merged.alpha]
-    mode = ColorMode.GRAYSCALE if merged.model is ColourModel.GREY else ColorMode.RGB
-    width, height = merged.size
-    header = FileHeader(channels=len(planes), height=height, width=width, depth=merged.bits, color_mode=mode)
-    image = ImageData(Compression.RAW)
-    image.set_data([_big_endian(plane) for plane in planes], header)
-    section = _layer_section(layers, merged.bits, transparent=merged.alpha is not None)
-    document = PSD(header, image_resources=_resources(merged), layer_and_mask_information=section, image_data=image)
-    if document.write(file) > MAX_BYTES:
-        raise OSError(errno.EFBIG, "a PSD holds at most 2 GB")
+def decode(data: bytes) -> Raster:
+    from psd_tools.constants import Resource  # It takes a quarter of a second to import.
+    from psd_tools.psd import PSD as Document
 
+    document = Document.read(io.BytesIO(data))
+    header, resources, section = document.header, document.image_resources, document.layer_and_mask_information
+    if header.color_mode not in MODELS or header.depth not in SAMPLE_TYPES:
+        raise InputError("its colours are not RGB, grey or CMYK: convert it in the program that made it")
+    if not getattr(resources.get_data(Resource.VERSION_INFO), "has_composite", True):
+        raise InputError('it holds no flattened picture: save it with "Maximize Compatibility"')
+    model, colours = MODELS[header.color_mode]
+    stored = np.dtype(SAMPLE_TYPES[header.depth])
+    planes = [np.frombuffer(plane, stored).reshape(header.height, -1) for plane in document.image_data.get_data(header)]
+    samples = np.stack(planes[:colours], -1, dtype=stored.newbyteorder("="))
 
-def _layer_section(layers: Sequence[PsdLayer], bits: int, *, transparent: bool) -> records.LayerAndMaskInformation:
-    described, pixels = zip(*(_record(layer, bits) for layer in layers), strict=True)
-    # A negative count says that the merged picture's last channel is its transparency.
-    content = -len(layers) if transparent else len(layers), records.LayerRecords(list(described))
-    channels = records.ChannelImageData(list(pixels))
-    blocks = TaggedBlocks()
-    if bits == 8:
-        return records.LayerAndMaskInformation(
-            records.LayerInfo(*content, channels), records.GlobalLayerMaskInfo(), blocks
-        )
-    blocks.set_data(Tag.LAYER_16, *content, channels)
-    if transparent:
-        blocks.set_data(Tag.SAVING_MERGED_TRANSPARENCY16)
-    return records.LayerAndMaskInformation(records.LayerInfo(), records.GlobalLayerMaskInfo(), blocks)
+    # Photoshop keeps the layers of a deep file in a tagged block. A negative count marks the picture as transparent.
+    blocks = [block.data for block in (section.tagged_blocks or {}).values()]
+    counts = [each.layer_count for each in (section.layer_info, *blocks) if hasattr(each, "layer_count")]
+    alpha = planes[colours].astype(samples.dtype) if min(counts, default=0) < 0 and len(planes) > colours else None
+    if alpha is not None:  # The colours are stored as seen over white.
+        opacity = np.maximum(as_float(alpha), np.float32(1e-6))[..., None]
+        samples = at_depth(1 + (as_float(samples) - 1) / opacity, samples.dtype)
 
+    def content(key: int) -> bytes:
+        found = resources.get_data(key) or b""
+        return found if isinstance(found, bytes) else found.tobytes()
 
-def _record(layer: PsdLayer, bits: int) -> tuple[records.LayerRecord, records.ChannelDataList]:
-    dtype, edges = layer.samples.dtype, layer.box._asdict()
-    opaque = np.broadcast_to(dtype.type(white_of(dtype)), layer.samples.shape[:2])
-    planes = {ChannelID.TRANSPARENCY_MASK: opaque if layer.alpha is None else layer.alpha}
-    planes |= {ChannelID(index): plane for index, plane in enumerate(np.moveaxis(layer.samples, 2, 0))}
-    record, channels = records.LayerRecord(**edges, name=layer.name, channel_info=[]), records.ChannelDataList()
-    if layer.mask is not None:
-        planes[ChannelID.USER_LAYER_MASK] = opaque * layer.mask
-        record.mask_data = records.MaskData(**edges, background_color=0)
-    for channel, plane in planes.items():
-        # Run lengths shrink masks to nothing, and photos not at all.
-        data = records.ChannelData(Compression.RLE if channel < 0 else Compression.RAW)
-        data.set_data(_big_endian(plane), *layer.box.size, bits)
-        record.channel_info.append(records.ChannelInfo(channel, len(data.data) + 2))
-        channels.append(data)
-    return record, channels
-
-
-def _resources(raster: Raster) -> ImageResources:
-    metadata, resources = raster.metadata, ImageResources.new()
-    blocks: dict[int, bytes | None] = {Resource.ICC_PROFILE: raster.profile, Resource.EXIF_DATA_1: metadata.exif}
-    blocks[Resource.XMP_METADATA] = metadata.xmp
-    if metadata.dpi:
-        x, y = (min(round(dots * 65536), 2**31 - 1) for dots in metadata.dpi)
-        blocks[Resource.RESOLUTION_INFO] = struct.pack(">I2HI2H", x, 1, 1, y, 1, 1)
-    for key, (name, content) in {**metadata.photoshop, **{key: (b"", block) for key, block in blocks.items()}}.items():
-        if content:
-            resources[key] = ImageResource(key=key, name=name.decode("macroman"), data=content)
-    return resources
-
-
-def _big_endian(plane: np.ndarray) -> bytes:
-    return plane.astype(plane.dtype.newbyteorder(">")).tobytes()
+    resolution = content(Resource.RESOLUTION_INFO)
+    metadata = Metadata(
+        exif=exif.without_prefix(content(Resource.EXIF_DATA_1)),
+        xmp=content(Resource.XMP_METADATA),
+        photoshop=photoshop.parsed(b"".join(each.tobytes() for each in resources.values())),
+        dpi=tuple(each / 65536 for each in struct.unpack(">I4xI4x", resolution)) if len(resolution) == 16 else None,
+    )
+    has_selections = len(planes) > colours + (alpha is not None)
+    return Raster(
+        PSD,
+        ~samples if model is ColourModel.CMYK else samples,  # Inks are stored inverted.
+        model,
+        alpha,
+        bits=header.depth,
+        profile=content(Resource.ICC_PROFILE) or None,
+        metadata=metadata,
+        left_out=(losses.LAYERS,) * any(counts) + (losses.SELECTIONS,) * has_selections,
+    )

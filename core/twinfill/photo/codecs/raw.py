@@ -12,7 +12,8 @@ from twinfill.photo.formats import RAW, ColourModel
 from twinfill.photo.profiles import ADOBE_GAMMA, ADOBE_RGB
 from twinfill.photo.raster import Raster
 
-UNKNOWN = "is not a JPEG, PNG, TIFF, WebP, AVIF, HEIC, BMP or camera RAW photo"
+ORIENTATIONS = {3: 3, 5: 8, 6: 6}  # From LibRaw's numbers to EXIF's.
+UNKNOWN = "is not a JPEG, PNG, TIFF, WebP, AVIF, HEIC, JPEG XL, GIF, BMP, PSD or camera RAW photo"
 
 
 def check(file: Path | bytes, *, expected: bool) -> None:
@@ -41,6 +42,15 @@ def decode(data: bytes) -> Raster:
     if samples.shape[2] == 1:
         return Raster(RAW, samples, ColourModel.GREY, bits=16)
     return Raster(RAW, samples, ColourModel.RGB, bits=16, implied_profile=ADOBE_RGB)
+
+
+def preview(path: Path) -> tuple[bytes, int]:
+    """The camera's own JPEG, and the EXIF orientation that turns it upright."""
+    with _opened(path) as raw:
+        data = raw.extract_thumb().data
+        if not isinstance(data, bytes):
+            raise ValueError("its preview is not a JPEG")
+        return data, ORIENTATIONS.get(raw.sizes.flip, 1)
 
 
 @contextmanager

@@ -1,14 +1,20 @@
 """Reading TIFF."""
 
+import io
 import mmap
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import PIL.Image
+import pyvips
+
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Size
-from twinfill.photo import vips
+from twinfill.imaging.filters import resize
+from twinfill.photo import losses, vips
 from twinfill.photo.formats import TIFF, ColourModel
 from twinfill.photo.limits import MAX_PIXELS
 from twinfill.photo.metadata import Metadata, photoshop
@@ -20,7 +26,21 @@ PHOTOMETRIC = {ColourModel.GREY: 1, ColourModel.RGB: 2, ColourModel.CMYK: 5, Col
 YCBCR, OTHER_LABS, SENSOR_PHOTOMETRICS = 6, (9, 10), (32803, 34892)
 SELECTION, PREMULTIPLIED, STRAIGHT = 0, 1, 2
 REDUCED, MASK = 1, 4
-UNCOMPRESSED, JPEGS = 1, (6, 7)
+UNCOMPRESSED, OLD_JPEG, JPEG = 1, 6, 7
+READABLE = {UNCOMPRESSED, 2, 3, 4, 5, JPEG, 8, 32771, 32773, 32946, 50001}
+RARE_COMPRESSIONS = {
+    OLD_JPEG: "old-style JPEG",
+    34712: "JPEG 2000",
+    34887: "LERC",
+    34925: "LZMA",
+    50000: "Zstandard",
+    50002: "JPEG XL",
+    52546: "JPEG XL",
+}
+PILLOW_COMPRESSIONS = {OLD_JPEG, 34925, 50000}
+MAX_PREVIEW_SHARE = 0.7  # Of the first page's area. The pages of a scanned document differ by less.
+SKETCH_SIDE = 24
+MIN_LIKENESS = 0.85  # The correlation of two sketches. A preview's is above 0.95, and another picture's below 0.7.
 
 
 def size_of(file: Path | bytes) -> Size:
@@ -32,11 +52,11 @@ def wraps_raw(file: Path | bytes) -> bool:
     """Most RAW formats are a TIFF whose first picture is only a preview."""
     with _tags_of(file) as tags:
         first = tags.first
-        inner = map(tags.directory, tags.numbers(first, Tag.SUB_DIRECTORIES))
+        inner = [tags.directory(offset) for offset in tags.numbers(first, Tag.SUB_DIRECTORIES)]
         return (
             tags.data[8:11] == b"CR\2"
             or Tag.DNG_VERSION in first.entries
-            or tags.number(first, Tag.PHOTOMETRIC) in SENSOR_PHOTOMETRICS
+            or any(tags.number(each, Tag.PHOTOMETRIC) in SENSOR_PHOTOMETRICS for each in (*tags.chain(), *inner))
             or any(tags.number(directory, Tag.WIDTH) > tags.number(first, Tag.WIDTH) for directory in inner)
         )
 
@@ -46,11 +66,43 @@ def is_uncompressed(data: bytes) -> bool:
     return tags.number(tags.first, Tag.COMPRESSION, UNCOMPRESSED) == UNCOMPRESSED
 
 
-def further_pages(data: bytes) -> list[int]:
-    """Not counting thumbnails, pyramid levels and masks, which show what was removed."""
+def further_pages(data: bytes, first: Raster) -> tuple[list[int], bool]:
+    """Those that are pictures of their own, and whether there are previews or pyramid levels of the first."""
     tags = Tags(data)
-    kinds = [tags.number(directory, Tag.SUBFILE_TYPE) for directory in tags.chain()]
-    return [page for page, kind in enumerate(kinds) if page and not kind & (REDUCED | MASK)]
+    pages = {
+        page: each for page, each in enumerate(tags.chain()) if page and not tags.number(each, Tag.SUBFILE_TYPE) & MASK
+    }
+
+    def is_preview(page: int) -> bool:
+        area = tags.number(pages[page], Tag.WIDTH) * tags.number(pages[page], Tag.HEIGHT)
+        if tags.number(pages[page], Tag.SUBFILE_TYPE) & REDUCED:
+            return True
+        # Many programs do not flag their previews. One that cannot be read cannot be copied either.
+        try:
+            is_small = area < MAX_PREVIEW_SHARE * first.size[0] * first.size[1]
+            return is_small and _shows_the_same(decode_page(data, page).samples, first.samples)
+        except (InputError, pyvips.Error, OSError):
+            return True
+
+    kept = [page for page in pages if not is_preview(page)]
+    return kept, len(kept) < len(pages)
+
+
+def _shows_the_same(small: np.ndarray, large: np.ndarray) -> bool:
+    """In any orientation, with or without bars at its sides, and in any colour model."""
+
+    def sketch(samples: np.ndarray) -> np.ndarray:
+        grey = np.nan_to_num(np.atleast_3d(resize(samples, (SKETCH_SIDE, SKETCH_SIDE))).mean(2, dtype=np.float64))
+        return (grey - grey.mean()) / (grey.std() + 1e-12)
+
+    height, width = small.shape[:2]
+    aspects = [large.shape[1] / large.shape[0], large.shape[0] / large.shape[1]]
+    bars = [
+        (max(round((height - width / each) / 2), 0), max(round((width - height * each) / 2), 0)) for each in aspects
+    ]
+    parts = [small[top : height - top, left : width - left] for top, left in [(0, 0), *bars]]
+    whole, sketches = sketch(large), [sketch(part) for part in parts if part.size]
+    return any(abs(np.mean(upright(each, turn) * whole)) > MIN_LIKENESS for each in sketches for turn in range(1, 9))
 
 
 def decode_page(data: bytes, page: int) -> Raster:
@@ -65,9 +117,14 @@ def decode(data: bytes, page: int = 0) -> Raster:
     tags = Tags(data)
     directory = tags.chain()[page]
     photometric = tags.number(directory, Tag.PHOTOMETRIC)
+    compression = tags.number(directory, Tag.COMPRESSION, UNCOMPRESSED)
+    if compression not in READABLE:  # libvips would give black for these, with no error.
+        data, page = _uncompressed(data, page, compression), 0
     # libvips would take these for RGB.
-    if photometric in OTHER_LABS or (photometric == YCBCR and tags.number(directory, Tag.COMPRESSION) not in JPEGS):
+    elif photometric in OTHER_LABS or (photometric == YCBCR and compression != JPEG):
         raise InputError("its colours are YCbCr or a rare kind of Lab: save it as an RGB TIFF")
+    if tags.number(directory, Tag.BITS, 1) not in (1, 2, 4, 8, 16, 32):
+        raise InputError(f"its samples have {tags.number(directory, Tag.BITS)} bits, not 8, 16 or 32")
     is_lab = photometric == PHOTOMETRIC[ColourModel.LAB]
     extra = tags.numbers(directory, Tag.EXTRA_CHANNELS)
     premultiplied = extra[:1] == (PREMULTIPLIED,)
@@ -81,9 +138,9 @@ def decode(data: bytes, page: int = 0) -> Raster:
     # Photoshop saves selections as further channels, which are not transparency.
     kept = min(colours + (extra[:1] != (SELECTION,)), image.bands)
     samples, alpha = split_alpha(vips.to_array(image[:kept]), colours)
-    left_out = ["Its saved selections were left out."] if kept < image.bands else []
+    left_out = [losses.SELECTIONS] if kept < image.bands else []
     if Tag.PHOTOSHOP_LAYERS in directory.entries:
-        left_out.append("Its Photoshop layers were left out: they show what was removed.")
+        left_out.append(losses.LAYERS)
     metadata = Metadata(
         xmp=tags.content(directory, Tag.XMP),
         photoshop=photoshop.parsed(tags.content(directory, Tag.PHOTOSHOP), tags.content(directory, Tag.IPTC)),
@@ -101,6 +158,26 @@ def decode(data: bytes, page: int = 0) -> Raster:
         metadata=metadata,
         left_out=tuple(left_out),
     )
+
+
+def _uncompressed(data: bytes, page: int, compression: int) -> bytes:
+    """The page as a plain TIFF. Pillow has more codecs than libvips, but only 8 bits."""
+    tags = Tags(data)
+    directory = tags.chain()[page]
+    is_plain = (
+        tags.number(directory, Tag.PHOTOMETRIC) != PHOTOMETRIC[ColourModel.LAB]
+        and Tag.EXTRA_CHANNELS not in directory.entries
+    )
+    if compression in PILLOW_COMPRESSIONS and tags.number(directory, Tag.BITS) == 8 and is_plain:
+        with suppress(OSError, ValueError, PIL.Image.DecompressionBombError), PIL.Image.open(io.BytesIO(data)) as image:
+            image.seek(page)
+            kept = {key: image.info[key] for key in ("dpi", "icc_profile") if key in image.info}
+            image.convert("RGB" if image.mode == "YCbCr" else image.mode).save(
+                plain := io.BytesIO(), "TIFF", compression="raw", **kept
+            )
+            return plain.getvalue()
+    name = RARE_COMPRESSIONS.get(compression, f"method {compression}")
+    raise InputError(f"its {name} compression cannot be read: save it with ZIP or LZW")
 
 
 def _disguised(data: bytes, directory: Directory) -> bytearray:

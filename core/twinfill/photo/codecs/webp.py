@@ -5,10 +5,11 @@ from typing import BinaryIO
 
 import PIL.Image
 
-from twinfill.photo import vips
+from twinfill.photo import losses, vips
+from twinfill.photo.codecs import trailer
 from twinfill.photo.formats import WEBP, ColourModel
 from twinfill.photo.metadata import Metadata, exif
-from twinfill.photo.raster import FURTHER_FRAMES, Raster, split_alpha, with_alpha
+from twinfill.photo.raster import Raster, split_alpha, with_alpha
 
 DEFAULT_QUALITY = 95
 LOSSY_METHOD, LOSSLESS_EFFORT = 2, {"method": 1, "quality": 0}  # The defaults are far slower, for a few percent.
@@ -20,6 +21,7 @@ def decode(data: bytes) -> Raster:
     image = vips.load(data)
     samples, alpha = split_alpha(vips.to_array(image), 3)
     block = exif.without_prefix(vips.field(image, "exif-data"))
+    end = 8 + int.from_bytes(data[4:8], "little")
     return Raster(
         WEBP,
         samples,
@@ -29,11 +31,11 @@ def decode(data: bytes) -> Raster:
         orientation=exif.orientation_of(block),
         profile=vips.field(image, "icc-profile-data"),
         metadata=Metadata(block, vips.field(image, "xmp-data") or b""),
-        left_out=(FURTHER_FRAMES,) if image.get_n_pages() > 1 else (),
+        left_out=(losses.FURTHER_FRAMES,) * (image.get_n_pages() > 1) + trailer.left_out(data, end),
     )
 
 
-def encode(raster: Raster, file: BinaryIO, quality: int | None) -> list[str]:
+def encode(raster: Raster, file: BinaryIO, quality: int | None) -> None:
     PIL.Image.fromarray(with_alpha(raster.samples, raster.alpha)).save(
         file,
         "WEBP",
@@ -44,7 +46,6 @@ def encode(raster: Raster, file: BinaryIO, quality: int | None) -> list[str]:
         xmp=raster.metadata.xmp,
         **(LOSSLESS_EFFORT if raster.lossless else {"method": LOSSY_METHOD, "quality": quality or DEFAULT_QUALITY}),
     )
-    return []
 
 
 def _is_lossless(data: bytes) -> bool:

@@ -1,26 +1,42 @@
 """EXIF, kept byte for byte but for the pictures hidden in it."""
 
 import io
-import re
 import struct
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from mmap import mmap
 
 import PIL.Image
-from PIL.TiffTags import LONG
 
 from twinfill.imaging.boxes import Size
 from twinfill.photo.metadata.ifd import Tag, Tags
+from twinfill.photo.metadata.previews import find_previews
 
 PREFIX = b"Exif\0\0"
 INCH, CENTIMETRE = 2, 3
-UNCALIBRATED = 0xFFFF
-# Some makers overwrite a preview's first byte, so it is not looked for.
-JPEG_START = re.compile(rb"(?s).\xd8\xff[\xc0\xc4\xdb\xdd\xe0-\xef\xfe][\x00-\x7f]")
+SRGB, UNCALIBRATED = 1, 0xFFFF
+WHITE_POINT, PRIMARIES = 318, 319
 # Blocks that have pictures of their own inside. What else they say is carried apart from EXIF.
 CONTAINERS = {Tag.SUB_DIRECTORIES, Tag.XMP, Tag.PHOTOSHOP, Tag.PHOTOSHOP_LAYERS}
 # What a TIFF or RAW file's first directory says about the photo, as against how it stores it.
-DESCRIPTIVE = {269, 270, 271, 272, 285, 305, 306, 315, 316, 18246, 18249, 33432, Tag.EXIF, 34853, *range(40091, 40096)}
+DESCRIPTIVE = {
+    269,
+    270,
+    271,
+    272,
+    285,
+    305,
+    306,
+    315,
+    316,
+    18246,
+    18249,
+    33432,
+    Tag.EXIF,
+    Tag.GPS,
+    *range(40091, 40096),
+}
 
 _exiv2 = threading.Lock()
 
@@ -67,46 +83,38 @@ def minimal(orientation: int, dpi: tuple[float, float] | None) -> bytes:
     return without_prefix(block.tobytes()) if block else b""
 
 
-def cleaned(exif: bytes, orientation: int, size: Size) -> bytes:
-    """With no thumbnail or preview, and true to the rows as they will be stored. Damage shows as struct.error."""
+def cleaned(
+    exif: bytes, orientation: int, size: Size, colour_space: int | None, is_kept: Callable[[str], bool]
+) -> bytes:
+    """With no preview, and true to the pixels as they will be stored. Damage shows as struct.error.
+
+    `colour_space` is None if the camera's tags for it still hold. `is_kept` chooses among the keywords.
+    """
     tags = Tags(data := bytearray(exif))
     details = tags.child(tags.first, Tag.EXIF)
+    interoperability = tags.child(details, Tag.INTEROPERABILITY)
+    previews = find_previews(exif)
+    for part in (*previews.pictures, *previews.lengths):
+        tags.overwrite(part)
+
     tags.set_number(tags.first, Tag.ORIENTATION, orientation)
     for directory, width, height in ((tags.first, Tag.WIDTH, Tag.HEIGHT), (details, Tag.PIXEL_WIDTH, Tag.PIXEL_HEIGHT)):
         tags.set_number(directory, width, size[0])
         tags.set_number(directory, height, size[1])
-    pictures = _jpegs_in(exif)
-    for thumbnail in tags.chain()[1:]:
-        strips = zip(*(tags.numbers(thumbnail, tag) for tag in (Tag.STRIP_OFFSETS, Tag.STRIP_LENGTHS)), strict=False)
-        pictures += [slice(start, start + length) for start, length in strips]
-    for picture in pictures:
-        tags.overwrite(picture)
-        _forget_length(data, picture.stop - picture.start)
-    tags.cut(tags.first, CONTAINERS)
-    last = min((picture.start for picture in pictures if not data[picture.start :].strip(b"\0\xff")), default=None)
-    return bytes(data[:last])
+    if colour_space and details:
+        tags.set_number(details, Tag.COLOUR_SPACE, colour_space)
+        tags.cut(details, {Tag.GAMMA})
+        if colour_space == SRGB and interoperability and tags.content(interoperability, 1).startswith(b"R03"):
+            tags.overwrite(interoperability.entries[1].value, b"R98")
+    keywords = tags.content(tags.first, Tag.WINDOWS_KEYWORDS).decode("utf-16-le", "ignore").rstrip("\0").split(";")
+    if not all(map(is_kept, keywords)):
+        kept = ";".join(filter(is_kept, keywords)).encode("utf-16-le")
+        tags.overwrite(tags.first.entries[Tag.WINDOWS_KEYWORDS].value, kept)
+    tags.cut(tags.first, {*CONTAINERS, WHITE_POINT, PRIMARIES} if colour_space else CONTAINERS)
 
-
-def _jpegs_in(exif: bytes) -> list[slice]:
-    """Every maker hides previews under tags of its own, but they are all JPEG streams."""
-    found: list[slice] = []
-    for match in JPEG_START.finditer(exif):
-        place = match.start() + 2
-        if found and place < found[-1].stop:
-            continue
-        while exif[place : place + 1] == b"\xff" and exif[place + 1 : place + 2] != b"\xda":
-            place += 2 + int.from_bytes(exif[place + 2 : place + 4])
-        if exif[place : place + 2] == b"\xff\xda":
-            end = exif.find(b"\xff\xd9", place)
-            found.append(slice(match.start(), len(exif) if end < 0 else end + 2))
-    return found
-
-
-def _forget_length(data: bytearray, length: int) -> None:
-    """So that readers of a maker note find no preview, rather than a broken one."""
-    for order in "<>":
-        entry = struct.pack(order + "HI", LONG, 1)
-        data[:] = data.replace(entry + struct.pack(order + "I", length), entry + bytes(4))
+    # A preview at the end is cut off, unless a tag's value lies there.
+    trailing = (part.start for part in previews.pictures if not data[part.start :].strip(b"\0\xff"))
+    return bytes(data[: max(min(trailing, default=len(data)), previews.end_of_tags)])
 
 
 def without_maker_note(exif: bytes) -> bytes:
@@ -121,17 +129,23 @@ def describes_photo(tiff: bytes) -> bool:
     return not DESCRIPTIVE.isdisjoint(Tags(tiff).first.entries)
 
 
-def gathered_from(file: bytes) -> bytes:
+def gathered_from(file: bytes | mmap) -> bytes:
     """The EXIF that a TIFF or RAW file has spread through it, as one block. Exiv2 can move maker notes."""
-    import pyexiv2
+    import exiv2
 
     # WebP is the simplest carrier that sets no limit on EXIF's length.
     PIL.Image.new("RGB", (1, 1)).save(carrier := io.BytesIO(), "WEBP")
+    empty = carrier.getvalue()
     with _exiv2:
-        pyexiv2.set_log_level(4)
-        with pyexiv2.ImageData(file) as source, pyexiv2.ImageData(carrier.getvalue()) as destination:
-            source.copy_to_another_image(destination, iptc=False, xmp=False, comment=False, icc=False, thumbnail=False)
-            block = without_prefix(PIL.Image.open(io.BytesIO(destination.get_bytes())).info.get("exif"))
+        exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
+        try:
+            source, destination = exiv2.ImageFactory.open(file), exiv2.ImageFactory.open(empty)
+            source.readMetadata()
+            destination.setExifData(source.exifData())
+            destination.writeMetadata()
+        except exiv2.Exiv2Error as error:
+            raise ValueError(error) from error
+        block = without_prefix(PIL.Image.open(io.BytesIO(bytes(destination.io().mmap()))).info.get("exif"))
     if not block:
         return b""
     tags = Tags(data := bytearray(block))

@@ -4,40 +4,42 @@ import struct
 from dataclasses import replace
 from xml.parsers.expat import ExpatError
 
-from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, RAW, TIFF, WEBP
-from twinfill.photo.metadata import Metadata, exif, photoshop, xmp
+from twinfill.imaging.boxes import Mask
+from twinfill.photo import icc, losses
+from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, RAW, TIFF, WEBP, ColourModel
+from twinfill.photo.metadata import Metadata, exif, faces, photoshop, xmp
 from twinfill.photo.orientation import turned
 from twinfill.photo.raster import Photo, Raster
 
-EXIF_DAMAGE = (struct.error, RuntimeError, ValueError)
-UNREADABLE_EXIF = "Its EXIF could not be read, and was left out."
+EXIF_DAMAGE = (struct.error, ValueError)
+XMP_DAMAGE = (ExpatError, ValueError, LookupError, RecursionError)
 
 
 def with_gathered_exif(photo: Photo) -> Photo:
-    """A TIFF or RAW file has it spread about. Gathering copies the file twice, so it waits for an export."""
+    """A TIFF or RAW file has it spread about. Gathering it is slow, so it waits for an export."""
     original = photo.original
-    if original.format is not RAW and not (original.format is TIFF and exif.describes_photo(photo.data)):
+    if original.format is not RAW and not (original.format is TIFF and photo.data and exif.describes_photo(photo.data)):
         return photo
     try:
         original = replace(original, metadata=replace(original.metadata, exif=exif.gathered_from(photo.data)))
     except EXIF_DAMAGE:
-        original = replace(original, left_out=(*original.left_out, UNREADABLE_EXIF))
+        original = replace(original, left_out=(*original.left_out, losses.UNREADABLE_EXIF))
     return replace(photo, decoded=original)
 
 
-def with_metadata(raster: Raster, photo: Photo, *, strip: bool) -> tuple[Raster, list[str]]:
-    """`raster` with as much of the photo's metadata as its format holds, and no hidden picture.
+def with_metadata(raster: Raster, original: Raster, removed: Mask, *, strip: bool) -> tuple[Raster, list[str]]:
+    """`raster` with as much of the original's metadata as its format holds, and nothing of what was `removed`.
 
     Stripped, it keeps only what decides how it looks and prints: colour space, orientation and resolution.
     """
-    original, kind = photo.original, raster.format
+    kind = raster.format
     notes: list[str] = []
     dpi = original.metadata.dpi and turned(original.metadata.dpi, raster.orientation)
     metadata = replace(original.metadata, dpi=dpi, colour_chunks=original.metadata.colour_chunks * (kind is PNG))
     if strip:
         metadata = Metadata(dpi=dpi, colour_chunks=metadata.colour_chunks)
     else:
-        metadata, notes = _cleaned(metadata, photo, raster.orientation, turned(raster.size, raster.orientation))
+        metadata, notes = _cleaned(metadata, raster, original, removed)
         notes += _without_a_place(metadata, raster)
     if not metadata.exif:
         has_no_other_place = kind in (WEBP, AVIF, HEIC)
@@ -52,20 +54,53 @@ def with_metadata(raster: Raster, photo: Photo, *, strip: bool) -> tuple[Raster,
     return replace(raster, metadata=metadata, profile=profile), notes
 
 
-def _cleaned(metadata: Metadata, photo: Photo, orientation: int, size: tuple[int, int]) -> tuple[Metadata, list[str]]:
+def _cleaned(metadata: Metadata, raster: Raster, original: Raster, removed: Mask) -> tuple[Metadata, list[str]]:
     block, packet, notes = b"", b"", []
+    names: set[str] = set()
+    size, colour_space = turned(raster.size, raster.orientation), _new_colour_space(raster, original)
     try:
-        block = metadata.exif and exif.cleaned(metadata.exif, orientation, size)
+        packet, names = _cleaned_xmp(raster, original, removed) if metadata.xmp else (packet, names)
+    except XMP_DAMAGE:
+        notes.append(losses.UNREADABLE_XMP)
+    if names:
+        notes.append(f"The face tags and keywords of {', '.join(sorted(names))} are left out: they were removed.")
+
+    def is_kept(keyword: str) -> bool:
+        return not faces.is_among(keyword, names)
+
+    try:
+        block = metadata.exif and exif.cleaned(metadata.exif, raster.orientation, size, colour_space, is_kept)
     except EXIF_DAMAGE:
-        notes.append(UNREADABLE_EXIF)
-    try:
-        packet = metadata.xmp and xmp.cleaned(metadata.xmp, orientation, size)
-    except (ExpatError, ValueError, LookupError, RecursionError):
-        notes.append("Its XMP could not be read, and was left out.")
-    resources = metadata.photoshop
-    if orientation != photo.original.orientation:  # Paths are drawn on the rows as they were stored.
+        notes.append(losses.UNREADABLE_EXIF)
+    resources = photoshop.with_keywords(metadata.photoshop, is_kept)
+    if raster.orientation != original.orientation:  # Paths are drawn on the rows as they were stored.
         resources = {number: resource for number, resource in resources.items() if number not in photoshop.PATHS}
     return replace(metadata, exif=block, xmp=packet, photoshop=resources), notes
+
+
+def _cleaned_xmp(raster: Raster, original: Raster, removed: Mask) -> tuple[bytes, set[str]]:
+    """The same bytes if there is nothing to change. Also gives the names of those who no longer show."""
+    packet = xmp.trimmed(original.metadata.xmp)
+    document, size = xmp.parse(packet), turned(raster.size, raster.orientation)
+    facts: dict[str, object] = {f"{xmp.TIFF}Orientation": raster.orientation}
+    facts |= zip((f"{xmp.TIFF}ImageWidth", f"{xmp.TIFF}ImageLength"), size, strict=True)
+    facts |= zip((f"{xmp.EXIF}PixelXDimension", f"{xmp.EXIF}PixelYDimension"), size, strict=True)
+    if colour_space := _new_colour_space(raster, original):
+        facts |= {f"{xmp.EXIF}ColorSpace": colour_space, f"{xmp.PHOTOSHOP}ICCProfile": None}
+    # HEIF's decoder turns the rows itself.
+    stored = exif.orientation_of(original.metadata.exif) if original.format in (HEIC, AVIF) else original.orientation
+    faces_changed, names = faces.follow_edit(document, removed, stored, turn=raster.orientation != stored)
+    changes = faces_changed, xmp.remove_pictures(document), xmp.correct(document, facts)
+    return xmp.serialise(document) if any(changes) else packet, names
+
+
+def _new_colour_space(raster: Raster, original: Raster) -> int | None:
+    """EXIF's number for it, if the colours are not those that the camera's tags describe."""
+    profile = raster.profile or raster.implied_profile
+    unchanged = raster.model is original.model and profile == (original.profile or original.implied_profile)
+    if raster.model is not ColourModel.RGB or (unchanged and original.format is not RAW):
+        return None
+    return exif.SRGB if icc.same_colours(profile, None) else exif.UNCALIBRATED
 
 
 def _without_a_place(metadata: Metadata, raster: Raster) -> list[str]:

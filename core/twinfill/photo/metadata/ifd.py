@@ -3,11 +3,12 @@
 Libraries that rewrite them move the maker note, whose inner offsets then point at the wrong bytes. This edits in place.
 """
 
+import copy
 import enum
 import struct
 from collections.abc import Collection
 from mmap import mmap
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from PIL.TiffTags import LONG, SHORT
 
@@ -23,32 +24,33 @@ class Tag(enum.IntEnum):
     PHOTOMETRIC = 262
     STRIP_OFFSETS = 273
     ORIENTATION = 274
-    CHANNELS = 277
-    ROWS_PER_STRIP = 278
     STRIP_LENGTHS = 279
     X_RESOLUTION = 282
     Y_RESOLUTION = 283
-    PLANAR = 284
     RESOLUTION_UNIT = 296
-    PREDICTOR = 317
     SUB_DIRECTORIES = 330
     EXTRA_CHANNELS = 338
-    SAMPLE_FORMAT = 339
+    PREVIEW_LENGTH = 514
     XMP = 700
     IPTC = 33723
     PHOTOSHOP = 34377
     EXIF = 34665
-    PROFILE = 34675
+    GPS = 34853
+    TIME_TAKEN = 36867
     MAKER_NOTE = 37500
     PHOTOSHOP_LAYERS = 37724
+    FRACTION_TAKEN = 37521
+    WINDOWS_KEYWORDS = 40094
     COLOUR_SPACE = 40961
     PIXEL_WIDTH = 40962
     PIXEL_HEIGHT = 40963
     INTEROPERABILITY = 40965
+    GAMMA = 42240
     DNG_VERSION = 50706
 
 
 class Entry(NamedTuple):
+    tag: int
     kind: int
     length: int
     """In values, not bytes."""
@@ -68,11 +70,19 @@ class Tags:
 
     def __init__(self, data: bytes | bytearray | mmap) -> None:
         self.data = data
+        self.base = 0
+        """Where offsets count from."""
         self.order = "<" if data[:2] == b"II" else ">"
         is_big = self._unpack("H", 2) == (43,)
         self._count, self._offset = "QQ" if is_big else "HI"
         self._word = struct.calcsize(self._offset)
         self.first = self.directory(self._unpack(self._offset, self._word)[0])
+
+    def seen_as(self, order: str, base: int) -> Self:
+        """For a maker note, which has its own byte order and origin."""
+        view = copy.copy(self)
+        view.order, view.base = order, base
+        return view
 
     def directory(self, offset: int) -> Directory:
         start, step = offset + struct.calcsize(self._count), 4 + 2 * self._word
@@ -81,9 +91,9 @@ class Tags:
         for place in range(start, end, step):
             tag, kind, length, pointer = self._unpack("HH" + 2 * self._offset, place)
             size = length * struct.calcsize("<" + CODES.get(kind, "0x"))
-            at = pointer if size > self._word else place + step - self._word
-            if at + size <= len(self.data):
-                entries[tag] = Entry(kind, length, slice(place, place + step), slice(at, at + size))
+            at = self.base + pointer if size > self._word else place + step - self._word
+            if at >= 0 and at + size <= len(self.data):
+                entries[tag] = Entry(tag, kind, length, slice(place, place + step), slice(at, at + size))
         return Directory(offset, entries, slice(end, end + self._word))
 
     def chain(self) -> list[Directory]:

@@ -1,13 +1,13 @@
-"""XMP, without the pictures in it or the pointers to pictures beside it."""
+"""Editing XMP. Damage shows as xml.parsers.expat.ExpatError."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from xml.dom import minidom
-
-from twinfill.imaging.boxes import Size
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 TIFF, EXIF = "http://ns.adobe.com/tiff/1.0/", "http://ns.adobe.com/exif/1.0/"
+PHOTOSHOP = "http://ns.adobe.com/photoshop/1.0/"
+EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{RDF}"></rdf:RDF></x:xmpmeta>'.encode()
 # Matched against a property's namespace followed by its name.
 HIDDEN_PICTURE = re.compile(
     r"ns\.google\.com/photos/(dd/|1\.0/(image|depthmap|audio|container|focus)/|1\.0/camera/(MotionPhoto|MicroVideo))"
@@ -15,58 +15,112 @@ HIDDEN_PICTURE = re.compile(
     r"|/(Thumbnails|PageInfo|HasExtendedXMP|Table_\w+)$|/xap/1\.0/g/img/"
 )
 BASE64 = re.compile(r"[A-Za-z0-9+/=]+")
+PACKET = re.compile(
+    rb"(?s)(?:<\?xpacket begin[^>]*>\s*)?<(\w+:(?:xmpmeta|xapmeta|RDF))\b.*?</\1\s*>(?:\s*<\?xpacket end[^>]*>)?"
+)
+START_TAG = re.compile(rb"""<\w(?:[^"'<>]++|"[^"]*+"|'[^']*+')*+>""")
+QUOTED = re.compile(rb""""[^"]*"|'[^']*'""")
+CONTROLS = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
+# A parser turns these into spaces unless they are escaped, and minidom does not escape them before Python 3.13.
+ATTRIBUTE_ESCAPES = TEXT_ESCAPES | str.maketrans({'"': "&quot;", "\n": "&#xA;", "\t": "&#x9;"})
 
 Property = minidom.Attr | minidom.Element
 
 
-def cleaned(xmp: bytes, orientation: int, size: Size) -> bytes:
-    """The same bytes if there is nothing to change. Damage shows as xml.parsers.expat.ExpatError."""
-    document, changed = _parse(xmp), False
-    facts = {f"{TIFF}Orientation": orientation}
-    facts |= zip((f"{TIFF}ImageWidth", f"{TIFF}ImageLength"), size, strict=True)
-    facts |= zip((f"{EXIF}PixelXDimension", f"{EXIF}PixelYDimension"), size, strict=True)
-    for item in list(_properties(document)):
-        name, value = f"{item.namespaceURI}{item.localName}", _text_of(item)
-        if HIDDEN_PICTURE.search(name) or _is_base64(value):
-            _remove(item)
-            changed = True
-        elif name in facts and value and value != str(facts[name]):
-            (item if isinstance(item, minidom.Attr) else item.childNodes[0]).nodeValue = str(facts[name])
-            changed = True
-    return _serialise(document) if changed else xmp
+def trimmed(xmp: bytes) -> bytes:
+    """Without the stray bytes that cameras leave around the packet and in it, which XML does not allow."""
+    xmp = CONTROLS.sub(b"", xmp)
+    return match[0] if (match := PACKET.search(xmp)) else xmp.strip()
+
+
+def parse(xmp: bytes) -> minidom.Document:
+    def keep_breaks(value: re.Match[bytes]) -> bytes:
+        return value[0].replace(b"\r", b"&#xD;").replace(b"\n", b"&#xA;").replace(b"\t", b"&#x9;")
+
+    return minidom.parseString(START_TAG.sub(lambda tag: QUOTED.sub(keep_breaks, tag[0]), xmp))
+
+
+def serialise(document: minidom.Document) -> bytes:
+    return "".join(map(_markup, document.childNodes)).encode()
+
+
+def remove_pictures(document: minidom.Document) -> bool:
+    """And the pointers to pictures beside it. Gives whether there were any."""
+    found = [item for item in properties(document) if HIDDEN_PICTURE.search(_name(item)) or _is_base64(text_of(item))]
+    for item in found:
+        remove(item)
+    return bool(found)
+
+
+def correct(document: minidom.Document, facts: Mapping[str, object]) -> bool:
+    """Set those of these properties that it has, by namespace and name; None removes one. Gives whether any changed."""
+    stated = [item for item in properties(document) if _name(item) in facts and text_of(item)]
+    wrong = [item for item in stated if text_of(item) != str(facts[_name(item)])]
+    for item in wrong:
+        if facts[_name(item)] is None:
+            remove(item)
+        else:
+            set_text(item, str(facts[_name(item)]))
+    return bool(wrong)
+
+
+def with_description(xmp: bytes, description: str) -> bytes:
+    document = parse(xmp or EMPTY)
+    if not (roots := document.getElementsByTagNameNS(RDF, "RDF")):
+        return with_description(EMPTY, description)
+    added = parse(description.encode()).documentElement
+    assert added is not None
+    roots[0].insertBefore(added, roots[0].firstChild)
+    return serialise(document)
 
 
 def shortened(xmp: bytes, length: int) -> tuple[bytes, list[str]]:
     """Cut to `length` by leaving out the longest properties; also gives their names."""
-    document, names = _parse(xmp), []
-    outermost = [item for item in _properties(document) if getattr(_owner(item).parentNode, "localName", "") == "RDF"]
-    outermost.sort(key=lambda item: len(item.value if isinstance(item, minidom.Attr) else item.toxml()))
-    while len(xmp := _serialise(document)) > length and outermost:
+    document, names = parse(xmp), []
+    outermost = [item for item in properties(document) if getattr(_owner(item).parentNode, "localName", "") == "RDF"]
+    outermost.sort(key=lambda item: len(item.value if isinstance(item, minidom.Attr) else _markup(item)))
+    while len(xmp := serialise(document)) > length and outermost:
         names.append(outermost[-1].nodeName or "")
-        _remove(outermost.pop())
+        remove(outermost.pop())
     return xmp if len(xmp) <= length else b"", names
+
+
+def properties(root: minidom.Document | minidom.Element) -> Iterator[Property]:
+    for element in root.getElementsByTagName("*"):
+        is_top = isinstance(element.parentNode, minidom.Document)
+        if not is_top and (element.namespaceURI != RDF or element.localName == "li"):
+            yield element
+        for attribute in element.attributes.values():
+            if attribute.prefix not in (None, "xmlns", "xml", "rdf"):
+                yield attribute
+
+
+def text_of(item: Property) -> str:
+    if isinstance(item, minidom.Attr):
+        return item.value
+    return "".join(node.data for node in item.childNodes if isinstance(node, minidom.Text)).strip()
+
+
+def set_text(item: Property, text: str) -> None:
+    for node in [item] if isinstance(item, minidom.Attr) else item.childNodes[:1]:
+        node.nodeValue = text
+
+
+def remove(item: Property) -> None:
+    if isinstance(item, minidom.Attr):
+        _owner(item).removeAttributeNode(item)
+    else:
+        _owner(item).removeChild(item)
+
+
+def _name(item: Property) -> str:
+    return f"{item.namespaceURI}{item.localName}"
 
 
 def _is_base64(text: str) -> bool:
     words = text.split()
     return len(text) > 400 and len(text) > 50 * len(words) and all(map(BASE64.fullmatch, words))
-
-
-def _parse(xmp: bytes) -> minidom.Document:
-    return minidom.parseString(xmp.strip(b"\0 \t\r\n"))
-
-
-def _serialise(document: minidom.Document) -> bytes:
-    return "".join(node.toxml() for node in document.childNodes).encode()
-
-
-def _properties(document: minidom.Document) -> Iterator[Property]:
-    for element in document.getElementsByTagName("*"):
-        if element.parentNode is not document and (element.namespaceURI != RDF or element.localName == "li"):
-            yield element
-        for attribute in element.attributes.values():
-            if attribute.prefix not in (None, "xmlns", "xml", "rdf"):
-                yield attribute
 
 
 def _owner(item: Property) -> minidom.Element:
@@ -75,14 +129,11 @@ def _owner(item: Property) -> minidom.Element:
     return owner
 
 
-def _text_of(item: Property) -> str:
-    if isinstance(item, minidom.Attr):
-        return item.value
-    return "".join(node.data for node in item.childNodes if isinstance(node, minidom.Text)).strip()
-
-
-def _remove(item: Property) -> None:
-    if isinstance(item, minidom.Attr):
-        _owner(item).removeAttributeNode(item)
-    else:
-        _owner(item).removeChild(item)
+def _markup(node: minidom.Node) -> str:
+    if isinstance(node, minidom.Text):
+        return node.data.translate(TEXT_ESCAPES)
+    if not isinstance(node, minidom.Element):
+        return node.toxml()
+    attributes = "".join(f' {name}="{value.translate(ATTRIBUTE_ESCAPES)}"' for name, value in node.attributes.items())
+    content = "".join(map(_markup, node.childNodes))
+    return f"<{node.tagName}{attributes}" + (f">{content}</{node.tagName}>" if content else "/>")
