@@ -51,7 +51,7 @@ def size_of(file: File, **options: Any) -> Size:
 
 def dpi_of(image: Image) -> tuple[float, float] | None:
     """libvips makes up a resolution for a file that has none, but names a unit only for one that has."""
-    return (image.xres * 25.4, image.yres * 25.4) if field(image, "resolution-unit") else None
+    return (round(image.xres * 25.4, 3), round(image.yres * 25.4, 3)) if field(image, "resolution-unit") else None
 
 
 def field(image: Image, name: str) -> Any:

@@ -34,7 +34,7 @@ class Previews(NamedTuple):
 
 
 def find_previews(exif: bytes) -> Previews:
-    """Whatever is coded as a picture, looks like one, or is large and not the value of any tag."""
+    """Whatever is coded as a picture, looks like one, or is pointed to by an offset and a length."""
     tags = Tags(exif)
     details = tags.child(tags.first, Tag.EXIF)
     children = tags.child(tags.first, Tag.GPS), tags.child(details, Tag.INTEROPERABILITY)
@@ -58,9 +58,13 @@ def find_previews(exif: bytes) -> Previews:
         pictures.append(slice(thumbnail.offset, thumbnail.link.stop))
     pictures += [value for value in values if not _overlaps(value, pictures) and _is_picture(exif[value])]
     pairs = [pair for maker in makers for pair in _offsets_and_lengths(maker)]
-    pictures += [place for place, entry in pairs if entry.tag == Tag.PREVIEW_LENGTH]
     claimed = [*values, *(slice(each.offset, each.link.stop) for each in directories)]
-    pictures += _unclaimed(len(exif), claimed)
+    # Two numbers may only look like an offset and a length, but then they seldom point to bytes that no tag claims.
+    pictures += [place for place, _ in pairs if _length(place) >= MIN_PREVIEW_BYTES and not _overlaps(place, claimed)]
+    named = [place for place, entry in pairs if entry.tag == Tag.PREVIEW_LENGTH]
+    pictures += [value for value in values if any(value.start == place.start for place in named)]
+    gaps = _unclaimed(len(exif), claimed + pictures)
+    pictures += [gap for gap in gaps if _overlaps(gap, named) or _is_picture(exif[gap])]
     found = {picture.start for picture in pictures}
     end = max(part.stop for part in (*claimed, *([note.value] if note else [])))
     return Previews(pictures, [entry.value for place, entry in pairs if place.start in found], end)
@@ -83,20 +87,22 @@ def _jpegs_in(exif: bytes) -> list[slice]:
 def _maker_directories(exif: bytes, note: slice) -> list[MakerDirectory]:
     """Most notes are a short header and a directory, in either byte order, whose offsets count from anywhere."""
     places = ((order, note.start + header) for header in range(MAX_NOTE_HEADER) for order in "<>")
-    order, start = next((place for place in places if _is_directory(exif, *place)), ("", 0))
-    if not order:
+    order, start = max(places, key=lambda place: _count_entries(exif, *place))
+    if not _count_entries(exif, order, start):
         return []
 
     def bytes_inside(maker: MakerDirectory) -> int:
         values = (entry.value for entry in maker.directory.entries.values())
-        return sum(each.stop - each.start for each in values if maker.directory.link.start <= each.start < note.stop)
+        return sum(_length(each) for each in values if maker.directory.link.start <= each.start < note.stop)
 
     # The last is for a note that some program has moved: its values still follow its directory.
     first = Tags(exif).seen_as(order, 0).directory(start)
-    pointers = [entry.value.start for entry in first.entries.values() if entry.value.stop - entry.value.start > 4]
-    bases = 0, note.start, start - 8, start, first.link.stop - min(pointers, default=0)
-    views = (Tags(exif).seen_as(order, base) for base in bases)
-    found = [max((MakerDirectory(tags, tags.directory(start)) for tags in views), key=bytes_inside)]
+    pointers = [entry.value.start for entry in first.entries.values() if _length(entry.value) > 4]
+    bases = 0, note.start, start - 8, start, first.link.stop - min(pointers, default=first.link.stop)
+    views = [Tags(exif).seen_as(order, base) for base in dict.fromkeys(bases)]
+    readings = [MakerDirectory(tags, tags.directory(start)) for tags in views]
+    # With no value to tell the origin by, every reading stays possible.
+    found = [max(readings, key=bytes_inside)] if pointers else readings
     for tags, directory in found:
         for entry in directory.entries.values():
             is_pointer = entry.kind in (LONG, IFD) and entry.length == 1
@@ -106,19 +112,20 @@ def _maker_directories(exif: bytes, note: slice) -> list[MakerDirectory]:
                 (is_pointer or entry.kind == UNDEFINED)
                 and inner > start
                 and is_new
-                and _is_directory(exif, order, inner)
+                and _count_entries(exif, order, inner)
             ):
                 found.append(MakerDirectory(tags, tags.directory(inner)))
     return found
 
 
-def _is_directory(exif: bytes, order: str, start: int) -> bool:
+def _count_entries(exif: bytes, order: str, start: int) -> int:
+    """Zero if what is there is no directory."""
     with suppress(struct.error):
         (count,) = struct.unpack_from(order + "H", exif, start)
         records = list(struct.iter_unpack(order + "HHI4x", exif[start + 2 : start + 2 + 12 * count]))
         valid = sum(kind in CODES and length < 2**24 for _, kind, length in records)
-        return 0 < count == len(records) and valid > 0.8 * count
-    return False
+        return valid if count == len(records) and valid > 0.8 * count else 0
+    return 0
 
 
 def _offsets_and_lengths(maker: MakerDirectory) -> Iterator[tuple[slice, Entry]]:
@@ -140,6 +147,10 @@ def _unclaimed(length: int, claimed: list[slice]) -> list[slice]:
             gaps.append(slice(place, part.start))
         place = max(place, part.stop)
     return gaps
+
+
+def _length(part: slice) -> int:
+    return part.stop - part.start
 
 
 def _overlaps(part: slice, others: list[slice]) -> bool:
