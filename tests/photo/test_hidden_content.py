@@ -252,3 +252,13 @@ def test_srgb_pixels_never_leave_under_adobe_rgb_tags(tmp_path):
         False,
     )
     assert read_photo(path).profile is None
+
+
+def test_extended_xmp_keeps_its_words_and_loses_its_depth_map(tmp_path):
+    depth = f'xmlns:GDepth="http://ns.google.com/photos/1.0/depthmap/" GDepth:Data="{"QUJD" * 200}"'
+    extension = xmp_packet(f'{depth} my:Story="Long"')
+    header = b"http://ns.adobe.com/xmp/extension/\0" + b"A" * 32 + struct.pack(">I", len(extension))
+    pieces = (segment(0xE1, header + struct.pack(">I", start) + extension[start : start + 900]) for start in (900, 0))
+    path, _, notes = refill(save(tmp_path / "a.jpg", texture(), xmp=xmp_packet('my:Short="1"'), extra=b"".join(pieces)))
+    kept = [trace in path.read_bytes() for trace in (b'my:Story="Long"', b'my:Short="1"', b"QUJD")]
+    assert (kept, notes) == ([True, True, False], [losses.DEPTH_MAP])

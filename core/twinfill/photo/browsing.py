@@ -37,8 +37,8 @@ def read_thumbnail(path: Path, side: int) -> np.ndarray:
 def capture_time(path: Path) -> float | None:
     """In seconds, by the camera's own clock: good for comparing shots, and not for telling the date."""
     with suppress(*DAMAGE):
-        with Path(path).open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-            tags = Tags(exif.gathered_from(mapped))
+        with Path(path).open("rb") as file:
+            tags = Tags(exif.gathered_from(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
         details = tags.child(tags.first, Tag.EXIF)
         time, fraction = (
             tags.content(details, tag).strip(b"\0 ").decode() for tag in (Tag.TIME_TAKEN, Tag.FRACTION_TAKEN)

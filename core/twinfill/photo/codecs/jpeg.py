@@ -1,6 +1,7 @@
 """JPEG. libvips codes the pixels; the segments around them are carried here, since it would rewrite EXIF."""
 
 import struct
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
@@ -51,8 +52,14 @@ def decode(data: bytes) -> Raster:
     gain_map, left_out = ultra_hdr.further_content(data)
     if gain_map and not _fits(gain_map, header):
         gain_map, left_out = b"", (losses.GAIN_MAP, *left_out)
-    if extension := b"".join(bodies(segments, APP1, EXTENDED_XMP_PREFIX)):
-        left_out += (losses.DEPTH_MAP,) * (b"Depth" in extension) + (losses.EXTENDED_XMP,)
+    if extension := _extended_xmp(segments):
+        left_out += (losses.DEPTH_MAP,) * (b"Depth:" in extension) + (losses.FURTHER_PICTURE,) * (
+            b"GImage:" in extension
+        )
+        try:
+            metadata = replace(metadata, xmp=xmp.merged(xmp.trimmed(metadata.xmp), xmp.trimmed(extension)))
+        except xmp.DAMAGE:
+            left_out += (losses.EXTENDED_XMP,)
     return Raster(
         JPEG,
         samples,
@@ -99,6 +106,11 @@ def write(coded: bytes, raster: Raster, file: BinaryIO) -> None:
 def overflow(raster: Raster) -> list[str]:
     """A sentence for each part of the metadata that is too long for its segment."""
     return _describing(raster)[1]
+
+
+def _extended_xmp(segments: list[Segment]) -> bytes:
+    """What did not fit in the first segment. Each piece starts with a digest, the whole length and its own offset."""
+    return b"".join(piece[40:] for piece in sorted(bodies(segments, APP1, EXTENDED_XMP_PREFIX)))
 
 
 def _fits(gain_map: bytes, photo: pyvips.Image) -> bool:

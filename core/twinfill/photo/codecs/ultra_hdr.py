@@ -59,12 +59,12 @@ def announced(packet: bytes, gain_map: bytes) -> bytes:
         f'<rdf:li rdf:parseType="Resource"><Container:Item {facts} Item:Mime="image/jpeg"/></rdf:li>'
         for facts in ('Item:Semantic="Primary"', f'Item:Semantic="GainMap" Item:Length="{len(gain_map)}"')
     )
-    return xmp.with_description(
-        packet,
-        f'<rdf:Description xmlns:rdf="{xmp.RDF}" xmlns:Container="http://ns.google.com/photos/1.0/container/" '
+    directory = xmp.packet_of(
+        f'<rdf:Description xmlns:Container="http://ns.google.com/photos/1.0/container/" '
         f'xmlns:Item="http://ns.google.com/photos/1.0/container/item/" xmlns:hdrgm="{ADOBE_GAIN_MAP}" rdf:about="" '
-        f'hdrgm:Version="1.0"><Container:Directory><rdf:Seq>{items}</rdf:Seq></Container:Directory></rdf:Description>',
+        f'hdrgm:Version="1.0"><Container:Directory><rdf:Seq>{items}</rdf:Seq></Container:Directory></rdf:Description>'
     )
+    return xmp.merged(packet if b":RDF" in packet else b"", directory)
 
 
 def joined(describing: list[Segment], coding: list[Segment], scans: memoryview, gain_map: bytes) -> bytes:

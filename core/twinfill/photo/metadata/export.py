@@ -2,7 +2,6 @@
 
 import struct
 from dataclasses import replace
-from xml.parsers.expat import ExpatError
 
 from twinfill.imaging.boxes import Mask
 from twinfill.photo import icc, losses
@@ -12,7 +11,6 @@ from twinfill.photo.orientation import turned
 from twinfill.photo.raster import Photo, Raster
 
 EXIF_DAMAGE = (struct.error, ValueError)
-XMP_DAMAGE = (ExpatError, ValueError, LookupError, RecursionError)
 
 
 def with_gathered_exif(photo: Photo) -> Photo:
@@ -60,7 +58,7 @@ def _cleaned(metadata: Metadata, raster: Raster, original: Raster, removed: Mask
     size, colour_space = turned(raster.size, raster.orientation), _new_colour_space(raster, original)
     try:
         packet, names = _cleaned_xmp(raster, original, removed) if metadata.xmp else (packet, names)
-    except XMP_DAMAGE:
+    except xmp.DAMAGE:
         notes.append(losses.UNREADABLE_XMP)
     if names:
         notes.append(f"The face tags and keywords of {', '.join(sorted(names))} are left out: they were removed.")

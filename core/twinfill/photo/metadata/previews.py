@@ -15,10 +15,11 @@ from twinfill.photo.metadata.ifd import CODES, Directory, Entry, Tag, Tags
 JPEG_START = re.compile(rb"(?s).\xd8\xff[\xc0\xc4\xdb\xdd\xe0-\xef\xfe][\x00-\x7f]")
 OTHER_FORMATS = (b"\x89PNG", b"BM", b"GIF8", b"RIFF", b"PKM ", b"\xabKTX", b"II*\0", b"MM\0*", b"P5\n", b"P6\n")
 MIN_PREVIEW_BYTES = 1024  # 32 x 32 grey pixels. Less shows nothing, and is likelier a table that readers want.
+MAX_PADDING = 1024
 MAX_NOTE_HEADER = 32
 MAX_DIRECTORIES = 32
 MIN_ROWS = 24
-MIN_ROW_CORRELATION = 0.7  # Photos are above 0.8, and the tables in maker notes seldom above 0.5.
+MIN_CORRELATION = 0.7  # Of neighbouring pixels. Photos are above 0.8, and a maker's tables seldom above 0.5.
 
 
 class MakerDirectory(NamedTuple):
@@ -65,9 +66,13 @@ def find_previews(exif: bytes) -> Previews:
     pictures += [value for value in values if any(value.start == place.start for place in named)]
     gaps = _unclaimed(len(exif), claimed + pictures)
     pictures += [gap for gap in gaps if _overlaps(gap, named) or _is_picture(exif[gap])]
-    found = {picture.start for picture in pictures}
-    end = max(part.stop for part in (*claimed, *([note.value] if note else [])))
-    return Previews(pictures, [entry.value for place, entry in pairs if place.start in found], end)
+    lengths = [
+        entry.value
+        for place, entry in pairs
+        if entry.tag == Tag.PREVIEW_LENGTH
+        or any(place.start == each.start and 0 <= place.stop - each.stop < MAX_PADDING for each in pictures)
+    ]
+    return Previews(pictures, lengths, max(part.stop for part in (*claimed, *([note.value] if note else []))))
 
 
 def _jpegs_in(exif: bytes) -> list[slice]:
@@ -123,7 +128,7 @@ def _count_entries(exif: bytes, order: str, start: int) -> int:
     with suppress(struct.error):
         (count,) = struct.unpack_from(order + "H", exif, start)
         records = list(struct.iter_unpack(order + "HHI4x", exif[start + 2 : start + 2 + 12 * count]))
-        valid = sum(kind in CODES and length < 2**24 for _, kind, length in records)
+        valid = sum(kind in CODES and length < len(exif) for _, kind, length in records)
         return valid if count == len(records) and valid > 0.8 * count else 0
     return 0
 
@@ -136,7 +141,8 @@ def _offsets_and_lengths(maker: MakerDirectory) -> Iterator[tuple[slice, Entry]]
         length = tags.number(directory, tag)
         for neighbour in numbers.keys() & {tag - 1, tag + 1}:
             start = tags.base + tags.number(directory, neighbour)
-            if length and directory.link.start <= start < len(tags.data):
+            fits = start + length <= len(tags.data) or tag == Tag.PREVIEW_LENGTH
+            if length and directory.link.start <= start < len(tags.data) and fits:
                 yield slice(start, start + length), entry
 
 
@@ -170,4 +176,6 @@ def _is_picture(value: bytes) -> bool:
     correlation = np.fft.irfft(np.abs(np.fft.rfft(signal, 2 * len(signal))) ** 2)[: len(signal) // MIN_ROWS]
     correlation /= correlation[0] + 1e-9
     rows = np.arange(MIN_ROWS, len(correlation))
-    return bool(np.any((correlation[rows] > MIN_ROW_CORRELATION) & (correlation[rows] > correlation[rows // 2] + 0.1)))
+    if correlation[1:7].max() < MIN_CORRELATION:  # A pixel has at most six bytes.
+        return False
+    return bool(np.any((correlation[rows] > MIN_CORRELATION) & (correlation[rows] > correlation[rows // 2] + 0.1)))

@@ -1,8 +1,9 @@
-"""Editing XMP. Damage shows as xml.parsers.expat.ExpatError."""
+"""Editing XMP."""
 
 import re
 from collections.abc import Iterator, Mapping
 from xml.dom import minidom
+from xml.parsers.expat import ExpatError
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 TIFF, EXIF = "http://ns.adobe.com/tiff/1.0/", "http://ns.adobe.com/exif/1.0/"
@@ -25,6 +26,7 @@ TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#x
 # A parser turns these into spaces unless they are escaped, and minidom does not escape them before Python 3.13.
 ATTRIBUTE_ESCAPES = TEXT_ESCAPES | str.maketrans({'"': "&quot;", "\n": "&#xA;", "\t": "&#x9;"})
 
+DAMAGE = (ExpatError, ValueError, LookupError, RecursionError)
 Property = minidom.Attr | minidom.Element
 
 
@@ -65,14 +67,22 @@ def correct(document: minidom.Document, facts: Mapping[str, object]) -> bool:
     return bool(wrong)
 
 
-def with_description(xmp: bytes, description: str) -> bytes:
-    document = parse(xmp or EMPTY)
-    if not (roots := document.getElementsByTagNameNS(RDF, "RDF")):
-        return with_description(EMPTY, description)
-    added = parse(description.encode()).documentElement
-    assert added is not None
-    roots[0].insertBefore(added, roots[0].firstChild)
+def merged(xmp: bytes, other: bytes) -> bytes:
+    """With the descriptions in `other` before its own."""
+    document, addition = parse(xmp or EMPTY), parse(other)
+    root = document.getElementsByTagNameNS(RDF, "RDF")[0]
+    for description in list(addition.getElementsByTagNameNS(RDF, "RDF")[0].childNodes):
+        if isinstance(description, minidom.Element):
+            for outer in (_owner(description), addition.documentElement):  # It may rely on their namespaces.
+                for name, value in outer.attributes.items() if outer else ():
+                    if name.startswith("xmlns:") and not description.hasAttribute(name):
+                        description.setAttribute(name, value)
+            root.insertBefore(description, root.firstChild)
     return serialise(document)
+
+
+def packet_of(descriptions: str) -> bytes:
+    return EMPTY.replace(b"</rdf:RDF>", descriptions.encode() + b"</rdf:RDF>")
 
 
 def shortened(xmp: bytes, length: int) -> tuple[bytes, list[str]]:
