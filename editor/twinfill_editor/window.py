@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 
 from twinfill_editor.canvas.area import CanvasArea
 from twinfill_editor.commands import menus
@@ -16,19 +16,18 @@ from twinfill_editor.context import AppContext
 from twinfill_editor.model.session import Session
 from twinfill_editor.model.tasks import Lane
 from twinfill_editor.panels.banner import Banner
-from twinfill_editor.panels.proposals import ProposalsPanel
-from twinfill_editor.panels.references import ReferencesPanel
+from twinfill_editor.panels.side import SidePanel
 from twinfill_editor.panels.status import StatusBar
 from twinfill_editor.panels.swap_strip import SwapStrip
 from twinfill_editor.panels.toolbars import ToolStrip, TopBar
 from twinfill_editor.panels.welcome import Welcome
-from twinfill_editor.widgets.controls import label
-from twinfill_editor.widgets.layouts import STRETCH, column, configured, holding, row
+from twinfill_editor.widgets.layouts import configured, holding, row
 from twinfill_editor.worker.client import EngineProcess
 from twinfill_editor.worker.messages import EngineConfig
 
 FIRST_SIZE = QSize(1360, 860)
 PANEL_WIDTH = 330
+LAYOUT_SETTING = "side_panel"
 
 
 class MainWindow(QMainWindow):
@@ -41,18 +40,17 @@ class MainWindow(QMainWindow):
         self._leaving = self._peeking = False
         self.canvas = CanvasArea(context)
         self._add_menus()
-        self.welcome, self.swap_strip = Welcome(context), SwapStrip(context)
-        self.references, self.proposals = ReferencesPanel(context), ProposalsPanel(context)
+        self.welcome, self.side, self.tools = Welcome(context), SidePanel(context), ToolStrip(context)
+        self.swap_strip = SwapStrip(self.canvas, context)
         self.top_bar, self.status = TopBar(context), StatusBar(context, self.canvas.target)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(holding(column(self.canvas, self.swap_strip, spacing=0)))
+        self._pages.addWidget(holding(row(self.tools, self.canvas, spacing=0)))
         self.banner = Banner(self._pages, session)
         self.setCentralWidget(self._pages)
         self.addToolBar(self.top_bar)
-        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, ToolStrip(context))
         self.setStatusBar(self.status)
-        self._docks = [self._add_dock("References", self.references), self._add_dock("Proposals", self.proposals)]
+        self._dock = self._add_dock()
         self._restore_layout()
         self.welcome.recent_chosen.connect(lambda path: self.commands.opening.open([path]))
         session.document_changed.connect(self._refresh)
@@ -90,7 +88,7 @@ class MainWindow(QMainWindow):
         if self._leaving:
             session.settings.setValue("geometry", self.saveGeometry())
             if not self._first_layout:
-                session.settings.setValue("layout", self.saveState())
+                session.settings.setValue(LAYOUT_SETTING, self.saveState())
             session.settings.sync()
             session.shut_down()
             self.commands.recovery.close()
@@ -127,16 +125,10 @@ class MainWindow(QMainWindow):
         fill_view_menu(add("&View"), context, commands, self.canvas.target)
         menus.fill_help_menu(add("&Help"), context)
 
-    def _add_dock(self, title: str, panel: ReferencesPanel | ProposalsPanel) -> QDockWidget:
-        dock = configured(
-            QDockWidget(title, self), objectName=title, features=QDockWidget.DockWidgetFeature.DockWidgetMovable
-        )
-        heading = holding(row(label(title, "heading"), STRETCH, *panel.buttons, spacing=2))
-        heading.setContentsMargins(8, 4, 8, 4)
-        panel.setContentsMargins(4, 0, 8, 4)
-        dock.setTitleBarWidget(heading)
-        dock.setWidget(panel)
-        dock.setAllowedAreas(Qt.DockWidgetArea.LeftDockWidgetArea | Qt.DockWidgetArea.RightDockWidgetArea)
+    def _add_dock(self) -> QDockWidget:
+        dock = configured(QDockWidget(self), objectName="Side panel", features=QDockWidget.DockWidgetFeature(0))
+        dock.setTitleBarWidget(QWidget())
+        dock.setWidget(self.side)
         self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
         return dock
 
@@ -145,19 +137,19 @@ class MainWindow(QMainWindow):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         if not (settings.contains("geometry") and self.restoreGeometry(settings.value("geometry"))):
             self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize() * 0.94))
-        self._first_layout = not (settings.contains("layout") and self.restoreState(settings.value("layout")))
+        self._first_layout = not (
+            settings.contains(LAYOUT_SETTING) and self.restoreState(settings.value(LAYOUT_SETTING))
+        )
 
     def _refresh(self) -> None:
         session = self.session
         if self._pages.currentIndex() != session.is_open:
             self._pages.setCurrentIndex(session.is_open)
             self.banner.raise_()
-        for dock in self._docks:
-            dock.setVisible(session.is_open)
+        self._dock.setVisible(session.is_open)
         if session.is_open and self._first_layout:
             self._first_layout = False
-            self.resizeDocks(self._docks, [PANEL_WIDTH] * 2, Qt.Orientation.Horizontal)
-            self.resizeDocks(self._docks, [1, self.height()], Qt.Orientation.Vertical)
+            self.resizeDocks([self._dock], [PANEL_WIDTH], Qt.Orientation.Horizontal)
         self.setWindowTitle(
             f"{session.title.replace('[*]', '[*][*]')}[*] - Twinfill" if session.is_open else "Twinfill[*]"
         )

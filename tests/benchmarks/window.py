@@ -92,7 +92,7 @@ def time_features(user, photos, folder):
     user.drop(second)
     with timing.of("Find what moved"):
         user.press("Ctrl+M")
-    if not user.session.status.missing_models:
+    if not user.session.missing_models:
         with timing.of("Select an object: load the model", stall=False):
             user.press("Ctrl+D", "W")
         for name, x in (("Select an object: first click", 0.3), ("Select an object: next click", 0.6)):

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from tests.document.work import CURRENT, SIZE, filled, make_work
 from twinfill.document.history import Document
+from twinfill.document.job import Shot
 from twinfill.document.shapes import stroke
-from twinfill.document.state import Shot, State
+from twinfill.document.state import State
 from twinfill.document.steering import TiledSteering
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Box

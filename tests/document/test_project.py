@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from tests.document.work import APPLIED, CURRENT, filled, make_work, ramp
 from twinfill.document import project
 from twinfill.document.fill import as_layers
+from twinfill.document.job import Shot
 from twinfill.document.project import MANIFEST, save_project
 from twinfill.document.reading import load_project
-from twinfill.document.state import Shot, State
+from twinfill.document.state import State
 from twinfill.errors import InputError
 from twinfill.photo import composite, decode_photo
 
@@ -34,6 +35,7 @@ def assert_is_the_work(state):
     (reference,), (wanted,) = state.job.references, work.job.references
     assert np.array_equal(reference.photo.pixels, wanted.photo.pixels)
     assert replace(reference, photo=wanted.photo) == wanted
+    assert state.steered_for == state.job and state.reopening(0).job.hole.box == APPLIED
     assert replace(state.job, target=work.job.target, references=work.job.references) == work.job
     assert (state.steering, state.filling, state.job.target.photo.name) == (work.steering, True, "café.png")
 
@@ -70,7 +72,7 @@ def test_sixteen_bits_come_back(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda manifest, _: manifest.update(version=2), "newer Twinfill"),
+        (lambda manifest, _: manifest.update(version=3), "newer Twinfill"),
         (lambda manifest, _: manifest["shots"][1].update(size=[20_000, 20_000]), "over the limit"),
         (lambda manifest, _: manifest.update(shots=[{"size": [15_000, 15_000]}] * 10), "MP in all"),
         (lambda manifest, _: manifest.update(shots=manifest["shots"] * 17), "33 references"),

@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image
 
 from twinfill.document.fill import cut_fill
+from twinfill.document.job import Shot
 from twinfill.document.project import save_project
-from twinfill.document.state import Shot, State
+from twinfill.document.state import State
 from twinfill.document.steering import TiledSteering
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Box, Tile

@@ -31,9 +31,7 @@ def test_a_cancelled_fill_never_lands(painted):
     before, engine = painted.state, painted.session.engine
     painted.press("Return", wait=False)
     painted.click_on(painted.window.status.cancel)
-    engine.call(
-        TaskContext(CancelToken()), Service.carry, 0, None, None, None
-    )  # It is answered only after the fill has been.
+    engine.call(TaskContext(CancelToken()), Service.forget)  # It is answered only after the fill has been.
     painted.settle()
     assert painted.state == before and painted.result.picture is None
 

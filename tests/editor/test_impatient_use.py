@@ -21,8 +21,8 @@ def act_at_random(user, chance):
         keys = ALT if chance.random() < 0.2 else NO_KEYS
         user.drag(*(point() for _ in range(chance.randint(1, 3))), keys=keys, pane=pane, wait=False)
     elif roll < 0.9:
-        controls = [*window.proposals.buttons, *(card.switch for card in user.cards.values())]
-        controls += [button for card in window.references.cards.shown for button in (card.promote, card.remove)]
+        controls = [*window.side.buttons, *(card.switch for card in user.cards.values())]
+        controls += [button for card in window.side.references.cards.shown for button in (card.promote, card.remove)]
         user.click_on(chance.choice(controls), wait=False)
     else:
         user.settle()

@@ -27,9 +27,9 @@ def test_the_first_dropped_photo_is_the_target_and_any_reference_can_take_its_pl
     user.drop(shots.second)
     assert names(user) == ["target.png", "reference.png", "second.png"]
     assert np.array_equal(user.photo_on_screen(), shots.pixels)
-    user.click_on(user.window.references.cards.shown[1].promote)
+    user.click_on(user.window.side.references.cards.shown[1].promote)
     assert names(user) == ["second.png", "reference.png", "target.png"]
-    user.click_on(user.window.references.cards.shown[0].remove)
+    user.click_on(user.window.side.references.cards.shown[0].remove)
     assert names(user) == ["second.png", "target.png"]
     user.press("Ctrl+Z", "Ctrl+Z")
     assert names(user) == ["target.png", "reference.png", "second.png"]
@@ -61,7 +61,7 @@ def test_each_reference_says_how_it_serves_without_being_asked(user, shots):
     user.press("M")
     user.drag(*CORNERS)
     user.wait(lambda: user.result.summary)
-    good, bad = (card.summary for card in user.window.references.cards.shown)
+    good, bad = (card.summary for card in user.window.side.references.cards.shown)
     assert good.text().startswith("Matches") and good.text().endswith("Sees all of the hole.")
     assert "does not match" in bad.text()
     user.wait(lambda: bad.visibleRegion().boundingRect() == bad.rect())
@@ -84,7 +84,7 @@ def test_a_file_that_cannot_be_opened_is_named_and_changes_nothing(painted, shot
 def test_a_file_name_is_text_and_never_markup(user, shots, tmp_path):
     name = "<b>R&D<br>[*] é.png"
     user.drop(*[shutil.copy(shots.target, tmp_path / name)] * 2)
-    card, tip = user.window.references.cards.shown[0], QTextDocument()
+    card, tip = user.window.side.references.cards.shown[0], QTextDocument()
     tip.setHtml(card.toolTip())
     assert name in tip.toPlainText() and name in card.name.text()
     assert user.window.windowHandle().title() == f"{name} - Twinfill"

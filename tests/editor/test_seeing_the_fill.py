@@ -53,7 +53,7 @@ def test_each_view_is_drawn_in_the_hole_with_a_legend(filled, shots):
 
 
 def test_without_a_reference_all_is_marked_as_invented(painted):
-    painted.click_on(painted.window.references.cards.shown[0].remove)
+    painted.click_on(painted.window.side.references.cards.shown[0].remove)
     painted.press("Return")
     plain = painted.seen(MIDDLE)
     painted.press("3")

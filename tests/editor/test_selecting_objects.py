@@ -25,6 +25,8 @@ class FlatColourModels:
 
 
 class EngineInThisProcess:
+    pid = None
+
     def __init__(self):
         self._service = Service()
 

@@ -30,3 +30,8 @@ def test_steering_is_undone_and_escape_goes_back_to_the_hole(filled):
     assert np.array_equal(filled.photo_on_screen(), before)
     filled.press("Esc")
     assert not filled.state.filling and not filled.cards and np.array_equal(filled.hole, hole)
+
+
+def test_escape_after_an_undo_leaves_nothing_stale_to_redo(filled):
+    filled.press("O", "Ctrl+Z", "Esc")
+    assert not filled.state.filling and filled.session.document.redo_label is None

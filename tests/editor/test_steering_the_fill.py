@@ -46,7 +46,7 @@ def test_what_must_never_be_copied_is_not(filled):
 
 def test_a_proposal_is_nudged_turned_scaled_and_its_colour_set_by_hand(filled, shots):
     filled.press("S", "V")
-    name, finishing = filled.session.view.chosen, filled.window.proposals.finishing
+    name, finishing = filled.session.view.chosen, filled.window.side.proposals.finishing
     filled.drag(MIDDLE, (163, 80), (165, 80))
     filled.press("Down", "Down")
     nudge = filled.state.steering.nudges[name]
@@ -106,7 +106,7 @@ def test_with_everything_off_the_hole_is_visibly_unfilled_and_cannot_leave(fille
     for card in filled.cards.values():
         filled.click_on(card.switch, wait=False)
     filled.settle()
-    assert "Every proposal is off" in filled.window.proposals.message.text()
+    assert "Every proposal is off" in filled.window.side.proposals.message.text()
     assert len(np.unique(filled.photo_on_screen()[shots.thing], axis=0)) == 2
     for key in ("Ctrl+E", "Ctrl+C", "Return"):
         filled.window.banner.hide()
@@ -124,5 +124,5 @@ def test_steering_follows_when_the_hole_changes(filled):
 
 def test_steering_that_cannot_follow_is_visibly_cleared(filled, shots):
     filled.press("O")
-    filled.click_on(filled.window.references.cards.shown[0].remove)
+    filled.click_on(filled.window.side.references.cards.shown[0].remove)
     assert "steering was cleared" in filled.message and not filled.state.steering

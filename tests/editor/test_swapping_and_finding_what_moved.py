@@ -17,7 +17,7 @@ def test_the_strip_shows_this_spot_in_every_reference_and_a_click_takes_it_whole
     assert not unrelated.isEnabled()
     for card, has_spot in ((spotted, True), (plain, False)):
         user.click_on(card)
-        assert user.result.preview.shares[card.name] > 0.99
+        assert user.result.preview.shares[user.session.view.chosen] > 0.99
         assert (user.seen((160, 80)).min() > 235) == has_spot
 
 

@@ -19,16 +19,16 @@ def test_the_theme_and_the_layout_are_remembered(opened, arrive, shots):
     opened.choose("View", "Theme", "Light")
     assert brightness(opened) > 200
     opened.window.resize(780, 700)
-    opened.window.resizeDocks([opened.window.proposals.parent()], [371], Qt.Orientation.Horizontal)
+    opened.window.resizeDocks([opened.window.side.parent()], [371], Qt.Orientation.Horizontal)
     opened.press("Ctrl+W", "Ctrl+Q")
     user = arrive()
     user.drop(shots.target)
     assert brightness(user) > 200
-    assert user.window.size().toTuple() == (780, 700) and user.window.proposals.width() == 371
+    assert user.window.size().toTuple() == (780, 700) and user.window.side.width() == 371
 
 
 def test_everything_fits_a_small_laptop_and_has_a_name(painted, shots):
-    panel = painted.window.proposals
+    panel = painted.window.side.proposals
     painted.drop(*[shots.reference] * 3)
     painted.choose("Fill", "Swap")
     painted.press("Return", "C")

@@ -100,3 +100,16 @@ def test_after_a_crash_the_next_start_offers_the_work_back(crashed, arrive, tmp_
     begin(user.window, [])
     user.settle()
     assert np.array_equal(user.hole, crashed) and user.window.isWindowModified()
+
+
+def test_a_project_remembers_which_hole_its_steering_was_for(filled, arrive, tmp_path):
+    filled.press("O", "Esc")
+    steered = filled.state
+    filled.drag((186, 80), (200, 80))
+    filled.answers = [tmp_path / "work.twinfill"]
+    filled.press("Ctrl+S", "Ctrl+Q")
+    user = arrive()
+    user.drop(tmp_path / "work.twinfill")
+    assert user.state.steered_for.hole == steered.job.hole != user.state.job.hole
+    user.press("Return")
+    assert user.state.steered_for == user.state.job and user.state.steering.off == steered.steering.off

@@ -60,7 +60,7 @@ class User:
 
     @property
     def cards(self):
-        return {card.name: card for card in self.window.proposals.cards.shown}
+        return {card.name: card for card in self.window.side.proposals.cards}
 
     def wait(self, happened):
         deadline, loop = time.monotonic() + PATIENCE, QEventLoop()

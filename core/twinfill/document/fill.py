@@ -1,42 +1,61 @@
 """A finished fill, kept as pixels so that it outlives the engine that made it."""
 
+import enum
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from twinfill.document.tiled_mask import CELL, Cell, TiledMask, box_of, cells_over, paste, unpacked
-from twinfill.imaging.boxes import Box, Tile
+from twinfill.imaging.boxes import Box, Size, Tile
 from twinfill.photo import Patch, Photo, filled_alpha
+
+REACH = 16
+"""How far past its hole a fill is kept, in pixels: enough to retouch its edge in a PSD, at a few more cells."""
+
+
+class FillKind(enum.StrEnum):
+    REMOVAL = "removal"
+    SWAP = "swap"
+    SPOT = "spot"
+    RESTORE = "restore"
+    CLONE = "clone"
+    HEAL = "heal"
+    PAINT = "paint"
 
 
 @dataclass(frozen=True, eq=False)
 class Fill:
-    """The photo as it looks after a fill, over each cell that the hole touches. A wire costs only its own cells."""
+    """New pixels over the cells at a hole, so a wire costs only its own cells. They count only inside the hole."""
 
     hole: TiledMask
     """The pixels that changed, the feathered band included."""
+    places: dict[Cell, int]
+    """Where in `pixels` each cell is. These are the hole's cells, and those within `REACH` of it."""
     pixels: np.ndarray
-    """(cells, CELL, CELL, 3), of the photo's type and in the order of `places`."""
+    """(cells, CELL, CELL, 3), of the photo's type."""
     alpha: np.ndarray | None
     """(cells, CELL, CELL), if the photo has transparency."""
     unfilled_share: float = 0.0
-
-    @cached_property
-    def places(self) -> dict[Cell, int]:
-        return {cell: index for index, cell in enumerate(sorted(self.hole.cells))}
+    kind: FillKind = FillKind.REMOVAL
 
     def patches(self) -> list[Patch]:
-        """One for each cell."""
+        """One for each cell of the hole."""
         patches = []
-        for cell, index in self.places.items():
-            box = box_of(cell).clipped(self.hole.bounds)
+        for cell, bits in self.hole.cells.items():
+            box, index = box_of(cell).clipped(self.hole.bounds), self.places[cell]
             part = box.within(box).slices
             alpha = None if self.alpha is None else self.alpha[index][part]
-            patches.append(Patch(box, self.pixels[index][part], unpacked(self.hole.cells[cell])[part], alpha))
+            patches.append(Patch(box, self.pixels[index][part], unpacked(bits)[part], alpha))
         return patches
+
+    def placed(self, box: Box, size: Size) -> "Fill":
+        """From a crop of whole cells, back into the photo of `size` from which `box` was cut."""
+        right, down = box.left // CELL, box.top // CELL
+        cells = {(column + right, row + down): bits for (column, row), bits in self.hole.cells.items()}
+        places = {(column + right, row + down): index for (column, row), index in self.places.items()}
+        return replace(self, hole=TiledMask(size, cells), places=places)
 
 
 def opacity_over(box: Box, hole: TiledMask, feather: int) -> np.ndarray:
@@ -49,32 +68,50 @@ def opacity_over(box: Box, hole: TiledMask, feather: int) -> np.ndarray:
     return nearness * nearness * (3 - 2 * nearness)
 
 
-def cut_fill(photo: Photo, hole: TiledMask, feather: int, tiles: Sequence[Tile], unfilled_share: float = 0.0) -> Fill:
-    """Keep the engine's full-size `tiles`, which filled `hole` widened by `feather`."""
+def cut_fill(
+    photo: Photo, hole: TiledMask, feather: int, tiles: Sequence[Tile], alpha: np.ndarray | None = None
+) -> Fill:
+    """Keep full-size `tiles`, which filled `hole` widened by `feather`.
+
+    The photo's transparency is continued across the hole, unless the new `alpha` is given at the photo's size.
+    """
     widened = hole.dilated(feather)
-    alpha = None if photo.alpha is None else _stacked(photo.alpha, widened)
-    fill = Fill(widened, _stacked(photo.pixels, widened), alpha, unfilled_share)
+    places = {cell: index for index, cell in enumerate(sorted(widened.cells_within(REACH)))}
+    old_alpha = None if photo.alpha is None else _stacked(photo.alpha, places)
+    fill = Fill(widened, places, _stacked(photo.pixels, places), old_alpha)
     for tile in tiles:
-        layers = [(fill.pixels, tile.pixels)]
-        if alpha is not None and photo.alpha is not None:
-            layers.append((alpha, filled_alpha(photo.alpha, widened.to_array(), tile.box)))
-        opacity = opacity_over(tile.box, hole, feather) if feather else None
-        for cell in set(cells_over(tile.box)) & widened.cells.keys():
+        planes = [(fill.pixels, photo.pixels, tile.pixels)]
+        if fill.alpha is not None and photo.alpha is not None:
+            new = filled_alpha(photo.alpha, widened.to_array(), tile.box) if alpha is None else alpha[tile.box.slices]
+            planes.append((fill.alpha, photo.alpha, new))
+        opacity = np.where(widened.crop(tile.box), opacity_over(tile.box, hole, feather), 1) if feather else None
+        for cell in set(cells_over(tile.box)) & places.keys():
             shared = box_of(cell).clipped(tile.box)
             in_cell, in_tile = shared.within(box_of(cell)).slices, shared.within(tile.box).slices
-            for stack, new in layers:
-                old = stack[fill.places[cell]][in_cell]
-                old[...] = new[in_tile] if opacity is None else _mixed(old, new[in_tile], opacity[in_tile])
+            for stack, before, after in planes:
+                old, new = before[shared.slices], after[in_tile]
+                mixed = new if opacity is None else _mixed(old, new, opacity[in_tile])
+                # Tiles may overlap, and each holds the photo where it has nothing to say.
+                np.copyto(stack[places[cell]][in_cell], mixed, where=new != old)
     return fill
 
 
 def lay_fills(fills: Iterable[Fill], box: Box, pixels: np.ndarray, alpha: np.ndarray | None) -> None:
     """Paint `fills`, in order, onto writable copies of one box of their photo."""
     for fill in fills:
-        for cell, index in fill.places.items():
-            paste(fill.pixels[index], box_of(cell), pixels, box)
-            if alpha is not None and fill.alpha is not None:
-                paste(fill.alpha[index], box_of(cell), alpha, box)
+        for cell, bits in fill.hole.cells.items():
+            if box_of(cell).clipped(box).area:
+                index, inside = fill.places[cell], unpacked(bits)
+                paste(fill.pixels[index], box_of(cell), pixels, box, inside)
+                if alpha is not None and fill.alpha is not None:
+                    paste(fill.alpha[index], box_of(cell), alpha, box, inside)
+
+
+def crop_photo(photo: Photo, fills: Iterable[Fill], box: Box) -> Photo:
+    """One box of the photo, as it looks under `fills`."""
+    pixels, alpha = photo.pixels[box.slices].copy(), None if photo.alpha is None else photo.alpha[box.slices].copy()
+    lay_fills(fills, box, pixels, alpha)
+    return replace(photo.without_file(), pixels=pixels, alpha=alpha)
 
 
 def as_patches(fills: Iterable[Fill]) -> list[Patch]:
@@ -83,20 +120,22 @@ def as_patches(fills: Iterable[Fill]) -> list[Patch]:
 
 
 def as_layers(photo: Photo, fills: Sequence[Fill]) -> list[Patch]:
-    """One patch for each fill, with the photo as it then was around the hole."""
+    """One patch for each fill, with its pixels a little past its hole."""
     layers = []
-    for count, fill in enumerate(fills, 1):
-        box = fill.hole.box
-        pixels = photo.pixels[box.slices].copy()
-        alpha = None if photo.alpha is None else photo.alpha[box.slices].copy()
-        lay_fills(fills[:count], box, pixels, alpha)
-        layers.append(Patch(box, pixels, fill.hole.crop(box), alpha))
+    for count, fill in enumerate(fills):
+        box = fill.hole.box.grown(REACH).clipped(fill.hole.bounds)
+        crop = crop_photo(photo, fills[:count], box)
+        for cell, index in fill.places.items():
+            paste(fill.pixels[index], box_of(cell), crop.pixels, box)
+            if crop.alpha is not None and fill.alpha is not None:
+                paste(fill.alpha[index], box_of(cell), crop.alpha, box)
+        layers.append(Patch(box, crop.pixels, fill.hole.crop(box), crop.alpha))
     return layers
 
 
-def _stacked(picture: np.ndarray, hole: TiledMask) -> np.ndarray:
-    stack = np.empty((len(hole.cells), CELL, CELL, *picture.shape[2:]), picture.dtype)
-    for square, cell in zip(stack, sorted(hole.cells), strict=True):
+def _stacked(picture: np.ndarray, places: dict[Cell, int]) -> np.ndarray:
+    stack = np.empty((len(places), CELL, CELL, *picture.shape[2:]), picture.dtype)
+    for square, cell in zip(stack, places, strict=True):
         part = picture[box_of(cell).slices]
         height, width = part.shape[:2]
         square[:height, :width] = part
@@ -108,5 +147,5 @@ def _stacked(picture: np.ndarray, hole: TiledMask) -> np.ndarray:
 
 def _mixed(old: np.ndarray, new: np.ndarray, opacity: np.ndarray) -> np.ndarray:
     opacity = opacity[..., None] if old.ndim == 3 else opacity
-    mixed = np.where(new == old, old, new * opacity + old * (1 - opacity))
-    return mixed if old.dtype.kind == "f" else np.rint(mixed)
+    mixed = new * opacity + old * (1 - opacity)
+    return (mixed if old.dtype.kind == "f" else np.rint(mixed)).astype(old.dtype)

@@ -19,6 +19,8 @@ class Document:
         self.path = path
         """Its project file."""
         self.saved: State | None = state
+        self.stamps: dict[Path, object] = {}
+        """How each file was on the disk when this document last read or wrote it."""
         self._past: list[Step] = []
         self._future: list[Step] = []
         self._gesture: object = None
@@ -53,6 +55,7 @@ class Document:
     def retract(self) -> None:
         """Take back the last step, leaving nothing to redo."""
         self.state, self._gesture = self._past.pop().state, None
+        self._future.clear()
 
     def undo(self) -> None:
         self._move(self._past, self._future)
@@ -67,6 +70,7 @@ class Document:
 
     def _remembered(self, neighbour: State) -> State:
         """A fill that was not applied can be made again, so history does not hold its pixels."""
-        if self.state.fill in neighbour.job.target.fills or (self.saved and self.state.fill is self.saved.fill):
+        applied = [layer.fill for layer in (*neighbour.layers, *self.state.reopened)]
+        if self.state.fill in applied or (self.saved and self.state.fill is self.saved.fill):
             return self.state
         return replace(self.state, fill=None)

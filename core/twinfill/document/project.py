@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 
 from twinfill.document.fill import Fill
-from twinfill.document.state import Shot, State
+from twinfill.document.job import FillLayer, FillSettings, Shot
+from twinfill.document.state import State
+from twinfill.document.steering import TiledSteering
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.errors import InputError
 from twinfill.photo import atomic_write
 
 SUFFIX = ".twinfill"
 FORMAT = "twinfill project"
-VERSION = 1
+VERSION = 2
 MANIFEST = "project.json"
 MAX_MANIFEST_BYTES = 8 << 20
 MAX_BYTES = 8 << 30
@@ -49,39 +51,53 @@ class _Writer:
         self._archive = archive
 
     def state(self, state: State) -> dict[str, Any]:
-        job, steering = state.job, state.steering
-        painted = {
-            kind: {name: self.mask(f"{kind}/{index}", each) for index, (name, each) in enumerate(regions.items())}
-            for kind, regions in (("not_here", steering.not_here), ("use_here", steering.use_here))
-        }
+        job = state.job
         return {
             "format": FORMAT,
             "version": VERSION,
             "shots": [self.shot(f"shots/{index}", shot) for index, shot in enumerate((job.target, *job.references))],
-            "hole": self.mask("hole", job.hole),
-            "feather": job.feather,
-            "swap": job.swap,
-            "mirror_axis": job.mirror_axis,
-            "direction": job.direction,
-            "families": sorted(job.families),
-            "steering": {
-                "off": sorted(steering.off),
-                "solo": steering.solo,
-                "nudges": {name: vars(nudge) for name, nudge in steering.nudges.items()},
-                **painted,
-            },
+            "job": self.settings("job", FillSettings.of(job, TiledSteering())),
+            "steered": self.settings("steered", state.settings) if state.steering else None,
             "filling": state.filling,
             "fill": state.fill and self.fill("fill", state.fill),
+            "reopened": [self.layer(f"reopened/{index}", layer) for index, layer in enumerate(state.reopened)],
         }
 
     def shot(self, place: str, shot: Shot) -> dict[str, Any]:
         self._archive.writestr(f"{place}/photo", shot.photo.data, zipfile.ZIP_STORED)
         return {
             "name": shot.photo.name,
+            "key": shot.key,
             "size": shot.photo.size,
             "exclude": self.mask(f"{place}/exclude", shot.exclude),
-            "pins": shot.pins,
-            "fills": [self.fill(f"{place}/fills/{index}", fill) for index, fill in enumerate(shot.fills)],
+            "allow": self.mask(f"{place}/allow", shot.allow),
+            "fills": [self.layer(f"{place}/fills/{index}", layer) for index, layer in enumerate(shot.layers)],
+        }
+
+    def layer(self, place: str, layer: FillLayer) -> dict[str, Any]:
+        settings = layer.settings and self.settings(f"{place}/settings", layer.settings)
+        return {**self.fill(place, layer.fill), "hidden": layer.hidden, "settings": settings}
+
+    def settings(self, place: str, settings: FillSettings) -> dict[str, Any]:
+        steering = settings.steering
+        painted = {
+            kind: {name: self.mask(f"{place}/{kind}/{i}", mask) for i, (name, mask) in enumerate(regions.items())}
+            for kind, regions in (("not_here", steering.not_here), ("use_here", steering.use_here))
+        }
+        return {
+            "hole": self.mask(f"{place}/hole", settings.hole),
+            "feather": settings.feather,
+            "swap": settings.swap,
+            "mirror_axis": settings.mirror_axis,
+            "direction": settings.direction,
+            "families": sorted(settings.families),
+            "pins": settings.pins,
+            "steering": {
+                "off": sorted(steering.off),
+                "solo": steering.solo,
+                "nudges": {name: vars(nudge) for name, nudge in steering.nudges.items()},
+                **painted,
+            },
         }
 
     def fill(self, place: str, fill: Fill) -> dict[str, Any]:
@@ -90,7 +106,8 @@ class _Writer:
                 with self._archive.open(f"{place}/{name}", "w", force_zip64=True) as member:
                     for square in stack:
                         member.write(square.astype(stack.dtype.newbyteorder("<")).tobytes())
-        return {"hole": self.mask(f"{place}/hole", fill.hole), "unfilled_share": fill.unfilled_share}
+        hole = self.mask(f"{place}/hole", fill.hole)
+        return {"kind": fill.kind, "hole": hole, "cells": list(fill.places), "unfilled_share": fill.unfilled_share}
 
     def mask(self, place: str, mask: TiledMask) -> list[tuple[int, int]]:
         cells = sorted(mask.cells)

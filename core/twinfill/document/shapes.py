@@ -37,3 +37,25 @@ def box_between(corner: Point, opposite: Point) -> Box:
     """The pixels whose centres lie between two corners."""
     (left, right), (top, bottom) = (sorted(map(math.ceil, pair)) for pair in zip(corner, opposite, strict=True))
     return Box(left, top, right, bottom)
+
+
+def enclosed(mask: TiledMask, near: Box, max_area: float = math.inf) -> TiledMask:
+    """The gaps that `mask` surrounds inside a box, with the pixels of their outlines."""
+    box = near.clipped(mask.bounds)
+    gaps = TiledMask(mask.size)
+    contours, family = cv2.findContours(mask.crop(box).view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for contour, (*_, parent) in zip(contours, family[0] if contours else (), strict=True):
+        if parent >= 0 and cv2.contourArea(contour) <= max_area:
+            gaps |= polygon(mask.size, contour[:, 0] + box[:2])
+    return gaps
+
+
+def with_stroke(hole: TiledMask, swept: TiledMask, width: float) -> TiledMask:
+    """The hole with a brush stroke, the inside of its loops, and gaps beside it that are smaller than the brush.
+
+    A larger gap between several strokes stays, since it is what lies between wires that cross.
+    """
+    if not swept:
+        return hole
+    hole = hole | swept | enclosed(swept, swept.box)
+    return hole | enclosed(hole, swept.box.grown(math.ceil(width)), math.pi * width**2 / 4)

@@ -2,49 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from twinfill.document.fill import Fill
+from twinfill.document.job import FillJob, FillLayer, FillSettings, Shot, shown
 from twinfill.document.steering import TiledSteering
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.errors import InputError
-from twinfill.imaging.boxes import Segment
-from twinfill.inputs import MAX_REFERENCES, Family, Pin
-from twinfill.photo import Photo
-
-MAX_FEATHER = 200
-
-
-@dataclass(frozen=True)
-class Shot:
-    """A photo and what has been done to it. Fills count only while it is the target, and pins only while it is not."""
-
-    photo: Photo
-    exclude: TiledMask
-    """What must never be copied."""
-    pins: tuple[Pin, ...] = ()
-    fills: tuple[Fill, ...] = ()
-    path: Path | None = None
-    """Unknown if it was pasted or came from a project."""
-
-    @classmethod
-    def of(cls, photo: Photo, path: Path | None = None) -> "Shot":
-        return cls(photo, TiledMask(photo.size), path=path)
-
-
-@dataclass(frozen=True)
-class FillJob:
-    """All that decides the proposals. Equal jobs have the same ones."""
-
-    target: Shot
-    references: tuple[Shot, ...]
-    hole: TiledMask
-    feather: int = 0
-    swap: bool = False
-    mirror_axis: Segment | None = None
-    direction: Segment | None = None
-    families: frozenset[Family] = frozenset(Family)
+from twinfill.inputs import MAX_REFERENCES, Pin
 
 
 @dataclass(frozen=True)
@@ -53,6 +18,8 @@ class State:
     steering: TiledSteering = field(default_factory=TiledSteering)
     filling: bool = False
     """Whether the user has asked for this hole to be filled."""
+    reopened: tuple[FillLayer, ...] = ()
+    """The layer that this fill will replace, then those above it. The target has only the ones below."""
     steered_for: FillJob | None = field(default=None, compare=False)
     """The job whose proposals `steering` names. After the job changes they must be carried over to the new ones."""
     fill: Fill | None = field(default=None, compare=False)
@@ -63,16 +30,27 @@ class State:
         return cls(FillJob(target, (), TiledMask(target.photo.size))).with_references(references)
 
     @property
+    def layers(self) -> tuple[FillLayer, ...]:
+        return self.job.target.layers + self.reopened
+
+    @property
     def fills(self) -> tuple[Fill, ...]:
-        """The applied fills, then the current one."""
-        return self.job.target.fills + ((self.fill,) if self.fill else ())
+        """All that show, from the bottom up, with the current one in its place."""
+        return self.job.target.fills + ((self.fill,) if self.fill else ()) + shown(self.reopened[1:])
+
+    @property
+    def settings(self) -> FillSettings:
+        """With the job that the steering was given for."""
+        return FillSettings.of(self.steered_for if self.steered_for and self.steering else self.job, self.steering)
 
     def with_job(self, **changes: Any) -> "State":
         job = replace(self.job, **changes)
         if job == self.job:
             return self
-        if not job.hole or job.swap != self.job.swap:
-            return State(job, filling=self.filling and bool(job.hole))
+        if not job.hole:
+            return State(replace(job, target=replace(job.target, layers=job.target.layers + self.reopened)))
+        if job.swap != self.job.swap:
+            return State(job, filling=self.filling, reopened=self.reopened)
         return replace(self, job=job, fill=None)
 
     def with_steering(self, steering: TiledSteering) -> "State":
@@ -80,6 +58,8 @@ class State:
         return replace(self, steering=steering, steered_for=self.job, fill=fill)
 
     def with_filling(self, filling: bool) -> "State":
+        if self.reopened and not filling:
+            return self._finished(self.layers)
         return replace(self, filling=filling, fill=self.fill if filling else None)
 
     def with_fill(self, fill: Fill) -> "State":
@@ -101,32 +81,53 @@ class State:
 
     def without_reference(self, index: int) -> "State":
         references = self._replacing(index)
-        return self.with_job(references=references, swap=self.job.swap and bool(references))
+        state, settings = self.with_job(references=references, swap=self.job.swap and bool(references)), self.settings
+        if not state.steering:
+            return state
+        steered_for = settings.job(self.job.target, references)
+        return replace(state, steering=settings.steering_for(references), steered_for=steered_for)
 
     def with_target(self, index: int) -> "State":
         """Let a reference and the target change places. The hole belonged to the old target, and goes."""
         target = self.job.references[index]
-        former = replace(self.job.target, pins=tuple(Pin(pin.reference, pin.target) for pin in target.pins))
+        former = replace(self.job.target, layers=self.layers, pins=tuple(Pin(*pin[::-1]) for pin in target.pins))
         references = [shot if shot is former else replace(shot, pins=()) for shot in self._replacing(index, former)]
         return State.of(replace(target, pins=()), references).with_job(feather=self.job.feather, swap=self.job.swap)
 
     def applied(self) -> "State":
         """Make the fill part of the target, ready for the next hole."""
-        self.check_filled()
-        references = tuple(replace(shot, pins=()) for shot in self.job.references)
-        return self.with_job(
-            target=replace(self.job.target, fills=self.fills),
-            references=references,
-            hole=TiledMask(self.job.hole.size),
-            mirror_axis=None,
-            direction=None,
-        )
+        layer = FillLayer(self.check_filled(), self.settings)
+        return self._finished((*self.job.target.layers, layer, *self.reopened[1:]))
 
-    def check_filled(self) -> None:
+    def reopening(self, index: int) -> "State":
+        """Take a layer back to being the current fill, with its hole, its steering and its pixels."""
+        layers, references = self.layers, self.job.references
+        if (settings := layers[index].settings) is None:
+            raise InputError("A retouching stroke has no hole to reopen. Hide it or delete it instead.")
+        job = settings.job(replace(self.job.target, layers=layers[:index]), references)
+        return State(job, settings.steering_for(references), True, layers[index:], job, layers[index].fill)
+
+    def with_layer(self, layer: FillLayer) -> "State":
+        return self.with_shot(None, layers=(*self.job.target.layers, layer))
+
+    def replacing_layer(self, index: int, *new: FillLayer) -> "State":
+        layers, below = (*self.layers[:index], *new, *self.layers[index + 1 :]), len(self.job.target.layers)
+        if index >= below:
+            return replace(self, reopened=layers[below:])
+        return self.with_shot(None, layers=layers[: len(layers) - len(self.reopened)])
+
+    def check_filled(self) -> Fill:
         if self.fill is None:
             raise InputError("The hole is not filled yet.")
         if self.fill.unfilled_share:
             raise InputError("Part of the hole is unfilled. Switch a proposal back on, or erase some “not here” paint.")
+        return self.fill
+
+    def _finished(self, layers: tuple[FillLayer, ...]) -> "State":
+        job = self.job
+        references = tuple(replace(shot, pins=()) for shot in job.references)
+        target, hole = replace(job.target, layers=layers), TiledMask(job.hole.size)
+        return State(FillJob(target, references, hole, job.feather, job.swap, families=job.families))
 
     def _replacing(self, index: int, *shots: Shot) -> tuple[Shot, ...]:
         return (*self.job.references[:index], *shots, *self.job.references[index + 1 :])

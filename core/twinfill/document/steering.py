@@ -1,11 +1,23 @@
 """Steering as the document keeps it: comparable, and with its painted regions shared between steps of history."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Size
 from twinfill.inputs import Nudge, Steering
+
+T = TypeVar("T")
+
+REFERENCE_NAME = re.compile(r"ref(\d+)")
+"""How the names of a reference's proposals start."""
+
+
+def reference_name(index: int) -> str:
+    """Switching this name off switches off all of that reference's proposals."""
+    return f"ref{index + 1}"
 
 
 @dataclass(frozen=True)
@@ -35,15 +47,29 @@ class TiledSteering:
     def __len__(self) -> int:
         return len(self.off) + (self.solo is not None) + len(self.not_here) + len(self.use_here) + len(self.nudges)
 
+    @property
+    def references_off(self) -> frozenset[str]:
+        return frozenset(filter(REFERENCE_NAME.fullmatch, self.off))
+
+    def is_off(self, name: str) -> bool:
+        return name in self.off or name.partition("-")[0] in self.off
+
     def among(self, names: Collection[str]) -> "TiledSteering":
-        """Without what is said of any other proposal."""
-        return TiledSteering(
-            self.off.intersection(names),
-            self.solo if self.solo in names else None,
-            {name: mask for name, mask in self.not_here.items() if name in names},
-            {name: mask for name, mask in self.use_here.items() if name in names},
-            {name: nudge for name, nudge in self.nudges.items() if name in names},
-        )
+        """What is said of these proposals, each by its own name."""
+        known = self._renamed(lambda name: name if name in names else None)
+        solo = None if known.solo and self.is_off(known.solo) else known.solo
+        return replace(known, off=frozenset(filter(self.is_off, names)), solo=solo)
+
+    def renumbered(self, indices: Mapping[int, int]) -> "TiledSteering":
+        """After the references have changed places. What was said of one that has no new index is dropped."""
+
+        def rename(name: str) -> str | None:
+            if not (found := REFERENCE_NAME.match(name)):
+                return name
+            index = indices.get(int(found[1]) - 1)
+            return None if index is None else reference_name(index) + name[found.end() :]
+
+        return self._renamed(rename)
 
     def switched(self, name: str, on: bool) -> "TiledSteering":
         if on:
@@ -51,7 +77,7 @@ class TiledSteering:
         return replace(self, off=self.off | {name}, solo=None if self.solo == name else self.solo)
 
     def soloed(self, name: str | None) -> "TiledSteering":
-        return replace(self, solo=name, off=self.off - {name})
+        return replace(self, solo=name, off=self.off - {name, (name or "").partition("-")[0]})
 
     def nudged(self, name: str, nudge: Nudge) -> "TiledSteering":
         nudges = {**self.nudges, name: nudge}
@@ -67,6 +93,13 @@ class TiledSteering:
         if name in contrary:
             contrary[name] -= region
         return replace(self, not_here=_without_blanks(not_here), use_here=_without_blanks(use_here))
+
+    def _renamed(self, rename: Callable[[str], str | None]) -> "TiledSteering":
+        def keys(by_name: Mapping[str, T]) -> dict[str, T]:
+            return {new: value for name, value in by_name.items() if (new := rename(name))}
+
+        off, solo = frozenset(filter(None, map(rename, self.off))), self.solo and rename(self.solo)
+        return TiledSteering(off, solo, keys(self.not_here), keys(self.use_here), keys(self.nudges))
 
 
 def _without_blanks(painted: Mapping[str, TiledMask]) -> dict[str, TiledMask]:

@@ -1,12 +1,14 @@
 """Masks that never change and share what they have in common, so that history costs only what each stroke touched."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
+import cv2
 import numpy as np
 
 from twinfill.imaging.boxes import Box, Mask, Point, Size, Tile
+from twinfill.imaging.filters import resize
 from twinfill.photo import grow_mask
 
 CELL = 256
@@ -29,15 +31,24 @@ def box_of(cell: Cell, side: int = CELL) -> Box:
     return Box(cell[0] * side, cell[1] * side, (cell[0] + 1) * side, (cell[1] + 1) * side)
 
 
-def paste(source: np.ndarray, source_box: Box, onto: np.ndarray, onto_box: Box) -> None:
-    """Copy the pixels that two boxes of one photo have in common."""
+def paste(source: np.ndarray, source_box: Box, onto: np.ndarray, onto_box: Box, where: Mask | None = None) -> None:
+    """Copy the pixels that two boxes of one photo have in common. `where` has the source's size."""
     shared = source_box.clipped(onto_box)
-    if shared.area:
-        onto[shared.within(onto_box).slices] = source[shared.within(source_box).slices]
+    if not shared.area:
+        return
+    part, destination = shared.within(source_box).slices, onto[shared.within(onto_box).slices]
+    if where is None:
+        destination[...] = source[part]
+    else:
+        cv2.copyTo(source[part], where[part].view(np.uint8), destination)
 
 
 def unpacked(bits: bytes) -> Mask:
     return np.unpackbits(np.frombuffer(bits, np.uint8)).reshape(CELL, CELL).view(bool)
+
+
+def _box_in(cell: Cell, bits: bytes) -> Box:
+    return box_of(cell) if bits == FULL else Box.around(unpacked(bits)).shifted(*box_of(cell)[:2])
 
 
 @dataclass(frozen=True)
@@ -64,6 +75,12 @@ class TiledMask:
         return cls(size, cells)
 
     @classmethod
+    def of_tiles(cls, size: Size, tiles: Iterable[Tile]) -> "TiledMask":
+        """Of boolean tiles that may be smaller than their boxes, and stretch."""
+        stretched = (Tile(tile.box, resize(tile.pixels * np.uint8(255), tile.box.size) > 127) for tile in tiles)
+        return reduce(cls.__or__, (cls.of_tile(size, tile) for tile in stretched), cls(size))
+
+    @classmethod
     def of_box(cls, size: Size, box: Box) -> "TiledMask":
         return cls.of_tile(size, Tile(box, np.broadcast_to(True, (box.height, box.width))))
 
@@ -75,6 +92,10 @@ class TiledMask:
 
     def __sub__(self, other: "TiledMask") -> "TiledMask":
         return self._combined(other, erase=True)
+
+    def __and__(self, other: "TiledMask") -> "TiledMask":
+        shared = TiledMask(self.size, {cell: self.cells[cell] for cell in self.cells.keys() & other.cells.keys()})
+        return shared - (shared - other)
 
     def __contains__(self, point: Point) -> bool:
         x, y = round(point[0]), round(point[1])
@@ -90,12 +111,17 @@ class TiledMask:
         if not self.cells:
             return Box(0, 0, 0, 0)
         rough = reduce(Box.joined, map(box_of, self.cells))
-        boxes = []
-        for cell, bits in self.cells.items():
-            outer = box_of(cell)
-            if outer.clipped(rough.grown(-1)) != outer:
-                boxes.append(Box.around(unpacked(bits)).within(Box(-outer.left, -outer.top, 0, 0)))
-        return reduce(Box.joined, boxes)
+        outer = (cell for cell in self.cells if box_of(cell).clipped(rough.grown(-1)) != box_of(cell))
+        return reduce(Box.joined, (_box_in(cell, self.cells[cell]) for cell in outer))
+
+    @cached_property
+    def area(self) -> int:
+        return sum(int.from_bytes(bits).bit_count() for bits in self.cells.values())
+
+    def cells_within(self, reach: int) -> set[Cell]:
+        """Those that hold a pixel no farther than this from it, and perhaps a corner more."""
+        boxes = (_box_in(cell, bits).grown(reach).clipped(self.bounds) for cell, bits in self.cells.items())
+        return {cell for box in boxes for cell in cells_over(box)}
 
     def crop(self, box: Box) -> Mask:
         mask = np.zeros((box.height, box.width), bool)

@@ -23,8 +23,7 @@ class ReferencePane(ToolPane):
             return
         shot = session.state.shot(index)
         canvas.photo(session.display, shot.photo)
-        for mask, colour in self._toolbox.masks(index):
-            canvas.mask(mask, colour)
+        self._draw_masks(canvas)
         if summary and session.view.matches:
             draw_matches(canvas, summary.references[index], summary.references[index].reference_points)
         draw_pins(canvas, self._toolbox, index, shot.pins)

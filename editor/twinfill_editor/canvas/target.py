@@ -5,6 +5,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainterPath, QSinglePointEvent
 
 from twinfill.document.fill import Fill
+from twinfill.document.job import shown
 from twinfill.inputs import Pin
 from twinfill.reports import ReferenceReport
 from twinfill_editor.canvas.tool_pane import ToolPane
@@ -64,12 +65,14 @@ class TargetPane(ToolPane):
         session, view, job = self._session, self._session.view, self._session.state.job
         picture, summary = self._result.picture, self._result.summary
         current = [picture] if isinstance(picture, Fill) else []
-        canvas.photo(session.display, job.target.photo, [*job.target.fills, *current])
+        above = shown(session.state.reopened[1:])
+        canvas.photo(session.display, job.target.photo, [*job.target.fills, *current, *above])
         if isinstance(picture, Preview):
             canvas.tiles(picture.tiles)
         canvas.tiles(self._overlay.tiles)
-        for mask, colour in self._toolbox.masks(None):
-            canvas.mask(mask, colour)
+        self._draw_masks(canvas)
+        for layer in session.state.layers[view.hovered_layer :][:1] if view.hovered_layer is not None else ():
+            canvas.mask(layer.fill.hole, GUIDE, tinted=False)
         if summary and view.structure_lines:
             canvas.segments(summary.structure_lines, STRUCTURE)
         for name, guide in (("Mirror axis", job.mirror_axis), ("Direction", job.direction)):

@@ -83,7 +83,7 @@ class ToolPane(Pane):
     def leaveEvent(self, event: QEvent) -> None:
         if self._button is None:
             self._position = None
-            self.update(self._drawn)
+            self.update(self._drawn | self._hover(None))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and not self.isActiveWindow():
@@ -110,7 +110,7 @@ class ToolPane(Pane):
         if self._panning and previous is not None:
             self.pan(event.position() - previous)
         else:
-            self._redraw(QRect() if self._button is None else self._toolbox.drag(pointer))
+            self._redraw(self._hover(pointer) if self._button is None else self._toolbox.drag(pointer))
 
     def release(self, event: QSinglePointEvent) -> None:
         if event.button() == self._button:
@@ -125,6 +125,14 @@ class ToolPane(Pane):
         if toolbox.space_held or self._session.view.tool is ToolName.HAND:
             return None
         return toolbox.tool if self.reference is None or toolbox.tool.works_on_references else None
+
+    def _draw_masks(self, canvas: CanvasPainter) -> None:
+        self._toolbox.tool.draw_under_masks(canvas, self.reference)
+        for shown in self._toolbox.masks(self.reference):
+            canvas.mask(*shown)
+
+    def _hover(self, pointer: Pointer | None) -> QRect:
+        return self._tool.hover(pointer) if self._tool else QRect()
 
     def _track(self, event: QSinglePointEvent) -> Pointer:
         keys, pen = event.modifiers(), isinstance(event, QTabletEvent)

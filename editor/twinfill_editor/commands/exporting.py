@@ -26,6 +26,7 @@ WRITABLE_SUFFIXES = {suffix for suffixes in EXPORT_FORMATS.values() for suffix i
 class Exporting:
     def __init__(self, context: AppContext) -> None:
         self._session, self._result, self._dialogs = context.session, context.result, context.dialogs
+        self._when_settled = context.when_settled
 
     @property
     def original(self) -> Path | None:
@@ -62,7 +63,7 @@ class Exporting:
                 return
             if answer == "Fill It":
                 self._result.fill()
-        self._result.when_settled(settled)
+        self._when_settled(settled)
 
     def _export(self, state: State) -> None:
         target = state.job.target

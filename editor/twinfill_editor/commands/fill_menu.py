@@ -32,7 +32,15 @@ def fill_fill_menu(menu: QMenu, context: AppContext) -> None:
 
     add("&Fill", result.fill, "Return", "Enter", id=ActionId.FILL, tip="Fill the painted hole", enabled=can_fill)
     tip = "Keep this fill and go on to the next hole"
-    add("&Apply Fill", result.apply, "Return", "Enter", id=ActionId.APPLY, tip=tip, enabled=lambda: result.picture)
+    add(
+        "&Apply Fill",
+        lambda: result.apply(),
+        "Return",
+        "Enter",
+        id=ActionId.APPLY,
+        tip=tip,
+        enabled=lambda: session.state.filling,
+    )
     add("&Cancel", partial(cancel, context), "Esc", id=ActionId.CANCEL, glyph="close")
     menu.addSeparator()
     tip = "Show what was behind the hole"
@@ -62,7 +70,9 @@ def cancel(context: AppContext) -> None:
     session = context.session
     if context.toolbox.cancel():
         return
-    if errands := [task for task in session.tasks.named(Lane.ENGINE) if not context.result.owns(task)]:
+    if context.retouching.strokes:
+        context.retouching.clear()
+    elif errands := [task for task in session.tasks.named(Lane.ENGINE) if not context.result.owns(task)]:
         for task in errands:
             session.tasks.cancel(task)
     elif session.view.mode is not ViewMode.RESULT and session.state.fill:

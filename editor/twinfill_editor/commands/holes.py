@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from twinfill.document.state import MAX_FEATHER
+from twinfill.document.job import MAX_FEATHER
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.photo import OPEN_SUFFIXES, read_mask, write_mask
 from twinfill_editor.context import AppContext

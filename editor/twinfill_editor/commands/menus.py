@@ -97,7 +97,7 @@ def fill_tools_menu(menu: QMenu, context: AppContext) -> None:
     add(menu, "Smaller Brush", partial(resize_brush, 1 / BRUSH_STEP), "[", repeats=True)
     add(menu, "Larger Brush", partial(resize_brush, BRUSH_STEP), "]", repeats=True)
     models = menu.addMenu("Models")
-    add(models, "Download…", downloads.offer, enabled=lambda: session.status and session.status.missing_models)
+    add(models, "Download…", downloads.offer, enabled=lambda: session.missing_models)
     add(
         models,
         "In the Usual Place",

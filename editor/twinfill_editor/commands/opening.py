@@ -10,9 +10,10 @@ from PySide6.QtGui import QGuiApplication, QImage, QImageWriter
 
 import twinfill_resources as resources
 from twinfill.document.history import Document
+from twinfill.document.job import Shot
 from twinfill.document.project import SUFFIX
 from twinfill.document.reading import load_project
-from twinfill.document.state import Shot, State, check_reference_count
+from twinfill.document.state import State, check_reference_count
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.errors import InputError
 from twinfill.photo import OPEN_SUFFIXES, decode_photo, read_mask, read_photo

@@ -11,18 +11,22 @@ from twinfill_editor.model.tasks import Lane
 class Saving:
     def __init__(self, context: AppContext) -> None:
         self._session, self._dialogs, self._recent = context.session, context.dialogs, context.recent
+        self._retouching = context.retouching
 
     def save(self, then: Callable[[], object] = lambda: None) -> None:
         if path := self._session.document.path or self._choose_path():
-            self._write(path, then)
+            self._retouching.when_done(lambda: self._write(path, then))
 
     def save_as(self) -> None:
         if path := self._choose_path():
-            self._write(path, lambda: None)
+            self._retouching.when_done(lambda: self._write(path, lambda: None))
 
     def guard(self, then: Callable[[], object]) -> None:
         """Go on only once the work is saved, or the user has given it up."""
         session = self._session
+        if self._retouching.strokes:
+            self._retouching.when_done(lambda: self.guard(then))
+            return
         if not session.document.modified:
             then()
             return

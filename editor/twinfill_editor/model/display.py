@@ -2,13 +2,14 @@
 
 import weakref
 from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from twinfill.document.fill import Fill
 from twinfill.document.state import State
-from twinfill.document.tiled_mask import CELL, box_of, cells_over, paste
+from twinfill.document.tiled_mask import CELL, box_of, cells_over, paste, unpacked
 from twinfill.imaging.boxes import Box
 from twinfill.imaging.pixels import as_float
 from twinfill.photo import Photo, for_display
@@ -33,7 +34,7 @@ class Display:
             self._pyramid(fill, photo)
 
     def prepare_state(self, state: State) -> None:
-        self.prepare(state.job.target.photo, state.fills)
+        self.prepare(state.job.target.photo, [*state.fills, *(layer.fill for layer in state.layers)])
         for shot in state.job.references:
             self.prepare(shot.photo, shot.fills)
 
@@ -42,16 +43,24 @@ class Display:
         pixels = self._pyramid(photo, photo)[level][box.slices]
         side = CELL >> level
         if fills:
-            pixels = pixels.copy()
-            newest = {cell: fill for fill in fills for cell in fill.places}
-            for cell in newest.keys() & cells_over(box, side):
-                top = newest[cell].places[cell] * side
-                paste(self._pyramid(newest[cell], photo)[level][top : top + side], box_of(cell, side), pixels, box)
+            pixels, cells = pixels.copy(), set(cells_over(box, side))
+            for fill in fills:
+                for cell in cells.intersection(fill.hole.cells):
+                    top = fill.places[cell] * side
+                    square = self._pyramid(fill, photo)[level][top : top + side]
+                    paste(square, box_of(cell, side), pixels, box, cover(fill.hole.cells[cell], level))
         return cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
 
     def thumbnail(self, photo: Photo, side: int) -> np.ndarray:
         levels = self._pyramid(photo, photo)
         return next((level for level in reversed(levels) if max(level.shape) >= side), levels[0])
+
+    def detail(self, photo: Photo, box: Box, side: int) -> np.ndarray:
+        """The photo at a box and a little around it, at about this size."""
+        box = box.grown(max(box.size) // 4 + 8).clipped(Box.of(photo.pixels))
+        level = min(max((max(box.size) // side).bit_length() - 1, 0), LEVELS - 1)
+        left, top, right, bottom = (at >> level for at in box)
+        return self._pyramid(photo, photo)[level][top : bottom + 1, left : right + 1].copy()
 
     def _pyramid(self, source: Photo | Fill, photo: Photo) -> list[np.ndarray]:
         if source not in self._levels:
@@ -64,6 +73,15 @@ class Display:
                 levels.append(_halved(levels[-1]))
             self._levels[source] = levels
         return self._levels[source]
+
+
+@lru_cache(maxsize=1024)
+def cover(bits: bytes, level: int) -> np.ndarray:
+    """How much of each pixel a cell of a mask covers at one level, up to 255. Never 0 where it covers any."""
+    shrunk = unpacked(bits) * np.uint8(255)
+    for _ in range(level):
+        shrunk = np.maximum(_halved(shrunk), cv2.dilate(shrunk, np.ones((2, 2)), anchor=(0, 0))[::2, ::2].clip(0, 1))
+    return shrunk
 
 
 def _halved(picture: np.ndarray) -> np.ndarray:

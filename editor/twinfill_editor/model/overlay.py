@@ -66,10 +66,11 @@ class OverlayModel(QObject):
         view, summary, chosen = self._session.view, self._result.summary, self._result.chosen
         if summary is None or chosen is None:
             return None
-        if view.mode is ViewMode.RESULT:
-            return (summary.fill_id, ViewMode.USE, view.hovered) if summary.proposal(view.hovered) else None
-        if view.hovered != chosen.name and summary.proposal(view.hovered):
+        hovering = any(each.answers_to(view.hovered) for each in summary.proposals)
+        if hovering and (view.mode is ViewMode.RESULT or view.hovered != chosen.name):
             return summary.fill_id, ViewMode.USE, view.hovered
+        if view.mode is ViewMode.RESULT:
+            return None
         return summary.fill_id, view.mode, chosen.name if view.mode.of_one_proposal else None
 
     def _on_drawn(self, question: object, tiles: list[Tile]) -> None:

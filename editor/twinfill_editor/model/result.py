@@ -2,22 +2,25 @@
 
 import itertools
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from twinfill.document.fill import Fill
-from twinfill.document.state import FillJob, State
+from twinfill.document.fill import Fill, FillKind
+from twinfill.document.job import FillJob
+from twinfill.document.state import State
 from twinfill.document.steering import TiledSteering
 from twinfill.errors import InputError
 from twinfill_editor.model.session import Session, listen
 from twinfill_editor.model.tasks import LatestRequest, Task, describe
+from twinfill_editor.model.view import ToolName
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.messages import EngineConfig, FillSummary, Preview, ProposalInfo, ResultLost, Thumbnail
 from twinfill_editor.worker.service import Service
 from twinfill_editor.worker.solved_fill import SolvedFill
 
-FILL_STEP = "Fill"
+FILL_STEP, REOPEN_STEP = "Fill", "Reopen Fill"
 PAUSE_MILLISECONDS = 700
 """When the user has paused for this long, the references are matched to the hole without being asked."""
 
@@ -67,6 +70,7 @@ class ResultModel(QObject):
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         listen(self._update, self._pause.timeout, session.document_changed, session.engine_changed)
         listen(self._update, session.display_changed)
+        session.opened.connect(self._forget)
 
     @property
     def picture(self) -> Fill | Preview | None:
@@ -111,8 +115,24 @@ class ResultModel(QObject):
     def fill(self) -> None:
         self._session.edit(FILL_STEP, self._session.state.with_filling(True))
 
-    def apply(self) -> None:
-        self.when_settled(self._apply)
+    def apply(self, then: Callable[[], object] = lambda: None) -> None:
+        """Go on once there is no open fill, applying it when it is ready."""
+        self.when_settled(lambda: self._apply(then))
+
+    def reopen(self, index: int) -> None:
+        session = self._session
+
+        def reopen() -> None:
+            if session.state.job.hole:
+                session.notify("Fill or clear the painted hole first.")
+                return
+            state = session.state.reopening(index)
+            # A spot fix used no reference, so make it again with them.
+            spot = state.fill and state.fill.kind is FillKind.SPOT
+            session.edit(REOPEN_STEP, replace(state, fill=None) if spot else state)
+            session.set_view(tool=ToolName.BRUSH, hovered_layer=None)
+
+        self.apply(reopen)
 
     def discard(self) -> None:
         """Stop filling, and go back to the hole."""
@@ -120,7 +140,11 @@ class ResultModel(QObject):
 
     def switch(self, name: str) -> None:
         steering = self._session.state.steering
-        on = name in steering.off
+        on, group = steering.is_off(name), name.partition("-")[0]
+        if group != name and group in steering.off and self.summary:
+            # One proposal of a reference that is off comes on alone.
+            others = {each.name for each in self.summary.proposals if each.answers_to(group)}
+            steering = replace(steering, off=steering.off - {group} | others)
         self._session.steer("Switch On" if on else "Switch Off", steering.switched(name, on))
 
     def solo(self, name: str) -> None:
@@ -155,20 +179,26 @@ class ResultModel(QObject):
 
     def _stop(self, record: Callable[[State], None]) -> None:
         document = self._session.document
-        if document.undo_label == FILL_STEP:
+        if document.undo_label in (FILL_STEP, REOPEN_STEP):
             document.retract()
         else:
             record(document.state.with_filling(False))
         self._declined = document.state.job
         self._session.document_changed.emit()
 
-    def _apply(self) -> None:
+    def _apply(self, then: Callable[[], object]) -> None:
         try:
-            self._session.edit("Apply Fill", self._session.state.applied())
+            if self._session.state.filling:
+                self._session.edit("Apply Fill", self._session.state.applied())
+                self._session.reset_view()
         except InputError as error:
             self._session.complain(error)
         else:
-            self._session.reset_view()
+            then()
+
+    def _forget(self) -> None:
+        self._solved = self._basis = self._declined = None
+        self._solving.drop()
 
     def _publish(self) -> None:
         self._update()
@@ -211,7 +241,7 @@ class ResultModel(QObject):
             self._carrying.drop()
             return
         basis = self._basis.summary.fill_id if self._basis and self._basis.job == state.steered_for else None
-        asked = summary.fill_id, basis, state.steering, state.job.hole.size
+        asked = self._session.config, summary.fill_id, basis, state.steered_for, state.steering
         self._carrying.ask(asked, "Keeping your steering", self._session.request(Service.carry, *asked))
 
     def _ask_for_pictures(self, state: State) -> None:
@@ -259,8 +289,9 @@ class ResultModel(QObject):
 
     def _on_rendered(self, steered: SteeredFill, fill: Fill) -> None:
         self._session.amend(self._session.state.with_fill(fill))
-        while self._waiting:
-            self._waiting.pop(0)[1]()
+        waiting, self._waiting = self._waiting, []
+        for _, action in waiting:
+            self.when_settled(action)
 
     def _on_pictured(self, question: object, thumbnails: dict[str, Thumbnail]) -> None:
         self._pictures = self._current._replace(thumbnails=thumbnails)

@@ -8,12 +8,14 @@ import numpy as np
 from PySide6.QtCore import QObject, QSettings, Signal, SignalInstance
 
 from twinfill.document.history import Document
-from twinfill.document.state import Shot, State
+from twinfill.document.job import Shot
+from twinfill.document.state import State
 from twinfill.document.steering import TiledSteering
+from twinfill.networks.pretrained import ModelSpec
 from twinfill.photo import Photo
 from twinfill_editor.model.display import Display
 from twinfill_editor.model.tasks import Lane, Task, Tasks, describe
-from twinfill_editor.model.view import ToolName, ViewState
+from twinfill_editor.model.view import TOOLS_OF_A_FILL, ToolName, ViewState
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.client import EngineProcess
 from twinfill_editor.worker.messages import EngineConfig, EngineStatus, ViewMode
@@ -25,6 +27,7 @@ T = TypeVar("T")
 NO_PHOTO = Photo("", b"", np.zeros((1, 1, 3), np.uint8))
 """The target of an empty window, so that there is always a document."""
 MODELS_SETTING = "selection_model"
+DEVICE_SETTING = "device"
 BRUSH_SHARE = 0.04
 OBJECT_MARGIN_SHARE = 0.006
 """The first brush and the margin around a selected object, as shares of the photo's longer side."""
@@ -36,13 +39,17 @@ class Session(QObject):
     engine_changed = Signal()
     display_changed = Signal()
     opened = Signal()
+    offered = Signal(str, str, object)
+    """A message, the text of its button, and what that does."""
     notified = Signal(str, bool)
     """A message for the user, and whether it tells of a failure."""
 
     def __init__(self, parent: QObject, settings: QSettings, engine: EngineProcess, config: EngineConfig) -> None:
         super().__init__(parent)
         self.settings, self.engine = settings, engine
-        self.config = replace(config, models=str(settings.value(MODELS_SETTING, "")) or None)
+        device = str(settings.value(DEVICE_SETTING, "auto")) if config.device == "auto" else config.device
+        self.config = replace(config, device=device, models=str(settings.value(MODELS_SETTING, "")) or None)
+        self.missing_models: list[ModelSpec] = []
         self.tasks = Tasks(self)
         self.packer = JobPacker()
         self.display = Display()
@@ -60,7 +67,8 @@ class Session(QObject):
 
     @property
     def title(self) -> str:
-        return self.document.path.name if self.document.path else self.state.job.target.photo.name
+        photo, project = self.state.job.target.photo.name, self.document.path
+        return f"{photo} ({project.name})" if project and project.stem != photo else photo
 
     @property
     def reference(self) -> int | None:
@@ -69,7 +77,9 @@ class Session(QObject):
         return min(self.view.reference, count - 1) if count else None
 
     def open(self, document: Document) -> None:
-        self.document = document
+        if self.is_open and self.engine.pid:
+            self.run(Lane.UPKEEP, "", self.request(Service.forget), lambda _: None)
+        self.document, self.packer = document, JobPacker()
         side = max(document.state.job.target.photo.size)
         self.view = ViewState(
             brush=max(round(side * BRUSH_SHARE), 3), object_margin=max(round(side * OBJECT_MARGIN_SHARE), 3)
@@ -78,7 +88,6 @@ class Session(QObject):
             signal.emit()
 
     def close(self) -> None:
-        self.packer = JobPacker()
         self.open(Document(State.of(Shot.of(NO_PHOTO))))
 
     def shut_down(self) -> None:
@@ -117,9 +126,8 @@ class Session(QObject):
 
     def reset_view(self) -> None:
         """Ready for the next hole."""
-        tools = (ToolName.BRUSH, ToolName.LASSO, ToolName.RECTANGLE, ToolName.OBJECT)
-        tool = self.view.tool if self.view.tool in tools else ToolName.BRUSH
-        self.set_view(tool=tool, mode=ViewMode.RESULT, chosen=None, hovered=None)
+        tool = ToolName.BRUSH if self.view.tool in TOOLS_OF_A_FILL else self.view.tool
+        self.set_view(tool=tool, mode=ViewMode.RESULT, chosen=None, hovered=None, refolded=frozenset())
 
     def notify(self, message: str) -> None:
         self.notified.emit(message, False)
@@ -139,18 +147,35 @@ class Session(QObject):
         return device in ("auto", "cpu", *(self.status.devices if self.status else ()))
 
     def use_device(self, device: str) -> None:
-        self.start_engine(replace(self.config, device=device))
+        self.start_engine(replace(self.config, device=device), lambda: self.settings.setValue(DEVICE_SETTING, device))
 
     def start_engine(self, config: EngineConfig, then: Callable[[], object] = lambda: None) -> None:
-        """Load the engine ahead of the first fill. A setup that fails to start is not taken."""
+        """Load and compile the engine ahead of the first fill. A configuration that fails to start is not taken."""
 
         def started(status: EngineStatus) -> None:
-            self.config, self.status = config, status
-            self.settings.setValue(MODELS_SETTING, config.models or "")
+            self.config, self.status = replace(self.config, device=config.device), status
             then()
             self.engine_changed.emit()
+            self.run(Lane.UPKEEP, "Getting ready", self.request(Service.warm_up, config), lambda _: None)
 
-        self.run(Lane.ENGINE, "", self.request(Service.start, config), started)
+        def failed(error: Exception) -> None:
+            self.complain(error)
+            if config == self.config and config.device != "auto":  # The remembered GPU may have been taken out.
+                self.config = replace(config, device="auto")
+                self.start_engine(self.config)
+
+        self.tasks.run(Lane.UPKEEP, "Starting the engine", self.request(Service.start, config), started, failed)
+        self.use_models(config.models)
+
+    def use_models(self, folder: str | None, then: Callable[[], object] = lambda: None) -> None:
+        def looked(missing: list[ModelSpec]) -> None:
+            self.missing_models = missing
+            self.engine_changed.emit()
+            then()
+
+        self.config = replace(self.config, models=folder)
+        self.settings.setValue(MODELS_SETTING, folder or "")
+        self.run(Lane.UPKEEP, "", self.request(Service.missing_models, self.config), looked)
 
 
 def listen(slot: Callable[[], object], *signals: SignalInstance) -> None:

@@ -21,10 +21,13 @@ class Lane(enum.Enum):
     FILES = "files"
     RECOVERY = "recovery"
     ENGINE = "engine"
+    UPKEEP = "upkeep"
+    """Starting the engine and freeing its memory, which Esc does not stop."""
 
 
-THREADS = {Lane.FILES: 1, Lane.RECOVERY: 1, Lane.ENGINE: 32}
+THREADS = {Lane.FILES: 1, Lane.RECOVERY: 1, Lane.ENGINE: 32, Lane.UPKEEP: 2}
 """The engine's threads only wait for its answers."""
+WRITING = (Lane.FILES, Lane.RECOVERY)
 
 
 class Task:
@@ -85,11 +88,11 @@ class Tasks(QObject):
     def shut_down(self) -> None:
         """Files that are being written are finished; all else is dropped."""
         for task in self.running:
-            if task.lane is Lane.ENGINE:
+            if task.lane not in WRITING:
                 task.token.cancel()
         self.running.clear()
         for lane, pool in self._pools.items():
-            pool.shutdown(wait=lane is not Lane.ENGINE)
+            pool.shutdown(wait=lane in WRITING)
 
     def _receive(self, action: Callable[[], None]) -> None:
         action()

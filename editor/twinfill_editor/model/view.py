@@ -16,6 +16,10 @@ class ToolName(enum.Enum):
     LASSO = "Lasso"
     RECTANGLE = "Rectangle"
     OBJECT = "Select Object"
+    SPOT = "Spot Fix"
+    HEAL = "Heal"
+    CLONE = "Clone"
+    RESTORE = "Restore the Original"
     MOVE = "Pick and Move"
     NOT_HERE = "Not Here"
     USE_HERE = "Use Here"
@@ -24,6 +28,13 @@ class ToolName(enum.Enum):
     MIRROR_AXIS = "Mirror Axis"
     DIRECTION = "Direction"
     HAND = "Hand"
+
+
+TOOLS_OF_A_FILL = (
+    *(ToolName.ERASER, ToolName.MOVE, ToolName.NOT_HERE, ToolName.USE_HERE),
+    *(ToolName.NEVER_COPY, ToolName.PIN, ToolName.MIRROR_AXIS, ToolName.DIRECTION),
+)
+"""These give way to the brush when the fill is applied."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,9 @@ class ViewState:
     chosen: str | None = None
     """The proposal that the view modes show and the tools steer."""
     hovered: str | None = None
+    refolded: frozenset[int] = frozenset()
+    """The references whose group of proposals the user has folded or unfolded."""
+    hovered_layer: int | None = None
     reference: int = 0
     """The one beside the target."""
     side_by_side: bool = False

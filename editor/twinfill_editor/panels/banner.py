@@ -1,8 +1,11 @@
 """Messages, which float over the canvas and never stop the user's work."""
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtWidgets import QFrame, QWidget
+from collections.abc import Callable
 
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+
+from twinfill.document.job import FillJob
 from twinfill_editor.model.session import Session
 from twinfill_editor.widgets.controls import icon_button, label, set_flag
 from twinfill_editor.widgets.layouts import STRETCH, column, configured, row
@@ -22,24 +25,45 @@ class Banner(QFrame):
         configured(self, objectName="floating", accessibleName="Message")
         self._over, self._session = over, session
         self._filling = False
+        self._offered_for: FillJob | None = None
+        self._act: Callable[[], object] = lambda: None
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.text.setContentsMargins(6, 0, 0, 0)
-        self.setLayout(row(self.text, column(icon_button("close", "Close this message", self.hide), STRETCH), margin=6))
+        self.button = configured(QPushButton(), accessibleName="Accept", focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.button.clicked.connect(self._accept)
+        self.setLayout(
+            row(
+                self.text, self.button, column(icon_button("close", "Close this message", self.hide), STRETCH), margin=6
+            )
+        )
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
         self.hide()
         over.installEventFilter(self)
         session.notified.connect(self._announce)
+        session.offered.connect(self._offer)
         session.opened.connect(self.hide)
-        session.document_changed.connect(self._make_way_for_fill)
+        session.document_changed.connect(self._drop_if_stale)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
             self._place()
         return False
 
-    def _announce(self, message: str, failure: bool) -> None:
+    def _offer(self, message: str, button: str, act: Callable[[], None]) -> None:
+        self._announce(message, False, button)
+        self._act, self._offered_for = act, self._session.state.job
+        self._timer.stop()
+
+    def _accept(self) -> None:
+        self.hide()
+        self._act()
+
+    def _announce(self, message: str, failure: bool, button: str = "") -> None:
+        self.button.setText(button)
+        self.button.setVisible(bool(button))
+        self._offered_for = None
         lines = message.splitlines()
         if len(lines) > MAX_LINES:
             lines[MAX_LINES - 1 :] = [f"And {len(lines) - MAX_LINES + 1} more."]
@@ -53,8 +77,10 @@ class Banner(QFrame):
         self.raise_()
         self._place()
 
-    def _make_way_for_fill(self) -> None:
-        if self._session.state.filling and not self._filling:
+    def _drop_if_stale(self) -> None:
+        state = self._session.state
+        if self._offered_for != state.job if self._offered_for else state.filling and not self._filling:
+            self._offered_for, self._act = None, lambda: None
             self.hide()
         self._filling = self._session.state.filling
 

@@ -12,8 +12,8 @@ from twinfill_editor.widgets.layouts import STRETCH, column, row, scrolling
 from twinfill_editor.widgets.wording import match_summary, plain_tip
 
 THUMBNAIL = 64, 48
-MAX_CLAIMED_HEIGHT = 220
-"""The panel grows this far by itself, to show its cards whole."""
+MAX_HEIGHT_SHARE = 0.22
+"""The cards take the height that they need, up to this share of the window. The rest is for the proposals."""
 NONE_YET = "Drop other shots of the scene here to get back what was really there. Without any, the fill is invented."
 
 
@@ -52,7 +52,10 @@ class ReferenceCard(Card):
         self._session.edit("Make Target", self._session.state.with_target(self._index))
 
     def _remove(self) -> None:
-        self._session.edit("Remove Reference", self._session.state.without_reference(self._index))
+        session, steering = self._session, self._session.state.steering
+        session.edit("Remove Reference", session.state.without_reference(self._index))
+        if len(session.state.steering) < len(steering):
+            session.notify("That photo's steering was cleared with it.")
 
 
 class ReferencesPanel(QWidget):
@@ -67,7 +70,9 @@ class ReferencesPanel(QWidget):
             action_button(context.actions[ActionId.ADD_REFERENCES]),
         ]
         self._scroller = scrolling(cards)
-        self.setLayout(column(self._scroller))
+        self.setLayout(
+            column(row(label("References", "heading"), STRETCH, *self.buttons, spacing=2), self._scroller, spacing=4)
+        )
         self._list = cards
         context.follow_work(self._refresh, context.session.display_changed)
 
@@ -84,9 +89,9 @@ class ReferencesPanel(QWidget):
                 index, match_summary(report) if report else waiting, unusable=bool(report and report.problem)
             )
         # The cards' new words reach their layouts only on the event loop's next turn.
-        QTimer.singleShot(0, self, self._claim_height)
+        QTimer.singleShot(0, self, self.claim_height)
 
-    def _claim_height(self) -> None:
+    def claim_height(self) -> None:
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         needed = self._list.totalHeightForWidth(self._scroller.viewport().width())
-        self._scroller.setMinimumHeight(min(max(needed, 0), MAX_CLAIMED_HEIGHT))
+        self._scroller.setFixedHeight(max(min(needed, round(self.window().height() * MAX_HEIGHT_SHARE)), 0))

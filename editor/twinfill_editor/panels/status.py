@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 from twinfill_editor.canvas.pane import Pane
 from twinfill_editor.context import AppContext
 from twinfill_editor.model.tasks import Lane
-from twinfill_editor.tools.catalogue import TOOL_SPECS
+from twinfill_editor.tools.catalogue import hint
 from twinfill_editor.widgets.actions import ActionId
 from twinfill_editor.widgets.controls import Elided, action_button, label
 from twinfill_editor.widgets.layouts import configured
@@ -38,15 +38,15 @@ class StatusBar(QStatusBar):
 
     def _refresh(self) -> None:
         session, summary = self._session, self._result.summary
-        self.hint.setText(TOOL_SPECS[session.view.tool].hint if session.is_open else "")
+        self.hint.setText(hint(session.view.tool, session.state) if session.is_open else "")
         width, height = self._pane.viewport.photo
         self.zoom.setText(f"  {width} x {height}    {self._pane.viewport.zoom:.0%}    " if session.is_open else "")
         device = summary.device if summary else session.status and session.status.device
         self.device.setText(DEVICES.get(device.partition(":")[0], device) if device else "")
-        tasks = session.tasks.named(Lane.FILES) + session.tasks.named(Lane.ENGINE)
+        tasks = [task for lane in (Lane.FILES, Lane.UPKEEP, Lane.ENGINE) for task in session.tasks.named(lane)]
         for widget in (self.stage, self.progress):
             widget.setVisible(bool(tasks))
-        self.cancel.setVisible(bool(tasks) and tasks[0].lane is Lane.ENGINE)
+        self.cancel.setVisible(any(task.lane is Lane.ENGINE for task in tasks))
         if tasks:
             stage, done = tasks[0].stage, tasks[0].done
             stage = self.fontMetrics().elidedText(stage, Qt.TextElideMode.ElideMiddle, WIDEST_STAGE)

@@ -1,13 +1,14 @@
 """The tools at the left, and the bar at the top with the tool's settings and the next step."""
 
 import enum
+import itertools
 import math
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QSlider, QToolBar, QWidget
 
-from twinfill.document.state import MAX_FEATHER
+from twinfill.document.job import MAX_FEATHER
 from twinfill_editor.context import AppContext
 from twinfill_editor.model.session import listen
 from twinfill_editor.model.view import MAX_BRUSH, MAX_GROWTH, ToolName
@@ -18,6 +19,7 @@ from twinfill_editor.widgets.controls import Number, action_button, label
 from twinfill_editor.widgets.layouts import configured, holding, row
 
 SLIDER_STEPS_PER_DOUBLING = 12
+TOOL_SIDE, GROUP_GAP = 30, 10
 
 
 class Bar(QToolBar):
@@ -35,13 +37,24 @@ class Bar(QToolBar):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
 
-class ToolStrip(Bar):
+class ToolStrip(QWidget):
+    """One column of tools, or more where the window is too low for one, so that none is hidden."""
+
     def __init__(self, context: AppContext) -> None:
-        super().__init__(context, "Tools")
-        for group in TOOL_GROUPS:
-            if group is not TOOL_GROUPS[0]:
-                self.addSeparator()
-            self.add(*group)
+        super().__init__(accessibleName="Tools")
+        self.groups = [[action_button(context.actions[tool]) for tool in group] for group in TOOL_GROUPS]
+        for button in itertools.chain(*self.groups):
+            configured(button, parent=self, fixedSize=QSize(TOOL_SIDE, TOOL_SIDE), focusPolicy=Qt.FocusPolicy.TabFocus)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        room = self.height() - GROUP_GAP * len(self.groups)
+        rows = (sum(math.ceil(len(group) / count) for group in self.groups) for count in (1, 2))
+        columns, top = 1 + sum(count * TOOL_SIDE > room for count in rows), GROUP_GAP // 2
+        for group in self.groups:
+            for index, button in enumerate(group):
+                button.move(GROUP_GAP // 2 + index % columns * TOOL_SIDE, top + index // columns * TOOL_SIDE)
+            top += math.ceil(len(group) / columns) * TOOL_SIDE + GROUP_GAP
+        self.setFixedWidth(columns * TOOL_SIDE + GROUP_GAP)
 
 
 class TopBar(Bar):
@@ -84,7 +97,8 @@ class TopBar(Bar):
             button.setObjectName("primary")
             button.setMinimumWidth(110)
         self._fill_step, self._apply_step = self.addWidget(self.fill), self.addWidget(self.apply)
-        self.addWidget(action_button(context.actions[ActionId.EXPORT], Qt.ToolButtonStyle.ToolButtonTextBesideIcon))
+        self.export = action_button(context.actions[ActionId.EXPORT], Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.addWidget(self.export)
         listen(self._refresh, session.document_changed, session.view_changed)
 
     def _add_setting(self, name: str, *widgets: QWidget) -> QAction:

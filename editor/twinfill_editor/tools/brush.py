@@ -27,11 +27,17 @@ class PendingStroke:
 
     layer: MaskLayer
     reference: int | None
+    swept: TiledMask
     mask: TiledMask
+    """The layer as it will be."""
     erasing: bool
 
 
 class Brush(Tool):
+    survives_edits = True
+    shows_result = False
+    """Whether it draws what a stroke will give, and needs no tint over it."""
+
     def __init__(
         self,
         session: Session,
@@ -44,12 +50,14 @@ class Brush(Tool):
     ) -> None:
         self._session, self._label, self._eraser, self._intercept_click = session, label, eraser, intercept_click
         self.layer, self.works_on_references = layer, works_on_references
-        self.draft: PendingStroke | None = None
+        self.pending: PendingStroke | None = None
         self._tip: Pointer | None = None
 
     def press(self, pointer: Pointer) -> QRect:
         mask = self.layer.read(pointer.reference)
-        self.draft = PendingStroke(self.layer, pointer.reference, mask, self._eraser != pointer.erase)
+        self.pending = PendingStroke(
+            self.layer, pointer.reference, TiledMask(mask.size), mask, self._eraser != pointer.erase
+        )
         tip = self._tip
         if not (
             pointer.shift and tip and (tip.reference, tip.viewport.photo) == (pointer.reference, pointer.viewport.photo)
@@ -62,39 +70,41 @@ class Brush(Tool):
         return self._paint_to(pointer, even=False)
 
     def release(self, first: Pointer, last: Pointer, *, click: bool) -> None:
-        draft, self.draft = self.draft, None
-        if draft and not (click and not (first.shift or draft.erasing) and self._intercept_click(first.point)):
-            self.layer.write("Erase" if draft.erasing else self._label, draft.reference, draft.mask)
+        pending, self.pending = self.pending, None
+        if pending and not (click and not (first.shift or pending.erasing) and self._intercept_click(first.point)):
+            label = "Erase" if pending.erasing else self._label
+            pending.layer.brush(label, pending.reference, pending.swept, erase=pending.erasing)
 
     def cancel(self) -> None:
-        self.draft = None
+        self.pending = None
 
     def mark(self, viewport: Viewport, position: QPointF) -> QRect:
-        return _around(position, self._session.view.brush / 2 * viewport.scale)
+        return around(position, self._session.view.brush / 2 * viewport.scale)
 
     def draw(self, canvas: CanvasPainter, position: QPointF, *, erasing: bool) -> None:
         radius = max(self._session.view.brush / 2 * canvas.viewport.scale, 1.5)
         ring = QPainterPath()
         ring.addEllipse(position, radius, radius)
-        canvas.outline(ring, dashed=self.draft.erasing if self.draft else self._eraser != erasing)
+        canvas.outline(ring, dashed=self.pending.erasing if self.pending else self._eraser != erasing)
 
     def _paint_to(self, pointer: Pointer, *, even: bool) -> QRect:
         """An `even` stroke has one width, whatever the pressure was where the last one ended."""
-        draft, tip, self._tip = self.draft, self._tip, pointer
-        if draft is None or tip is None:
+        pending, tip, self._tip = self.pending, self._tip, pointer
+        if pending is None or tip is None:
             return QRect()
         end = self._radius(pointer)
         start = end if even else self._radius(tip)
-        swept = stroke(draft.mask.size, tip.point, pointer.point, start, end)
-        draft.mask = draft.mask - swept if draft.erasing else draft.mask | swept
+        swept = stroke(pending.mask.size, tip.point, pointer.point, start, end)
+        pending.swept |= swept
+        pending.mask = pending.mask - swept if pending.erasing else pending.mask | swept
         viewport = pointer.viewport
         reach = (max(start, end) + 1) * viewport.scale
-        return _around(viewport.to_pane(tip.point), reach) | _around(viewport.to_pane(pointer.point), reach)
+        return around(viewport.to_pane(tip.point), reach) | around(viewport.to_pane(pointer.point), reach)
 
     def _radius(self, pointer: Pointer) -> float:
         pressure = 1.0 if pointer.shift else pointer.pressure
         return self._session.view.brush / 2 * (LIGHTEST_TOUCH + (1 - LIGHTEST_TOUCH) * pressure)
 
 
-def _around(centre: QPointF, radius: float) -> QRect:
+def around(centre: QPointF, radius: float) -> QRect:
     return QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius).toAlignedRect() + SPILL

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from twinfill.document.state import State
 from twinfill_editor.model.view import ToolName
 
 
@@ -22,16 +23,22 @@ HOLE_TOOLS = {
         "W", "auto-fix", "Click an object or drag a box around it. Click again to add its shadow."
     ),
 }
+RETOUCH_TOOLS = {
+    ToolName.SPOT: ToolSpec("J", "bandage", "Dab or circle a small flaw. It is filled and applied as you let go."),
+    ToolName.HEAL: ToolSpec(
+        "Shift+J", "medical-bag", "Alt-click a good place, then paint. The copy takes the tone around it."
+    ),
+    ToolName.CLONE: ToolSpec("T", "stamper", "Alt-click the place to copy from, then paint."),
+    ToolName.RESTORE: ToolSpec("R", "history", "Paint where the original photo should come back."),
+}
 STEERING_TOOLS = {
     ToolName.MOVE: ToolSpec(
         "V", "cursor-move", "Click the fill to choose a proposal. Drag or use the arrow keys to nudge it."
     ),
     ToolName.NOT_HERE: ToolSpec(
-        "N", "minus-circle-outline", "Paint where the chosen proposal must not be used. Alt erases."
+        "N", "thumb-down-outline", "Paint where the chosen proposal must not be used. Alt erases."
     ),
-    ToolName.USE_HERE: ToolSpec(
-        "U", "plus-circle-outline", "Paint where the chosen proposal must be used. Alt erases."
-    ),
+    ToolName.USE_HERE: ToolSpec("U", "check-bold", "Paint where the chosen proposal must be used. Alt erases."),
 }
 HINT_TOOLS = {
     ToolName.NEVER_COPY: ToolSpec("X", "cancel", "Paint what must never be copied, on the target or on a reference."),
@@ -49,5 +56,15 @@ VIEW_TOOLS = {
     ToolName.HAND: ToolSpec("H", "hand-back-right-outline", "Drag to pan. Holding Space does this with any tool.")
 }
 
-TOOL_GROUPS = (HOLE_TOOLS, STEERING_TOOLS, HINT_TOOLS, VIEW_TOOLS)
+TOOL_GROUPS = (HOLE_TOOLS, RETOUCH_TOOLS, STEERING_TOOLS, HINT_TOOLS, VIEW_TOOLS)
 TOOL_SPECS = {tool: offer for group in TOOL_GROUPS for tool, offer in group.items()}
+
+
+def hint(tool: ToolName, state: State) -> str:
+    """What to do next with this tool, in the mode and at the step that the work is in."""
+    if tool is ToolName.BRUSH and state.filling:
+        return "Enter applies the fill, and Esc steps back. Paint to add to the hole, or click the fill to inspect it."
+    if tool is ToolName.BRUSH and state.job.hole:
+        return f"Press Enter to {'swap it' if state.job.swap else 'fill'}. Paint to add more; Alt or right-drag erases."
+    text = TOOL_SPECS[tool].hint
+    return text.replace("what should go", "the head to swap") if state.job.swap else text

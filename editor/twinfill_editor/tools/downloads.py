@@ -1,7 +1,6 @@
 """Asking before the pretrained models are downloaded, and downloading them."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from twinfill.networks.pretrained import MODELS
 from twinfill_editor.model.session import Session
@@ -40,14 +39,14 @@ class Downloads:
         if answer == "Download":
             download = session.request(Service.download, session.config)
             self._download = session.run(
-                Lane.ENGINE, "Downloading", download, lambda _: session.start_engine(session.config, then)
+                Lane.ENGINE, "Downloading", download, lambda _: session.use_models(session.config.models, then)
             )
         elif answer is not None:
             self.choose_folder(then)
 
     def choose_folder(self, then: Callable[[], object] = lambda: None) -> None:
         if folder := self._dialogs.folder("Choose the Models' Folder"):
-            self._session.start_engine(replace(self._session.config, models=str(folder)), then)
+            self._session.use_models(str(folder), then)
 
     def use_usual_folder(self) -> None:
-        self._session.start_engine(replace(self._session.config, models=None))
+        self._session.use_models(None)

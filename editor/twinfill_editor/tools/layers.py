@@ -1,5 +1,6 @@
 """The masks that can be painted."""
 
+from twinfill.document.shapes import with_stroke
 from twinfill.document.tiled_mask import TiledMask
 from twinfill_editor.model.result import ResultModel
 from twinfill_editor.model.session import Session
@@ -17,8 +18,11 @@ class MaskLayer:
     def read(self, reference: int | None) -> TiledMask:
         raise NotImplementedError
 
-    def write(self, label: str, reference: int | None, mask: TiledMask) -> None:
+    def paint(self, label: str, reference: int | None, region: TiledMask, *, erase: bool) -> None:
         raise NotImplementedError
+
+    def brush(self, label: str, reference: int | None, swept: TiledMask, *, erase: bool) -> None:
+        self.paint(label, reference, swept, erase=erase)
 
 
 class HoleLayer(MaskLayer):
@@ -27,8 +31,13 @@ class HoleLayer(MaskLayer):
     def read(self, reference: int | None) -> TiledMask:
         return self._session.state.job.hole
 
-    def write(self, label: str, reference: int | None, mask: TiledMask) -> None:
-        self._session.edit(label, self._session.state.with_job(hole=mask))
+    def paint(self, label: str, reference: int | None, region: TiledMask, *, erase: bool) -> None:
+        hole = self.read(None)
+        self._session.edit(label, self._session.state.with_job(hole=hole - region if erase else hole | region))
+
+    def brush(self, label: str, reference: int | None, swept: TiledMask, *, erase: bool) -> None:
+        region = swept if erase else with_stroke(self.read(None), swept, self._session.view.brush)
+        self.paint(label, reference, region, erase=erase)
 
 
 class NeverCopyLayer(MaskLayer):
@@ -37,8 +46,10 @@ class NeverCopyLayer(MaskLayer):
     def read(self, reference: int | None) -> TiledMask:
         return self._session.state.shot(reference).exclude
 
-    def write(self, label: str, reference: int | None, mask: TiledMask) -> None:
-        self._session.edit(label, self._session.state.with_shot(reference, exclude=mask))
+    def paint(self, label: str, reference: int | None, region: TiledMask, *, erase: bool) -> None:
+        shot = self._session.state.shot(reference)
+        exclude = shot.exclude - region if erase else shot.exclude | region
+        self._session.edit(label, self._session.state.with_shot(reference, exclude=exclude))
 
 
 class SteeringLayer(MaskLayer):
@@ -54,8 +65,9 @@ class SteeringLayer(MaskLayer):
         painted = state.steering.use_here if self._wanted else state.steering.not_here
         return painted.get(chosen.name if chosen else "", TiledMask(state.job.hole.size))
 
-    def write(self, label: str, reference: int | None, mask: TiledMask) -> None:
+    def paint(self, label: str, reference: int | None, region: TiledMask, *, erase: bool) -> None:
         if chosen := self._result.chosen:
+            mask = self.read(None) - region if erase else self.read(None) | region
             self._session.steer(label, self._session.state.steering.painted(chosen.name, mask, wanted=self._wanted))
         else:
             self._session.notify("Fill the hole and choose a proposal first.")

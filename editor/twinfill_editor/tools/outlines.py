@@ -7,6 +7,7 @@ from twinfill.document.shapes import box_between, polygon
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Point
 from twinfill_editor.model.session import Session
+from twinfill_editor.tools.layers import HoleLayer
 from twinfill_editor.tools.tool import Pointer, Tool
 from twinfill_editor.widgets.painter import CanvasPainter
 
@@ -46,8 +47,7 @@ class OutlineTool(Tool):
             canvas.outline(path, dashed=True)
 
     def change_hole(self, label: str, region: TiledMask, *, erase: bool) -> None:
-        state = self._session.state
-        self._session.edit(label, state.with_job(hole=state.job.hole - region if erase else state.job.hole | region))
+        HoleLayer(self._session).paint(label, None, region, erase=erase)
 
 
 class Lasso(OutlineTool):

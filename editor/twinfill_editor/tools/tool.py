@@ -41,6 +41,8 @@ class Tool:
 
     cursor = Qt.CursorShape.CrossCursor
     works_on_references = False
+    survives_edits = False
+    """Whether a gesture goes on when the job changes under it, as when an earlier stroke lands."""
 
     def press(self, pointer: Pointer) -> QRect:
         return QRect()
@@ -53,6 +55,13 @@ class Tool:
 
     def cancel(self) -> None:
         pass
+
+    def hover(self, pointer: Pointer | None) -> QRect:
+        """The pointer moves with no button down, or has left."""
+        return QRect()
+
+    def draw_under_masks(self, canvas: CanvasPainter, reference: int | None) -> None:
+        """Called for the tool in hand, wherever the pointer is."""
 
     def mark(self, viewport: Viewport, position: QPointF) -> QRect:
         """The part of the pane in which `draw` follows the pointer."""

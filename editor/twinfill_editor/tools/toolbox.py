@@ -1,11 +1,14 @@
 """Every tool, and the gesture that is under way."""
 
+from typing import NamedTuple
+
 from PySide6.QtCore import QObject, QRect, Signal
 
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Point
 from twinfill_editor.model.overlay import OverlayModel
 from twinfill_editor.model.result import ResultModel
+from twinfill_editor.model.retouching import RetouchQueue
 from twinfill_editor.model.session import Session, listen
 from twinfill_editor.model.view import ToolName
 from twinfill_editor.tools.brush import Brush
@@ -15,26 +18,45 @@ from twinfill_editor.tools.move import MoveTool
 from twinfill_editor.tools.objects import ObjectTool
 from twinfill_editor.tools.outlines import GuideTool, Lasso, Rectangle
 from twinfill_editor.tools.pins import PinTool
+from twinfill_editor.tools.retouch import CloneBrush, CloneSource, QueuedLayer, RestoreBrush, SpotBrush
 from twinfill_editor.tools.tool import CLICK_SLACK, Pointer, Tool
 from twinfill_editor.worker.messages import Colour
+
+
+class ShownMask(NamedTuple):
+    mask: TiledMask
+    colour: Colour
+    tinted: bool
 
 
 class Toolbox(QObject):
     changed = Signal()
 
-    def __init__(self, session: Session, result: ResultModel, overlay: OverlayModel, downloads: Downloads) -> None:
+    def __init__(
+        self,
+        session: Session,
+        result: ResultModel,
+        overlay: OverlayModel,
+        retouching: RetouchQueue,
+        downloads: Downloads,
+    ) -> None:
         super().__init__(session)
         self._session, self._result, self._overlay = session, result, overlay
         self._hole, self._never_copy = HoleLayer(session), NeverCopyLayer(session)
         self._steering = [SteeringLayer(session, result, wanted=wanted) for wanted in (False, True)]
         self.mover, self.pins = MoveTool(session, result, overlay), PinTool(session)
         self.objects = ObjectTool(session, downloads)
+        self._queued, source = QueuedLayer(session, retouching), CloneSource()
         self._tools: dict[ToolName, Tool] = {
             ToolName.BRUSH: Brush(session, "Brush", self._hole, intercept_click=self._pick_in_fill),
             ToolName.ERASER: Brush(session, "Brush", self._hole, eraser=True),
             ToolName.LASSO: Lasso(session),
             ToolName.RECTANGLE: Rectangle(session),
             ToolName.OBJECT: self.objects,
+            ToolName.SPOT: SpotBrush(session, ToolName.SPOT, self._queued),
+            ToolName.HEAL: CloneBrush(session, ToolName.HEAL, self._queued, source),
+            ToolName.CLONE: CloneBrush(session, ToolName.CLONE, self._queued, source),
+            ToolName.RESTORE: RestoreBrush(session, ToolName.RESTORE, self._queued),
             ToolName.MOVE: self.mover,
             ToolName.NOT_HERE: Brush(session, "Paint Not Here", self._steering[0]),
             ToolName.USE_HERE: Brush(session, "Paint Use Here", self._steering[1]),
@@ -49,6 +71,7 @@ class Toolbox(QObject):
         self._gesture: tuple[Pointer, Pointer, bool] | None = None
         self._job = session.state.job
         listen(self._drop_stale_gesture, session.document_changed, session.view_changed)
+        retouching.changed.connect(self.changed)
 
     @property
     def tool(self) -> Tool:
@@ -62,18 +85,19 @@ class Toolbox(QObject):
             self._result.picture is None and bool(self._session.state.job.hole)
         )
 
-    def masks(self, reference: int | None) -> list[tuple[TiledMask, Colour]]:
-        """The masks to show on one photo, with the stroke that is being painted."""
-        draft = self.active.draft if isinstance(self.active, Brush) else None
+    def masks(self, reference: int | None) -> list[ShownMask]:
+        """Those to show on one photo, with the stroke that is being painted. Over a fill they are only outlined."""
+        tool, filled = self._session.view.tool, reference is None and self._result.picture is not None
         layers: list[MaskLayer] = [self._never_copy] if reference is not None or self.shows_hints else []
-        if reference is None and (self._result.picture is None or self._session.view.tool is ToolName.ERASER):
-            layers.append(self._hole)
-        if reference is None and self._session.view.tool in (ToolName.NOT_HERE, ToolName.USE_HERE):
-            layers += self._steering
+        if reference is None:
+            layers += [self._hole] if not filled or tool is ToolName.ERASER else []
+            layers += self._steering if tool in (ToolName.NOT_HERE, ToolName.USE_HERE) else []
+            layers.append(self._queued)
         shown = {layer: layer.read(reference) for layer in layers}
-        if draft and draft.reference == reference and not self._may_be_picking:
-            shown[draft.layer] = draft.mask
-        return [(mask, layer.colour) for layer, mask in shown.items()]
+        brush = self.active if isinstance(self.active, Brush) and not self.active.shows_result else None
+        if brush and brush.pending and brush.pending.reference == reference and not self._may_be_picking:
+            shown[brush.pending.layer] = brush.pending.mask
+        return [ShownMask(mask, layer.colour, not filled or layer is self._queued) for layer, mask in shown.items()]
 
     def hold_space(self, held: bool) -> None:
         self.space_held = held
@@ -121,7 +145,9 @@ class Toolbox(QObject):
         return picking
 
     def _drop_stale_gesture(self) -> None:
-        """An undo, or an object that has just been selected, must not be overwritten by a stroke begun before it."""
+        """A gesture that began on another photo, or on pins that an undo has taken away, must not be finished."""
         job, self._job = self._job, self._session.state.job
-        if job != self._job or (self.pins.half and self.tool is not self.pins):
+        photos, were = ([shot.photo for shot in (each.target, *each.references)] for each in (self._job, job))
+        stale = photos != were if self.active and self.active.survives_edits else job != self._job
+        if stale or (self.pins.half and self.tool is not self.pins):
             self.cancel()

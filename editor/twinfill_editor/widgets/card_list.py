@@ -4,11 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, QTimer
-from PySide6.QtWidgets import QBoxLayout
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from twinfill_editor.widgets.controls import Card
-
-C = TypeVar("C", bound=Card)
+C = TypeVar("C", bound=QWidget)
 T = TypeVar("T")
 
 NEW_AT_ONCE = 3

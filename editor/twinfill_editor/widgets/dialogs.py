@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
 
-from twinfill.document.state import Shot
+from twinfill.document.job import Shot
 
 FOLDER_SETTING = "folder"
 

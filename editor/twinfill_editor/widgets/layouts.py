@@ -36,6 +36,7 @@ def scrolling(layout: QLayout) -> QScrollArea:
     area = configured(
         QScrollArea(), widgetResizable=True, frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.NoFocus
     )
+    area.setMinimumHeight(1)  # It scrolls, so it must not make the window taller than a small screen.
     area.setWidget(holding(layout))
     return area
 

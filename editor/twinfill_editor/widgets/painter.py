@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache, reduce
 
 import cv2
 import numpy as np
@@ -10,10 +10,10 @@ from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 
 from twinfill.document.fill import Fill
-from twinfill.document.tiled_mask import CELL, TiledMask, box_of, cells_over, paste, unpacked
+from twinfill.document.tiled_mask import CELL, TiledMask, box_of, cells_over, paste
 from twinfill.imaging.boxes import Box, Point, Segment, Tile
 from twinfill.photo import Photo
-from twinfill_editor.model.display import LEVELS, Display
+from twinfill_editor.model.display import LEVELS, Display, cover
 from twinfill_editor.widgets.controls import as_qimage
 from twinfill_editor.widgets.viewport import Viewport
 from twinfill_editor.worker.messages import Colour
@@ -31,6 +31,7 @@ class CanvasPainter:
     def __init__(self, painter: QPainter, viewport: Viewport, exposed: QRect) -> None:
         self.painter, self.viewport = painter, viewport
         self._level = min(max(math.floor(-math.log2(viewport.zoom)), 0), LEVELS - 1)
+        self._bounds = Box(0, 0, *(-(-side >> self._level) for side in viewport.photo))
         self._visible = viewport.box_under(exposed)
         self._box = self._at_level(self._visible)
         smooth = viewport.zoom < CRISP_FROM and viewport.zoom not in (1, 2)
@@ -41,22 +42,37 @@ class CanvasPainter:
             pixels = display.crop(photo, fills, self._level, self._box)
             self._draw_level(pixels, self._box, QImage.Format.Format_RGBX8888)
 
-    def mask(self, mask: TiledMask, colour: Colour) -> None:
-        side = CELL >> self._level
-        cells = mask.cells.keys() & cells_over(self._box, side)
-        if not cells:
+    def photo_through(
+        self,
+        mask: TiledMask,
+        display: Display,
+        photo: Photo,
+        fills: Sequence[Fill] = (),
+        offset: tuple[int, int] = (0, 0),
+    ) -> None:
+        """Inside a mask, the photo as it looks `offset` pixels away."""
+        box, covered = self._covered(mask)
+        source = box.shifted(*(round(at / 2**self._level) for at in offset))
+        known = source.clipped(self._bounds)
+        if known.area:
+            pixels = np.zeros((*covered.shape, 4), np.uint8)
+            paste(display.crop(photo, fills, self._level, known), known, pixels, source)
+            pixels[..., 3] &= covered
+            self._draw_level(pixels, box, QImage.Format.Format_RGBA8888)
+
+    def mask(self, mask: TiledMask, colour: Colour, tinted: bool = True) -> None:
+        """Tinted, or as an outline that hides nothing."""
+        box, covered = self._covered(mask)
+        if not box.area:
             return
-        columns, rows = zip(*cells, strict=True)
-        box = box_of((min(columns), min(rows)), side).joined(box_of((max(columns), max(rows)), side))
-        box = box.grown(2).clipped(self._box)
-        cover = np.zeros((box.height, box.width), np.uint8)
-        for cell in cells:
-            paste(_cover(mask.cells[cell], self._level), box_of(cell, side), cover, box)
-        pixels = cv2.LUT(cv2.merge([cover] * 4), _tints(colour))
-        if self.viewport.zoom < CRISP_FROM:
-            # A pale edge, since the tint alone is lost on a photo of its own colour.
-            edge = cv2.convertScaleAbs(cv2.dilate(cover, CROSS) - cover, alpha=EDGE_OPACITY)
-            pixels = cv2.max(pixels, cv2.merge([edge] * 4))
+        if not tinted:
+            pixels = cv2.LUT(cv2.merge([cv2.morphologyEx(covered, cv2.MORPH_GRADIENT, CROSS)] * 4), _tints(colour, 1))
+        else:
+            pixels = cv2.LUT(cv2.merge([covered] * 4), _tints(colour, MASK_OPACITY))
+            if self.viewport.zoom < CRISP_FROM:
+                # A pale edge, since the tint alone is lost on a photo of its own colour.
+                edge = cv2.convertScaleAbs(cv2.dilate(covered, CROSS) - covered, alpha=EDGE_OPACITY)
+                pixels = cv2.max(pixels, cv2.merge([edge] * 4))
         self._draw_level(pixels, box, QImage.Format.Format_RGBA8888_Premultiplied)
 
     def tiles(self, tiles: Iterable[Tile]) -> None:
@@ -113,11 +129,22 @@ class CanvasPainter:
         self.painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, text)
         self.painter.restore()
 
+    def _covered(self, mask: TiledMask) -> tuple[Box, np.ndarray]:
+        """The part of the mask that is being redrawn, at this level."""
+        side = CELL >> self._level
+        cells = mask.cells.keys() & cells_over(self._box, side)
+        box = reduce(Box.joined, (box_of(cell, side) for cell in cells)).grown(2) if cells else Box(0, 0, 0, 0)
+        box = box.clipped(self._box)
+        covered = np.zeros((box.height, box.width), np.uint8)
+        for cell in cells:
+            paste(cover(mask.cells[cell], self._level), box_of(cell, side), covered, box)
+        return box, covered
+
     def _at_level(self, box: Box) -> Box:
         """With pixels to spare, so that the edge of a partial redraw is smoothed like the rest."""
         step = 1 << self._level
-        bounds = Box(0, 0, *(-(-side // step) for side in self.viewport.photo))
-        return Box(*(at // step for at in box)).grown(3).clipped(bounds) if box.area else Box(0, 0, 0, 0)
+
+        return Box(*(at // step for at in box)).grown(3).clipped(self._bounds) if box.area else Box(0, 0, 0, 0)
 
     def _draw_level(self, pixels: np.ndarray, box: Box, kind: QImage.Format) -> None:
         rect = self.viewport.rect_of(Box(*(at << self._level for at in box)))
@@ -127,14 +154,8 @@ class CanvasPainter:
         self.painter.restore()
 
 
-@lru_cache(maxsize=512)
-def _cover(bits: bytes, level: int) -> np.ndarray:
-    side = CELL >> level
-    return cv2.resize(unpacked(bits) * np.uint8(255), (side, side), interpolation=cv2.INTER_AREA)
-
-
 @cache
-def _tints(colour: Colour) -> np.ndarray:
+def _tints(colour: Colour, strongest: float) -> np.ndarray:
     """Premultiplied. The root keeps a thin wire in sight when it is shrunk to less than a pixel."""
-    opacity = np.sqrt(np.linspace(0, 1, 256)) * MASK_OPACITY
+    opacity = np.sqrt(np.linspace(0, 1, 256)) * strongest
     return (opacity[None, :, None] * (*colour, 255)).astype(np.uint8)

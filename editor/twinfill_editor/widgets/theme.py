@@ -43,6 +43,10 @@ QToolButton#primary:focus, QPushButton#primary:focus {{ border-color: {text}; }}
 QToolButton#primary:disabled {{ background: {base}; border-color: {line}; color: {faint}; }}
 QToolButton#section {{ background: none; font-weight: 600; padding: 4px 0; }}
 QToolButton#section:!focus {{ border-color: transparent; }}
+QToolButton#tab {{ background: none; color: {faint}; font-weight: 600; border-radius: 0; border-bottom-width: 2px; }}
+QToolButton#tab:checked {{ color: {text}; }}
+QToolButton#tab:checked:!focus {{ border-color: transparent transparent {accent} transparent; }}
+QListView {{ background: {window}; border: none; border-top: 1px solid {line}; }}
 QFrame#card {{ background: {base}; border: 2px solid {base}; border-radius: 7px; }}
 QFrame#card:hover {{ border-color: {line}; }}
 QFrame#card[chosen="true"] {{ border-color: {accent}; }}

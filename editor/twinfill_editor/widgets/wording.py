@@ -20,11 +20,12 @@ ROUNDING = 1e-6
 DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "GPU (Apple)"}
 
 
-def proposal_title(name: str) -> str:
-    """For example "Ref 1 · Plane 2" for "ref1-plane2"."""
+def proposal_title(name: str, *, grouped: bool = False) -> str:
+    """For example "Ref 1 · Plane 2" for "ref1-plane2", or "Plane 2" under its reference's heading."""
     if found := PROPOSAL_NAME.fullmatch(name):
         reference, kind, number = found.groups()
-        return f"Ref {reference} · {KINDS[kind][0] if kind in KINDS else kind.title()} {number}".strip()
+        title = f"{KINDS[kind][0] if kind in KINDS else kind.title()} {number}".strip()
+        return title if grouped else f"Ref {reference} · {title}"
     return "Single photo" if name == SINGLE_PHOTO else name
 
 

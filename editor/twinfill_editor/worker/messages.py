@@ -1,6 +1,8 @@
 """What the window and the engine tell each other about a fill."""
 
 import enum
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +11,6 @@ import numpy as np
 
 from twinfill.imaging.boxes import Segment, Tile
 from twinfill.inputs import SINGLE_PHOTO
-from twinfill.networks.pretrained import ModelSpec
 from twinfill.reports import ReferenceReport
 from twinfill_editor.worker.channel import EngineError
 
@@ -63,7 +64,6 @@ class EngineConfig:
 class EngineStatus:
     device: str
     devices: tuple[str, ...]
-    missing_models: tuple[ModelSpec, ...]
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,10 @@ class ProposalInfo:
     name: str
     reference: int | None
     colour: Colour
+
+    def answers_to(self, name: str | None) -> bool:
+        """Its own name, or its reference's."""
+        return name in (self.name, self.name.partition("-")[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,10 +112,26 @@ class ResultLost(EngineError):
     """The engine's process has been started anew since it made this result."""
 
 
-def colour_of(name: str, rank: int) -> Colour:
-    """The most used proposals get the palette's clear colours, and any further ones darker shades of them."""
-    if name == SINGLE_PHOTO:
-        return INVENTED
+class ProposalColours:
+    """A proposal keeps its colour from one fill to the next. New ones take the clearest that are free."""
+
+    def __init__(self) -> None:
+        self._ranks: dict[str, int] = {}
+
+    def assign(self, names: Sequence[str]) -> dict[str, Colour]:
+        """`names` has the most used first."""
+        ranks = {name: self._ranks[name] for name in names if name in self._ranks}
+        free = (rank for rank in itertools.count() if rank not in ranks.values())
+        for name in names:
+            if name not in ranks and name != SINGLE_PHOTO:
+                ranks[name] = next(free)
+        absent = {name: rank for name, rank in self._ranks.items() if rank not in ranks.values()}
+        self._ranks = absent | ranks
+        return {name: INVENTED if name == SINGLE_PHOTO else _colour(ranks[name]) for name in names}
+
+
+def _colour(rank: int) -> Colour:
+    """The palette's clear colours, and then darker shades of them."""
     shade, index = divmod(rank, len(PALETTE))
     red, green, blue = (round(level / (1 + shade / 2)) for level in PALETTE[index])
     return red, green, blue

@@ -4,7 +4,7 @@ import threading
 from dataclasses import replace
 
 from twinfill.document.fill import Fill, lay_fills
-from twinfill.document.state import FillJob, Shot
+from twinfill.document.job import FillJob, Shot
 from twinfill.imaging.boxes import Box
 from twinfill.photo import Photo
 from twinfill_editor.worker.sharing import shared_photo
@@ -19,11 +19,14 @@ class JobPacker:
 
     def pack(self, value: object) -> object:
         if isinstance(value, Shot):
-            return Shot(self._photo(value), value.exclude)
+            return self._target(value)
         if isinstance(value, FillJob):
-            references = tuple(replace(shot, photo=shot.photo.without_file(), fills=()) for shot in value.references)
-            return replace(value, target=Shot(self._photo(value.target), value.target.exclude), references=references)
+            references = tuple(replace(shot, photo=shot.photo.without_file(), layers=()) for shot in value.references)
+            return replace(value, target=self._target(value.target), references=references)
         return value
+
+    def _target(self, target: Shot) -> Shot:
+        return replace(target, photo=self._photo(target), layers=())
 
     def _photo(self, target: Shot) -> Photo:
         """With its applied fills."""

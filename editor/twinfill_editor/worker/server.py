@@ -17,6 +17,7 @@ LANES = {
     **dict.fromkeys([SolvedFill.preview, SolvedFill.overlay, SolvedFill.proposal_at], "quick"),
     Service.select: "objects",
     Service.download: "downloads",
+    Service.missing_models: "files",
     Service.export: "files",
 }
 """Calls in one lane run in order. A preview must not wait for a full-size render, nor a fill for a download."""

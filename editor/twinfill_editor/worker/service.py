@@ -3,17 +3,21 @@
 The methods of a `SolvedFill` can be called too, with its id as the first argument.
 """
 
+import gc
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import twinfill
-from twinfill.document.state import FillJob, Shot
+from twinfill.document.fill import Fill, FillKind
+from twinfill.document.job import FillJob, Shot
+from twinfill.document.retouching import StrokeCrop
 from twinfill.document.steering import TiledSteering
 from twinfill.document.tiled_mask import TiledMask
-from twinfill.imaging.boxes import Mask, Size
+from twinfill.imaging.boxes import Mask
 from twinfill.inputs import Guidance
-from twinfill.networks.pretrained import ModelStore, Pretrained
+from twinfill.networks.pretrained import ModelSpec, ModelStore, Pretrained
 from twinfill.photo import EngineInputs, ReferenceCache, ReferencePhoto, engine_inputs
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.export import ExportJob, ExportOptions
@@ -21,6 +25,7 @@ from twinfill_editor.worker.messages import (
     EngineConfig,
     EngineStatus,
     FillSummary,
+    ProposalColours,
     ResultLost,
 )
 from twinfill_editor.worker.selection import Prompt, Selection, Selector
@@ -28,6 +33,7 @@ from twinfill_editor.worker.solved_fill import SolvedFill
 
 if TYPE_CHECKING:
     from twinfill.engine import Engine
+    from twinfill.result import Result
 
 
 class Service:
@@ -37,15 +43,26 @@ class Service:
         self._fills: dict[int, SolvedFill] = {}
         self._converted: ReferenceCache = {}
         self._selector = Selector()
+        self._colours = ProposalColours()
 
     def start(self, task: TaskContext, config: EngineConfig) -> EngineStatus:
-        import torch
+        from twinfill.networks.device import present_devices
 
-        engine = self._engine(config)
-        engine.warm_up()
-        present = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-        missing = ModelStore(config.models).missing()
-        return EngineStatus(engine.device, tuple(device for device in present if present[device]), tuple(missing))
+        return EngineStatus(self._engine(config).device, tuple(present_devices()))
+
+    def warm_up(self, task: TaskContext, config: EngineConfig) -> None:
+        self._engine(config).warm_up(task.progress)
+
+    def missing_models(self, task: TaskContext, config: EngineConfig) -> list[ModelSpec]:
+        return ModelStore(config.models).missing()
+
+    def forget(self, task: TaskContext) -> None:
+        """Let go of every photo."""
+        self._fills, self._converted = {}, {}
+        self._selector, self._colours = Selector(), ProposalColours()
+        if self._started:
+            self._started[1].forget()
+        gc.collect()
 
     def solve(
         self, task: TaskContext, config: EngineConfig, job: FillJob, fill_id: int, basis: int | None
@@ -53,17 +70,7 @@ class Service:
         """Keep the result under `fill_id`, and forget all others but `basis`, from which steering will be carried."""
         self._fills = {key: kept for key, kept in self._fills.items() if key in (fill_id, basis)}
         if fill_id not in self._fills:
-            inputs = self._inputs(job)
-            result = self._engine(config).fill(
-                inputs.target,
-                job.hole.dilated(job.feather).to_array(),
-                inputs.references,
-                guidance=inputs.guidance,
-                swap=job.swap,
-                progress=task.progress,
-                cancelled=task.token.is_cancelled,
-            )
-            self._fills[fill_id] = SolvedFill(job, result)
+            self._fills[fill_id] = SolvedFill(job, self._fill(task, config, job), self._colours)
         solved = self._fills[fill_id]
         result = solved.result
         return FillSummary(
@@ -71,13 +78,30 @@ class Service:
         )
 
     def carry(
-        self, task: TaskContext, fill_id: int, basis: int | None, steering: TiledSteering, size: Size
+        self,
+        task: TaskContext,
+        config: EngineConfig,
+        fill_id: int,
+        basis: int | None,
+        steered_for: FillJob,
+        steering: TiledSteering,
     ) -> TiledSteering:
-        if basis is None or basis not in self._fills:
-            return TiledSteering()
-        old = self._fills[basis]
-        known = steering.among([proposal.name for proposal in old.proposals]).for_engine()
-        return TiledSteering.of(self.solved(fill_id).result.carry(known, old.result), size)
+        """Steering for the nearest proposals of a new fill. The fill it was given for is made again if it has gone."""
+        new = self.solved(fill_id).result
+        old = self._fills[basis].result if basis in self._fills else self._fill(task, config, steered_for)
+        known = replace(steering, off=steering.off - steering.references_off).among(
+            [each.name for each in old.proposals]
+        )
+        carried = TiledSteering.of(new.carry(known.for_engine(), old), steered_for.hole.size)
+        return replace(carried, off=carried.off | steering.references_off)
+
+    def fill_spot(self, task: TaskContext, config: EngineConfig, crop: StrokeCrop, exclude: TiledMask) -> Fill:
+        """From the photo itself, near the stroke. `exclude` has the whole photo's size."""
+        inputs = engine_inputs(crop.photo, [], Guidance(exclude=exclude.crop(crop.box) if exclude else None))
+        result = self._engine(config).fill(
+            inputs.target, crop.stroke.to_array(), guidance=inputs.guidance, cancelled=task.token.is_cancelled
+        )
+        return crop.fill(FillKind.SPOT, exclude.size, 0, result.tiles())
 
     def find_moved(self, task: TaskContext, config: EngineConfig, job: FillJob) -> TiledMask:
         inputs = self._inputs(job)
@@ -106,6 +130,18 @@ class Service:
         if fill_id not in self._fills:
             raise ResultLost
         return self._fills[fill_id]
+
+    def _fill(self, task: TaskContext, config: EngineConfig, job: FillJob) -> "Result":
+        inputs = self._inputs(job)
+        return self._engine(config).fill(
+            inputs.target,
+            job.hole.dilated(job.feather).to_array(),
+            inputs.references,
+            guidance=inputs.guidance,
+            swap=job.swap,
+            progress=task.progress,
+            cancelled=task.token.is_cancelled,
+        )
 
     def _inputs(self, job: FillJob) -> EngineInputs:
         references = [ReferencePhoto(shot.photo, _array(shot.exclude), shot.pins) for shot in job.references]

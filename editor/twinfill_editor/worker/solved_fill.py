@@ -1,13 +1,15 @@
 """One solved job, and the pictures of it that the window asks for."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from twinfill.document.fill import Fill, cut_fill, opacity_over
-from twinfill.document.state import FillJob
+from twinfill.document.fill import Fill, FillKind, cut_fill, opacity_over
+from twinfill.document.job import FillJob
 from twinfill.document.steering import TiledSteering
 from twinfill.imaging.boxes import Box, Point, Size, Tile
 from twinfill.imaging.filters import dilate, resize
@@ -23,10 +25,10 @@ from twinfill_editor.worker.messages import (
     PHOTOGRAPHED,
     Colour,
     Preview,
+    ProposalColours,
     ProposalInfo,
     Thumbnail,
     ViewMode,
-    colour_of,
 )
 
 if TYPE_CHECKING:
@@ -38,12 +40,11 @@ TINT_OPACITY = 0.6
 
 
 class SolvedFill:
-    def __init__(self, job: FillJob, result: "Result") -> None:
+    def __init__(self, job: FillJob, result: "Result", palette: ProposalColours) -> None:
         self.result = result
-        self.proposals = [
-            ProposalInfo(proposal.name, proposal.reference, colour_of(proposal.name, rank))
-            for rank, proposal in enumerate(sorted(result.proposals, key=lambda each: -each.share))
-        ]
+        ranked = sorted(result.proposals, key=lambda each: -each.share)
+        colours = palette.assign([each.name for each in ranked])
+        self.proposals = [ProposalInfo(each.name, each.reference, colours[each.name]) for each in ranked]
         self._job = job
         self._latest = TiledSteering(), result
         self._images: dict[str, tuple[object, np.ndarray]] = {}
@@ -67,21 +68,22 @@ class SolvedFill:
 
     def render(self, task: TaskContext, steering: TiledSteering) -> Fill:
         result, job = self.steered(steering), self._job
-        return cut_fill(
-            job.target.photo, job.hole, job.feather, result.tiles(token=task.token), float(result.unfilled_share)
-        )
+        fill = cut_fill(job.target.photo, job.hole, job.feather, result.tiles(token=task.token))
+        kind = FillKind.SWAP if job.swap else FillKind.REMOVAL
+        return replace(fill, unfilled_share=float(result.unfilled_share), kind=kind)
 
     def thumbnails(self, task: TaskContext, steering: TiledSteering, screen: bytes | None) -> dict[str, Thumbnail]:
-        thumbnails = {}
+        thumbnails, side = {}, THUMBNAIL_SIDE
         for proposal in self.steered(steering).proposals:
             task.token.check()
             key = steering.nudges.get(proposal.name), screen
             if proposal.name not in self._images or self._images[proposal.name][0] != key:
-                image = _largest(proposal.render(View.IMAGE, THUMBNAIL_SIDE)).pixels
-                self._images[proposal.name] = key, self._shown(image, screen)
-            weight = _largest(proposal.render(View.WEIGHT, THUMBNAIL_SIDE))
-            weight = self._in_hole(weight.box, HEAT[as_bytes(weight.pixels)])
-            thumbnails[proposal.name] = Thumbnail(self._images[proposal.name][1], weight.pixels)
+                images = [self._shown(tile.pixels, screen) for tile in proposal.render(View.IMAGE, side)]
+                self._images[proposal.name] = key, _mosaic(images)
+            weights = [
+                self._in_hole(t.box, HEAT[as_bytes(t.pixels)]).pixels for t in proposal.render(View.WEIGHT, side)
+            ]
+            thumbnails[proposal.name] = Thumbnail(self._images[proposal.name][1], _mosaic(weights))
         return thumbnails
 
     def overlay(
@@ -108,7 +110,7 @@ class SolvedFill:
             return self._tinted(result, origins, longest)
         if mode is ViewMode.USE:
             return self._tinted(
-                result, {each.name: each.colour for each in self.proposals if each.name == name}, longest
+                result, {each.name: each.colour for each in self.proposals if each.answers_to(name)}, longest
             )
         tiles = next(each for each in result.proposals if each.name == name).render(View[mode.name], longest)
         if mode in (ViewMode.WARP, ViewMode.IMAGE):
@@ -161,5 +163,17 @@ def _opacity_cache(job: FillJob) -> Callable[[Box, Size], np.ndarray]:
     return opacity
 
 
-def _largest(tiles: list[Tile]) -> Tile:
-    return max(tiles, key=lambda tile: tile.box.area)
+def _mosaic(pictures: list[np.ndarray]) -> np.ndarray:
+    """The parts of a split hole, each fitted into a square of one grid, as RGBA."""
+    if len(pictures) == 1:
+        return pictures[0]
+    columns = math.ceil(math.sqrt(len(pictures)))
+    side = max(THUMBNAIL_SIDE // columns, 3)
+    mosaic = np.zeros((math.ceil(len(pictures) / columns) * side, columns * side, 4), np.uint8)
+    for index, picture in enumerate(pictures):
+        width, height = Box.of(picture).scaled_size((side - 2) / max(picture.shape[:2]))
+        left, top = index % columns * side + (side - width) // 2, index // columns * side + (side - height) // 2
+        part = mosaic[top : top + height, left : left + width]
+        part[..., 3] = 255
+        part[..., : picture.shape[2]] = resize(picture, (width, height))
+    return mosaic

@@ -1,0 +1,87 @@
+"""A row of pictures to choose from. It floats over the foot of the canvas, so the photo stays where it is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtWidgets import QFrame, QWidget
+
+from twinfill_editor.context import AppContext
+from twinfill_editor.widgets.card_list import CardList
+from twinfill_editor.widgets.controls import Card, Elided, ThumbnailView, set_flag
+from twinfill_editor.widgets.layouts import column, configured, row, scrolling
+from twinfill_editor.widgets.wording import plain_tip
+
+THUMBNAIL = 96, 80
+MARGIN = 8
+
+
+class StripCard(Card):
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture, self.title = ThumbnailView(*THUMBNAIL, ""), Elided(cut=Qt.TextElideMode.ElideRight)
+        self._choose: Callable[[], object] = lambda: None
+        self.setLayout(column(self.picture, self.title, margin=2, spacing=1))
+        self.clicked.connect(lambda: self._choose())
+
+    def show_choice(self, choice: "StripChoice") -> None:
+        self._choose = choice.choose or (lambda: None)
+        self.picture.set_pixels(choice.pixels)
+        self.title.setText(choice.title)
+        self.setAccessibleName(choice.title)
+        self.setAccessibleDescription(choice.tip)
+        for widget in (self, self.picture):
+            widget.setToolTip(plain_tip(choice.tip))
+        self.setEnabled(choice.choose is not None)
+        set_flag(self, "chosen", choice.chosen)
+        set_flag(self.title, "alarming", choice.doubtful)
+
+
+@dataclass(frozen=True, eq=False)
+class StripChoice:
+    title: str
+    tip: str
+    pixels: np.ndarray | None
+    choose: Callable[[], object] | None
+    chosen: bool = False
+    doubtful: bool = False
+
+
+class Strip(QFrame):
+    """Shows whenever `choices` gives any."""
+
+    def __init__(self, over: QWidget, context: AppContext, name: str) -> None:
+        super().__init__(over)
+        configured(self, objectName="floating", accessibleName=name)
+        self._over, self._session, self._result = over, context.session, context.result
+        self._row = row(margin=4, spacing=4)
+        self.cards = CardList(self, self._row, StripCard, self.refresh)
+        self._scroller = scrolling(self._row)
+        self._scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setLayout(row(self._scroller, margin=2))
+        self.hide()
+        over.installEventFilter(self)
+        context.follow_work(self.refresh)
+
+    def choices(self) -> list[StripChoice]:
+        raise NotImplementedError
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
+
+    def refresh(self) -> None:
+        choices = self.choices()
+        for card, choice in self.cards.pair_with(choices):
+            card.show_choice(choice)
+        self.setVisible(bool(choices))
+        self._place()
+
+    def _place(self) -> None:
+        self._row.invalidate()
+        wanted, room = self._row.sizeHint() + QSize(6, 6), self._over.width() - 2 * MARGIN
+        width = min(wanted.width(), room)
+        height = wanted.height() + (self._scroller.horizontalScrollBar().sizeHint().height() if width == room else 0)
+        self.setGeometry((self._over.width() - width) // 2, self._over.height() - height - MARGIN, width, height)
