@@ -71,9 +71,10 @@ class Tasks(QObject):
                 outcome = failed, error.with_traceback(None)
             self._arrived.emit(lambda: self._finish(task, *outcome))
 
-        self.running.append(task)
-        self._pools[lane].submit(attempt)
-        self.changed.emit()
+        if lane in self._pools:  # A timer may still ask after the window has closed.
+            self.running.append(task)
+            self._pools[lane].submit(attempt)
+            self.changed.emit()
         return task
 
     def cancel(self, task: Task) -> None:
@@ -91,7 +92,8 @@ class Tasks(QObject):
             if task.lane not in WRITING:
                 task.token.cancel()
         self.running.clear()
-        for lane, pool in self._pools.items():
+        while self._pools:
+            lane, pool = self._pools.popitem()
             pool.shutdown(wait=lane in WRITING)
 
     def _receive(self, action: Callable[[], None]) -> None:

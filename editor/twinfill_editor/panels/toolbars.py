@@ -125,6 +125,7 @@ class TopBar(Bar):
         self._feather_setting.setVisible(session.is_open)
         self._fill_step.setVisible(not session.state.filling)
         self._apply_step.setVisible(session.state.filling)
+        self.fill.setEnabled(bool(session.state.job.hole))  # A toolbar enables each widget that it shows.
 
 
 def _slider_step(size: int) -> int:

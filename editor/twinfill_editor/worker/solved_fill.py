@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from twinfill.document.fill import Fill, FillKind, cut_fill, opacity_over
+from twinfill.document.fill import REACH, Fill, FillKind, cut_fill, opacity_over
 from twinfill.document.job import FillJob
 from twinfill.document.steering import TiledSteering
 from twinfill.imaging.boxes import Box, Point, Size, Tile
@@ -68,7 +68,7 @@ class SolvedFill:
 
     def render(self, task: TaskContext, steering: TiledSteering) -> Fill:
         result, job = self.steered(steering), self._job
-        fill = cut_fill(job.target.photo, job.hole, job.feather, result.tiles(token=task.token))
+        fill = cut_fill(job.target.photo, job.hole, job.feather, result.tiles(token=task.token, reach=REACH))
         kind = FillKind.SWAP if job.swap else FillKind.REMOVAL
         return replace(fill, unfilled_share=float(result.unfilled_share), kind=kind)
 
