@@ -6,6 +6,7 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import av
 import cv2
 import numpy as np
 import PIL.Image
@@ -166,3 +167,21 @@ def run_python(program, *arguments):
     return subprocess.run(
         [sys.executable, "-c", program, *arguments], check=True, capture_output=True, text=True
     ).stdout
+
+
+def save_clip(path, frames, rate=10, *, rotation=0, layout="yuv420p", codec="libx264", **colours):
+    """`colours` are the stream's tags, such as color_trc."""
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, rate, {"crf": "14", "preset": "ultrafast", "g": "10"})
+        stream.cctx.height, stream.cctx.width = frames[0].shape[:2]
+        stream.cctx.pix_fmt = layout
+        for name, value in colours.items():
+            setattr(stream.cctx, name, value)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        matrix = {1: "ITU709", 9: "BT2020"}.get(colours.get("colorspace"), "ITU601")
+        for pixels in frames:
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
+            container.mux(stream.encode(frame.reformat(format=layout, dst_colorspace=matrix)))
+        container.mux(stream.encode())
+    return path

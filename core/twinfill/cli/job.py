@@ -54,7 +54,7 @@ class LoadedJob:
 def check_job(job: FileJob, options: argparse.Namespace) -> None:
     """All that can be refused from names and headers, before any slow work."""
     if len(job.references) > MAX_REFERENCES:
-        raise InputError(f"{job.photo}: {len(job.shots)} references are over the limit of {MAX_REFERENCES}")
+        raise InputError(f"{job.photo}: {len(job.references)} references are over the limit of {MAX_REFERENCES}")
     if options.auto and len(job.references) < 2:
         raise InputError(f"{job.photo}: --auto needs at least two references")
     if options.swap and not job.references:

@@ -4,6 +4,12 @@ from .atomic import check_output as check_output
 from .atomic import permissions_of as permissions_of
 from .browsing import capture_time as capture_time
 from .browsing import read_thumbnail as read_thumbnail
+from .clips import CLIP_SUFFIXES as CLIP_SUFFIXES
+from .clips import Clip as Clip
+from .clips import clip_of as clip_of
+from .clips import frame_at as frame_at
+from .clips import is_clip as is_clip
+from .clips import open_clip as open_clip
 from .colour import for_display as for_display
 from .export import PSD_REACH as PSD_REACH
 from .export import HiddenLayer as HiddenLayer
@@ -14,6 +20,7 @@ from .export import export_suffix as export_suffix
 from .export import write_picture as write_picture
 from .formats import EXPORT_FORMATS as EXPORT_FORMATS
 from .formats import OPEN_SUFFIXES as OPEN_SUFFIXES
+from .frame_selection import pick_frames as pick_frames
 from .limits import MAX_FILE_BYTES as MAX_FILE_BYTES
 from .limits import MAX_PIXELS as MAX_PIXELS
 from .limits import check_size as check_size

@@ -1,0 +1,205 @@
+"""Choosing the few frames of a clip that are worth giving to the engine: sharp ones that show the hole clear.
+
+This is only a cheap first pass. Each candidate is aligned by one homography, and the frames vote on the colour of the
+scene at points in the hole. The engine then aligns the chosen ones properly, and looks for what still blocks them.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from twinfill.imaging.boxes import Box, Mask
+from twinfill.imaging.filters import dilate, gaussian_blur, resize
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import transform_points
+from twinfill.imaging.pixels import grey
+from twinfill.photo.clips import Clip, decoded_frames, frame_pixels, read_frames
+from twinfill.photo.colour import for_display
+from twinfill.photo.raster import Photo
+from twinfill.progress import NEVER_CANCELLED, CancelToken
+
+CANDIDATES = 48  # Each costs about 25 ms. More would catch briefer gaps between passers-by.
+NEARBY_SECONDS = 8  # Of a long clip, on each side of the target's own frame.
+WORKING_SIDE = 640
+FEATURES, MIN_INLIERS = 700, 15
+HOLE_POINTS, RIM_POINTS, SCENE_POINTS = 1000, 300, 1000
+RIM_WIDTH = 10
+SAME_COLOUR = 22  # In levels of 255. Noise and a pixel of misalignment stay below, and most clothes above.
+TARGET_VOTE = 0.25  # A frame that repeats the target at a point may show the subject there, so it counts this much.
+PALETTE_BINS = 8
+SHOWN_ANYWAY = 0.1  # The worth of scenery inside a loosely painted hole, which even a blocked frame shows.
+SECOND_VIEW = 0.4  # What a point is still worth after each frame that shows it. Further views measure its depth.
+MIN_GAIN = 0.1  # Of the first frame's worth. One that adds less is not worth its time in the engine.
+SAME_MOMENT = 0.06  # Of the time searched. Frames nearer than this repeat each other's flaws.
+
+
+@dataclass(frozen=True, eq=False)
+class AlignedFrame:
+    seconds: float
+    sharpness: float
+    colours: np.ndarray
+    """(points, 3), matched to the target's. NaN where the point is outside the frame."""
+
+
+def pick_frames(
+    clip: Clip,
+    target: Photo,
+    hole: Mask | None,
+    count: int = 4,
+    token: CancelToken = NEVER_CANCELLED,
+    *,
+    around: float | None = None,
+    with_file: bool = True,
+) -> list[Photo]:
+    """At most `count` frames, and none if the clip shows another scene.
+
+    With no hole they are the sharpest of each stretch of time. `around` is the target's own time, if it is a frame.
+    """
+    start, end = (0, clip.seconds) if around is None else (around - NEARBY_SECONDS, around + NEARBY_SECONDS)
+    times = np.linspace(max(start, 0), min(end, clip.seconds), CANDIDATES).tolist()
+    size = _working_size(Box(0, 0, *target.size))
+    small = for_display(resize(target.pixels, size), target)
+    has_hole = hole is not None and hole.any()
+    small_hole = Frame(Box.of(hole), size).mask(hole) if hole is not None else np.zeros(size[::-1], bool)
+    parts = (
+        (small_hole, HOLE_POINTS),
+        (dilate(small_hole, RIM_WIDTH) & ~small_hole, RIM_POINTS),
+        (~small_hole, SCENE_POINTS),
+    )
+    inside, rim, scene = (_points_in(mask, number) for mask, number in parts)
+    points = np.concatenate([inside, rim, scene])
+    own = _colours_at(small, points)
+
+    frames = _aligned_frames(clip, times, small, small_hole, points, own, len(inside), token)
+    if around is not None:
+        frames = _without_the_frame_at(frames, around)
+    if not frames:
+        return []
+    if has_hole:
+        clear, hidden = _clear_points(np.stack([frame.colours for frame in frames]), own, len(inside), len(rim))
+        chosen = _covering(frames, clear, np.where(hidden, 1, SHOWN_ANYWAY), count)
+    else:
+        stretches = np.array_split(np.arange(len(frames)), min(count, len(frames)))
+        chosen = [max((frames[index] for index in each), key=lambda frame: frame.sharpness) for each in stretches]
+    token.check()
+    return read_frames(clip, [frame.seconds for frame in chosen], with_file=with_file)
+
+
+def _aligned_frames(
+    clip: Clip,
+    times: list[float],
+    target: np.ndarray,
+    hole: Mask,
+    points: np.ndarray,
+    own: np.ndarray,
+    inside: int,
+    token: CancelToken,
+) -> list[AlignedFrame]:
+    """Those that show the target's scene. `own` has its colours at `points`, whose first `inside` are in the hole."""
+    orb, matcher = cv2.ORB_create(FEATURES, fastThreshold=10), cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True)
+    keypoints, descriptors = orb.detectAndCompute(grey(target), (~hole).view(np.uint8))
+    size, aligned = _working_size(Box(0, 0, *clip.size)), []
+    for seconds, frame in decoded_frames(clip, times) if descriptors is not None else ():
+        token.check()
+        pixels = frame_pixels(frame, size)
+        frame_keypoints, frame_descriptors = orb.detectAndCompute(grey(pixels), None)
+        matches = () if frame_descriptors is None else matcher.match(descriptors, frame_descriptors)
+        if len(matches) < MIN_INLIERS:
+            continue
+        pairs = np.float32([(keypoints[each.queryIdx].pt, frame_keypoints[each.trainIdx].pt) for each in matches])
+        homography, inliers = cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.USAC_MAGSAC, 3.0, maxIters=500)
+        if homography is not None and inliers.sum() >= MIN_INLIERS:
+            colours = _colours_at(pixels, transform_points(homography, points))
+            aligned.append(AlignedFrame(seconds, _sharpness(pixels), _tone_matched(colours, own, inside)))
+    return aligned
+
+
+def _without_the_frame_at(frames: list[AlignedFrame], seconds: float) -> list[AlignedFrame]:
+    """The last that starts by then is the target itself, or so near it as to show the same."""
+    own = max((frame.seconds for frame in frames if frame.seconds <= seconds + 1e-4), default=None)
+    return [frame for frame in frames if frame.seconds != own]
+
+
+def _clear_points(colours: np.ndarray, own: np.ndarray, inside: int, rim: int) -> tuple[Mask, Mask]:
+    """In the hole: where each frame shows the scene's colour, by a vote, and where the target hides it."""
+    like_target = _same(colours, own)
+    # Whatever crosses the rim is probably in the hole too.
+    clean_rim = like_target[:, inside : inside + rim].mean(1, keepdims=True) if rim else 1
+    seen = colours[:, :inside]
+    votes = np.where(like_target[:, :inside], TARGET_VOTE, 1) * (0.1 + clean_rim) ** 2
+    votes = votes * (1.05 - _subject_likelihood(seen, own[:inside], own[inside:]))
+    agreeing = np.stack([_same(seen, each) for each in seen])
+    winner = np.einsum("fgp,gp->fp", agreeing, votes).argmax(0)
+    each_point = np.arange(inside)
+    return agreeing[winner, :, each_point].T, ~like_target[winner, each_point]
+
+
+def _subject_likelihood(colours: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
+    """From 0 to 1: how much commoner each colour is in the target's hole than around it. It holds in any pose."""
+
+    def bins(values: np.ndarray) -> np.ndarray:
+        levels = np.clip(np.nan_to_num(values) * PALETTE_BINS // 256, 0, PALETTE_BINS - 1)
+        return (levels @ PALETTE_BINS ** np.arange(3)).astype(int)
+
+    subject, scene = (
+        np.bincount(bins(each), minlength=PALETTE_BINS**3) / max(len(each), 1) for each in (inside, outside)
+    )
+    return (subject / (subject + scene + 1 / HOLE_POINTS))[bins(colours)]
+
+
+def _covering(frames: list[AlignedFrame], clear: Mask, wanted: np.ndarray, count: int) -> list[AlignedFrame]:
+    """Greedily, each the frame that shows most of what is still wanted, weighted by its sharpness."""
+    seconds, sharpness = np.array([(frame.seconds, frame.sharpness) for frame in frames]).T
+    worth = np.minimum(sharpness / (np.quantile(sharpness, 0.8) + 1e-9), 1) + 1e-3
+    chosen: list[AlignedFrame] = []
+    gains: list[float] = []
+    for _ in range(min(count, len(frames))):
+        gain = worth * ((clear @ wanted) + 1e-3)
+        best = int(gain.argmax())
+        if gains and gain[best] < MIN_GAIN * gains[0]:
+            break
+        chosen.append(frames[best])
+        gains.append(gain[best])
+        wanted[clear[best]] *= SECOND_VIEW
+        worth *= 1 - 0.5 * np.exp(-np.abs(seconds - seconds[best]) / (SAME_MOMENT * np.ptp(seconds) + 1e-9))
+        worth[best] = 0
+    return chosen
+
+
+def _tone_matched(colours: np.ndarray, own: np.ndarray, inside: int) -> np.ndarray:
+    """A phone develops its stills and its video differently. This matches their quantiles outside the hole."""
+    shared = inside + np.flatnonzero(np.isfinite(colours[inside:, 0]))
+    if len(shared) < MIN_INLIERS:
+        return colours
+    theirs, ours = (np.quantile(each[shared], np.linspace(0.05, 0.95, 7), axis=0) for each in (colours, own))
+    shifts = [np.interp(colours[:, each], theirs[:, each], ours[:, each] - theirs[:, each]) for each in range(3)]
+    return colours + np.stack(shifts, 1)
+
+
+def _sharpness(pixels: np.ndarray) -> float:
+    """The second derivative's energy, as a geometric mean over directions: a shake blurs only along itself."""
+    levels = grey(pixels).astype(np.float32)
+    middle = 2 * levels[1:-1, 1:-1]
+    neighbours = (np.s_[1:-1, :-2], np.s_[1:-1, 2:]), (np.s_[:-2, 1:-1], np.s_[2:, 1:-1])
+    diagonals = (np.s_[:-2, :-2], np.s_[2:, 2:]), (np.s_[:-2, 2:], np.s_[2:, :-2])
+    energies = [np.mean((levels[before] + levels[after] - middle) ** 2) for before, after in neighbours + diagonals]
+    return float(np.prod(energies, dtype=np.float64) ** 0.25)
+
+
+def _same(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.abs(first - second).max(-1) < SAME_COLOUR
+
+
+def _colours_at(pixels: np.ndarray, points: np.ndarray) -> np.ndarray:
+    smooth = gaussian_blur(pixels, 1.5).astype(np.float32)
+    return cv2.remap(smooth, points[None].astype(np.float32), None, cv2.INTER_NEAREST, borderValue=(np.nan,) * 3)[0]
+
+
+def _points_in(mask: Mask, count: int) -> np.ndarray:
+    points = np.argwhere(mask)[:, ::-1].astype(np.float32)
+    return np.random.default_rng(0).choice(points, min(count, len(points)), replace=False)
+
+
+def _working_size(box: Box) -> tuple[int, int]:
+    return box.scaled_size(WORKING_SIDE / max(box.size))
