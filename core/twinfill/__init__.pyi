@@ -10,4 +10,7 @@ from .inputs import Nudge as Nudge
 from .inputs import Pin as Pin
 from .inputs import Reference as Reference
 from .inputs import Steering as Steering
+from .reports import Findings as Findings
+from .reports import ObjectKind as ObjectKind
+from .reports import SceneObject as SceneObject
 from .result import Result as Result

@@ -1,6 +1,8 @@
 """The fill, from photos to a result."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,23 +19,37 @@ from twinfill.imaging.threads import parallel_map, single_threaded_blas
 from twinfill.inputs import NO_GUIDANCE, NO_STEERING, SINGLE_PHOTO, Guidance, Reference, Steering
 from twinfill.networks.bundle import load_networks, shipped_weights
 from twinfill.networks.device import Runtime, choose_device
-from twinfill.objects.moved import find_moved
+from twinfill.networks.pretrained import Pretrained
+from twinfill.objects import finding
+from twinfill.objects.recognition import AnswerCache, Recogniser
+from twinfill.objects.set_aside import Inspection, inspect_references
 from twinfill.progress import CancelToken, Progress, Stages
 from twinfill.proposals.proposing import propose
 from twinfill.proposals.reporting import report_on
+from twinfill.proposals.selection import assign_roles
 from twinfill.render.fused import FusedFill
+from twinfill.reports import Findings
 from twinfill.result import Result
 
 
 class Engine:
     """Keeps the networks, and what it found in the last photos, so that filling again is quicker."""
 
-    def __init__(self, learned: bool = True, device: str = "auto", weights: Path | str | None = None) -> None:
+    def __init__(
+        self,
+        learned: bool = True,
+        device: str = "auto",
+        weights: Path | str | None = None,
+        models: Pretrained | None = None,
+    ) -> None:
+        """`models` says where the pretrained models are kept. By default they are fetched when first needed."""
         self.device = choose_device(device)
         self._weights = Path(weights or shipped_weights()) if learned else None
         if self._weights:
             load_networks(self._weights)  # So that bad weights are refused now.
-        self._features = FeatureCache()
+        self._recognises = learned
+        self._models = replace(models or Pretrained(download=True), device=self.device)
+        self._features, self._answers = FeatureCache(), AnswerCache()
 
     def fill(
         self,
@@ -53,12 +69,20 @@ class Engine:
         named, windows = checks.checked_references(references), open_windows(target, hole)
         runtime, token = Runtime(self.device, self._weights), CancelToken(cancelled)
         stages = Stages(progress, token)
+        recogniser = self._recogniser(token, progress)
         with single_threaded_blas():
             with stages.stage("Matching", 0):
                 pairs = match_references(target, hole, named, self._features, token)
+            inspections = [Inspection(pair, pair) for pair in pairs]
+            if pairs and not swap:
+                with stages.stage("Looking for what is in the way", 0.2):
+                    inspections = inspect_references(target, hole, pairs, recogniser, token)
+            pairs, roles = [each.pair for each in inspections], assign_roles(inspections, len(windows))
             with stages.stage("Aligning", 0.3):
-                proposed = parallel_map(lambda each: propose(each, pairs, guidance, runtime, token, swap=swap), windows)
-            reports = [report_on(pair, proposed) for pair in pairs]
+                proposed = parallel_map(
+                    lambda each: propose(each, pairs, guidance, runtime, token, swap=swap, roles=roles), windows
+                )
+            reports = [report_on(each, proposed) for each in inspections]
             if swap:
                 checks.check_swap(reports)
             names = [spec.name for proposals in proposed for spec in proposals.specs]
@@ -66,25 +90,72 @@ class Engine:
             with stages.stage("Fusing" if names else "Continuing the photo's structure", 0.7):
                 assessed = parallel_map(lambda each: assess(each, steering.nudges, runtime, token), proposed)
                 fusions = parallel_map(lambda each: weigh(each, steering, runtime, token), assessed)
-        return Result(
-            target, [FusedFill(each, runtime) for each in fusions], runtime, reports, steering, stages.timings
-        )
+        fills = [FusedFill(each, runtime) for each in fusions]
+        return Result(target, fills, runtime, reports, steering, stages.timings, recogniser.notes)
+
+    def find_objects(
+        self,
+        target: Image,
+        references: Iterable[Image | Reference],
+        *,
+        keep: Mask | None = None,
+        progress: Progress | None = None,
+        cancelled: Callable[[], bool] | None = None,
+    ) -> Findings:
+        """What moved, to be removed, and who stood still, to be kept. So is whatever `keep` marks."""
+        target, keep = _checked(target, keep)
+        named, stages = checks.checked_references(references), Stages(progress, CancelToken(cancelled))
+        with single_threaded_blas():
+            with stages.stage("Matching", 0):
+                pairs = match_references(target, None, named, self._features, stages.token)
+            with stages.stage("Comparing", 0.2):
+                found = finding.find_objects(target, pairs, self._recogniser(stages.token, progress), stages.token)
+        return found if keep is None else found.keeping(keep)
 
     def find_moved(
         self,
         target: Image,
         references: Iterable[Image | Reference],
         *,
+        keep: Mask | None = None,
         progress: Progress | None = None,
         cancelled: Callable[[], bool] | None = None,
     ) -> Mask:
-        """A hole over whatever is in the target but not in the references, of which two must match."""
+        """A hole over whatever is in the target but not in the scene. It is empty if nothing moved."""
+        return self.find_objects(target, references, keep=keep, progress=progress, cancelled=cancelled).hole()
+
+    def find_people(
+        self,
+        target: Image,
+        *,
+        keep: Mask | None = None,
+        progress: Progress | None = None,
+        cancelled: Callable[[], bool] | None = None,
+    ) -> Findings:
+        """Everyone in the photo, to be removed unless `keep` marks them."""
+        target, keep = _checked(target, keep)
+        stages = Stages(progress, CancelToken(cancelled))
+        with stages.stage("Looking for people", 0):
+            recogniser = Recogniser(self._models, self._answers, stages.token, progress)
+            found = finding.find_people(target, recogniser, stages.token)
+        return found if keep is None else found.keeping(keep)
+
+    def find_shadow(
+        self,
+        target: Image,
+        mask: Mask,
+        references: Iterable[Image | Reference],
+        *,
+        cancelled: Callable[[], bool] | None = None,
+    ) -> Mask:
+        """The shadow and reflection of what `mask` covers, without `mask`. Empty unless a reference shows them gone."""
         target = checks.checked_image(target, "the target")
-        named, stages = checks.checked_references(references), Stages(progress, CancelToken(cancelled))
-        with stages.stage("Matching", 0):
-            pairs = match_references(target, None, named, self._features, stages.token)
-        with stages.stage("Comparing", 0.4):
-            return find_moved(target, pairs, stages.token.check)
+        mask, named = checks.checked_mask(mask, target, "the object's mask"), checks.checked_references(references)
+        if not mask.any() or mask.all():
+            return np.zeros_like(mask)
+        with single_threaded_blas():
+            pairs = match_references(target, mask, named, self._features, CancelToken(cancelled))
+            return finding.find_shadow(target, mask, pairs)
 
     def warm_up(self, progress: Progress | None = None) -> None:
         """Do a small fill, so that the first real one does not wait for code to load or compile."""
@@ -93,10 +164,14 @@ class Engine:
         hole = np.zeros((160, 190), bool)
         hole[60:100, 80:110] = True
         reference = np.vstack([scene[:80, 10:], scene[80:, 7:-3]])
-        kept, self._features = self._features, FeatureCache()
-        self.fill(scene[:, :190], hole, [reference], progress=progress).without("ref1-plane1").tiles()
-        self.fill(scene[:, :190], hole, progress=progress).tiles()
-        self._features = kept
+        # Its own caches, and no models: they would be fetched, or asked about a made-up scene.
+        engine = copy(self)
+        engine.forget()
+        engine._recognises = False
+        engine.fill(scene[:, :190], hole, [reference, reference[:, 2:]], progress=progress).without(
+            "ref1-plane1"
+        ).tiles()
+        engine.fill(scene[:, :190], hole, progress=progress).tiles()
 
     def count_matches(self, first: Image, second: Image) -> int:
         """How well two photos, or their thumbnails, show one scene. Zero if they do not."""
@@ -105,7 +180,15 @@ class Engine:
 
     def forget(self) -> None:
         """Free all that is kept of the last photos."""
-        self._features = FeatureCache()
+        self._features, self._answers = FeatureCache(), AnswerCache()
+
+    def _recogniser(self, token: CancelToken, progress: Progress | None) -> Recogniser:
+        return Recogniser(self._models, self._answers, token, progress, self._recognises)
+
+
+def _checked(target: Image, keep: Mask | None) -> tuple[Image, Mask | None]:
+    target = checks.checked_image(target, "the target")
+    return target, None if keep is None else checks.checked_mask(keep, target, "what is to be kept")
 
 
 def fill(
@@ -116,6 +199,7 @@ def fill(
     learned: bool = True,
     device: str = "auto",
     weights: Path | str | None = None,
+    models: Pretrained | None = None,
     guidance: Guidance = NO_GUIDANCE,
     steering: Steering = NO_STEERING,
     swap: bool = False,
@@ -123,7 +207,7 @@ def fill(
     cancelled: Callable[[], bool] | None = None,
 ) -> Result:
     """One call of `Engine.fill`, on a fresh engine."""
-    engine = Engine(learned, device, weights)
+    engine = Engine(learned, device, weights, models)
     return engine.fill(
         target,
         hole,

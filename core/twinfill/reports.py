@@ -1,9 +1,13 @@
 """Plain facts about a fill, light enough to show or send without loading the engine."""
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
+import cv2
 import numpy as np
+
+from twinfill.imaging.boxes import Box, Mask, Point, Size, Tile
 
 
 class View(enum.StrEnum):
@@ -30,7 +34,79 @@ class ReferenceReport:
     reference_points: np.ndarray
     layers: np.ndarray
     """(matches,): the depth layer of each, or -1 for one that is far from the hole."""
+    clear: float = 0.0
+    """The part of the hole that it shows with nothing in the way."""
+    set_aside: tuple[Tile, ...] = ()
+    """Boolean, over boxes of the reference: what was found in the way, and is not copied."""
+    repeats: bool = False
+    """Whether it shows only the painted thing again. It may then serve for a swap."""
 
     @property
     def matches(self) -> int:
         return len(self.target_points)
+
+
+class ObjectKind(enum.StrEnum):
+    PERSON = "person"
+    VEHICLE = "vehicle"
+    ANIMAL = "animal"
+    OTHER = "other"
+
+
+@dataclass(frozen=True, eq=False)
+class SceneObject:
+    kind: ObjectKind
+    tile: Tile
+    """Boolean and full-size. It holds what the object carries, its shadow and reflection, and a margin."""
+    removed: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """The objects that were found in a photo of that `size`, from left to right."""
+
+    size: Size
+    objects: tuple[SceneObject, ...]
+    notes: tuple[str, ...] = ()
+
+    def hole(self) -> Mask:
+        """Over the removed objects, and never over a kept one. It may be empty."""
+        hole = np.zeros(self.size[::-1], bool)
+        for each in self.objects:
+            if each.removed:
+                hole[each.tile.box.slices] |= each.tile.pixels
+        for each in self.objects:
+            if not each.removed:
+                hole[each.tile.box.slices] &= ~each.tile.pixels
+        return hole
+
+    def at(self, point: Point) -> int | None:
+        """The index of the smallest object there."""
+        x, y = map(round, point)
+        pixel = Box(x, y, x + 1, y + 1)
+        there = [
+            index
+            for index, each in enumerate(self.objects)
+            if pixel.clipped(each.tile.box).area and each.tile.pixels[pixel.within(each.tile.box).slices].any()
+        ]
+        return min(there, key=lambda index: np.count_nonzero(self.objects[index].tile.pixels), default=None)
+
+    def toggled(self, index: int) -> Self:
+        objects = list(self.objects)
+        objects[index] = replace(objects[index], removed=not objects[index].removed)
+        return replace(self, objects=tuple(objects))
+
+    def keeping(self, mask: Mask) -> Self:
+        """Keep all of each object that is mostly painted, and of the one that each stroke covers most of."""
+        count, strokes = cv2.connectedComponents(np.ascontiguousarray(mask).view(np.uint8))
+        if count < 2 or not self.objects:
+            return self
+        under = np.array(
+            [np.bincount(strokes[each.tile.box.slices][each.tile.pixels], minlength=count) for each in self.objects]
+        )
+        kept = under[:, 1:].sum(1) > under[:, 0]
+        kept[under[:, 1:].argmax(0)[under[:, 1:].any(0)]] = True
+        objects = (
+            replace(each, removed=False) if keep else each for each, keep in zip(self.objects, kept, strict=True)
+        )
+        return replace(self, objects=tuple(objects))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from twinfill.align.coarse import CoarseAlignment, align_coarsely
 from twinfill.align.matching import PairMatches
 from twinfill.align.window import Window
+from twinfill.imaging.geometry import Homography
 from twinfill.imaging.threads import parallel_map, run_concurrently
 from twinfill.inputs import Guidance
 from twinfill.networks.device import Runtime
@@ -16,7 +17,7 @@ from twinfill.proposals.from_reference import (
     propose_from_dense,
 )
 from twinfill.proposals.pins import propose_from_pins
-from twinfill.proposals.selection import MAX_DENSE, rank_references
+from twinfill.proposals.selection import ANY_ROLE, MAX_DENSE, Roles, select_references
 from twinfill.proposals.single_photo import SinglePhotoProposer
 from twinfill.proposals.spec import ProposalSpec
 from twinfill.proposals.swap.rim import propose_swap
@@ -27,34 +28,54 @@ class ProposalSet:
     window: Window
     by_reference: list[ReferenceProposals]
     single_photo: SinglePhotoProposer
+    coarse: dict[int, CoarseAlignment]
+    """By reference."""
 
     @property
     def specs(self) -> list[ProposalSpec]:
         return [spec for proposals in self.by_reference for spec in proposals.specs]
 
+    def homographies(self, index: int) -> list[Homography]:
+        """Into one reference, whether or not it was chosen."""
+        coarse = [self.coarse[index].homography] if index in self.coarse else []
+        return [spec.warp.homography for spec in self.by_reference[index].specs if spec.kind.is_placed] or coarse
+
 
 def propose(
-    window: Window, pairs: list[PairMatches], guidance: Guidance, runtime: Runtime, token: CancelToken, *, swap: bool
+    window: Window,
+    pairs: list[PairMatches],
+    guidance: Guidance,
+    runtime: Runtime,
+    token: CancelToken,
+    *,
+    swap: bool,
+    roles: Roles = ANY_ROLE,
 ) -> ProposalSet:
     token.check()
     single_photo = SinglePhotoProposer(window, guidance)
+    coarse = {pair.index: alignment for pair in pairs if (alignment := align_coarsely(pair, window))}
+    used = select_references(list(coarse.values()), window, roles)
     # Fusion compares each reference with the quick single-photo fill, and a core is free for that now.
     by_reference, _ = run_concurrently(
-        lambda: _propose_from_references(window, pairs, runtime, swap=swap),
-        lambda: any(len(pair.matches) for pair in pairs) and single_photo.propose(token, quick=True),
+        lambda: _propose_from_references(window, pairs, coarse, used, runtime, swap=swap),
+        lambda: used and single_photo.propose(token, quick=True),
     )
-    return ProposalSet(window, by_reference, single_photo)
+    return ProposalSet(window, by_reference, single_photo, coarse)
 
 
 def _propose_from_references(
-    window: Window, pairs: list[PairMatches], runtime: Runtime, *, swap: bool
+    window: Window,
+    pairs: list[PairMatches],
+    coarse: dict[int, CoarseAlignment],
+    used: list[CoarseAlignment],
+    runtime: Runtime,
+    *,
+    swap: bool,
 ) -> list[ReferenceProposals]:
-    coarse = {pair: alignment for pair in pairs if (alignment := align_coarsely(pair, window))}
-    ranked = rank_references(list(coarse.values()), window)
-    dense = {each.coarse: each for each in align_densely(window, ranked[:MAX_DENSE], multi_view=not swap)}
+    dense = {each.coarse: each for each in align_densely(window, used[:MAX_DENSE], multi_view=not swap)}
 
     def automatic(alignment: CoarseAlignment | None) -> ReferenceProposals:
-        if alignment is None or alignment not in ranked:
+        if alignment is None or alignment not in used:
             return ReferenceProposals([])
         if swap:
             return ReferenceProposals([propose_swap(window, alignment, dense.get(alignment))])
@@ -63,8 +84,8 @@ def _propose_from_references(
         return propose_from_coarse(window, alignment)
 
     def propose_from(pair: PairMatches) -> ReferenceProposals:
-        found = automatic(coarse.get(pair))
-        pinned = [propose_from_pins(window, pair, coarse.get(pair))] if pair.reference.pins else []
+        found = automatic(coarse.get(pair.index))
+        pinned = [propose_from_pins(window, pair, coarse.get(pair.index))] if pair.reference.pins else []
         return ReferenceProposals(found.specs + pinned, found.layers)
 
     return parallel_map(propose_from, pairs)

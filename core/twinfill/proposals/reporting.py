@@ -2,20 +2,48 @@
 
 import numpy as np
 
-from twinfill.align.matching import PairMatches
+from twinfill.inputs import Reference
+from twinfill.objects.set_aside import Inspection
 from twinfill.proposals.proposing import ProposalSet
-from twinfill.proposals.selection import coverage
+from twinfill.proposals.selection import MIN_GAIN, shows
 from twinfill.reports import ReferenceReport
 
+REPEATS = "shows only the same thing again"
+BLOCKED = "is blocked too, wherever it shows what the hole hides"
+OUT_OF_FRAME = "does not show what the hole hides"
 
-def report_on(pair: PairMatches, proposal_sets: list[ProposalSet]) -> ReferenceReport:
-    reference, matches = pair.reference, pair.matches
-    seen, layers, is_used = 0.0, np.full(len(matches), -1), False
-    for proposals in proposal_sets:
-        own, window = proposals.by_reference[pair.index], proposals.window
-        seen += window.area * max((coverage(reference, spec.warp.homography, window) for spec in own.specs), default=0)
-        layers = layers if own.layers is None else np.maximum(layers, own.layers)
-        is_used |= bool(own.specs)
-    problem = None if is_used else pair.problem or "does not show what the hole hides"
-    share = seen / sum(proposals.window.area for proposals in proposal_sets)
-    return ReferenceReport(reference.name, problem, share, matches.target_points, matches.reference_points, layers)
+
+def report_on(inspection: Inspection, proposal_sets: list[ProposalSet]) -> ReferenceReport:
+    pair, matches = inspection.pair, inspection.pair.matches
+    own = [proposals.by_reference[pair.index] for proposals in proposal_sets]
+    coverage, clear = (_share(each.reference, pair.index, proposal_sets) for each in (inspection.given, pair))
+    layers = np.max([np.full(len(matches), -1), *(each.layers for each in own if each.layers is not None)], axis=0)
+    problem = None
+    if not any(each.specs for each in own):
+        if inspection.repeats:
+            problem, clear = REPEATS, 0.0
+        elif clear <= MIN_GAIN:
+            problem = pair.problem or (BLOCKED if coverage > MIN_GAIN else OUT_OF_FRAME)
+    return ReferenceReport(
+        pair.reference.name,
+        problem,
+        coverage,
+        matches.target_points,
+        matches.reference_points,
+        layers,
+        clear,
+        inspection.set_aside,
+        repeats=problem == REPEATS,
+    )
+
+
+def _share(reference: Reference, index: int, proposal_sets: list[ProposalSet]) -> float:
+    """Of all the holes, that the reference shows."""
+    shares = [
+        max(
+            (float(shows(reference, each, proposals.window).mean()) for each in proposals.homographies(index)),
+            default=0,
+        )
+        for proposals in proposal_sets
+    ]
+    return float(np.average(shares, weights=[proposals.window.area for proposals in proposal_sets]))

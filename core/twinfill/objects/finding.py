@@ -1,0 +1,99 @@
+"""What a caller can ask of the target: what moved, who is in it, and what shadow something casts."""
+
+import cv2
+import numpy as np
+
+from twinfill.align.matching import PairMatches
+from twinfill.errors import InputError
+from twinfill.imaging.boxes import Box, Image, Mask, Tile
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.threads import run_concurrently
+from twinfill.networks.pretrained import DETR, ModelMissing
+from twinfill.objects.borders import without_borders
+from twinfill.objects.changes import clean_plate, find_changes
+from twinfill.objects.kinds import CARRIED, kind_of
+from twinfill.objects.plate import Plate
+from twinfill.objects.recognition import Recogniser
+from twinfill.objects.regions import Region, grown, solid
+from twinfill.objects.shadows import REACH, cast_by, shade
+from twinfill.objects.stack import VISIBLE, Stack, align_stack
+from twinfill.objects.things import Thing, box_in_frame, box_in_photo, detect, detect_closely, outline_things
+from twinfill.progress import CancelToken
+from twinfill.reports import Findings, ObjectKind, SceneObject
+
+PIXELS = 250_000
+"""That the shots are compared at. More finds smaller things, in proportionally more time."""
+PEOPLE_PIXELS = 1_000_000
+SHADOW_PIXELS = 120_000
+MARGIN = 0.005
+"""Around each object, as a part of the photo's length, for its hair and its blur."""
+MIN_CHANGED = 0.2
+"""The part of its box that must have changed, for a thing that cannot move by itself to be outlined."""
+
+
+def find_objects(target: Image, pairs: list[PairMatches], recogniser: Recogniser, token: CancelToken) -> Findings:
+    if all(pair.problem for pair in pairs):
+        causes = "; ".join(f"{pair.reference.name} {pair.problem}" for pair in pairs)
+        raise InputError(f"finding what moved needs a reference that matches the target{causes and ': '}{causes}")
+    frame = Frame.fitting(Box.of(target), PIXELS)
+    (stack, plate), detections = run_concurrently(
+        lambda: _compare(target, None, pairs, frame),
+        lambda: detect(target, frame.box, recogniser) if recogniser.has(DETR) else [],
+    )
+    token.check()
+    changed = stack.target.difference(plate.layer) > VISIBLE
+    worth_outlining = [
+        each
+        for each in detections
+        if kind_of(each.label) is not ObjectKind.OTHER
+        or each.label in CARRIED
+        or changed[box_in_frame(frame, each.box).slices].mean() > MIN_CHANGED
+    ]
+    things = outline_things(target, worth_outlining, frame, recogniser)
+    token.check()
+    moved, still = find_changes(stack, plate, things)
+    objects = [_to_full_size(frame, each, removed=True) for each in moved]
+    objects += [_to_full_size(frame, each, removed=False) for each in still]
+    return Findings(frame.box.size, _left_to_right(objects), recogniser.notes)
+
+
+def find_people(target: Image, recogniser: Recogniser, token: CancelToken) -> Findings:
+    if not recogniser.has(DETR):
+        raise ModelMissing([DETR])
+    frame = Frame.fitting(Box.of(target), PEOPLE_PIXELS)
+    detections = [each for each in detect_closely(target, recogniser) if each.label in {"person", *CARRIED}]
+    token.check()
+    things = outline_things(target, detections, frame, recogniser, closely=True)
+    people = [_to_full_size(frame, each, removed=True) for each in things if each.kind is ObjectKind.PERSON]
+    return Findings(frame.box.size, _left_to_right(people), recogniser.notes)
+
+
+def find_shadow(target: Image, mask: Mask, pairs: list[PairMatches]) -> Mask:
+    """Only what must be added to `mask`."""
+    box, found = Box.around(mask), np.zeros_like(mask)
+    frame = Frame.fitting(box.grown(round(REACH * max(box.size))).clipped(Box.of(mask)), SHADOW_PIXELS)
+    stack, plate = _compare(target, mask, pairs, frame)
+    changed = stack.target.difference(plate.layer) > VISIBLE
+    cast = cast_by(stack.hole, *shade(stack.target, plate.layer), changed & any(each.is_flat for each in stack.shots))
+    if cast.any():
+        tile = _to_full_size(frame, Thing(ObjectKind.OTHER, Region(Box.of(cast), cast).trimmed()), removed=True).tile
+        found[tile.box.slices] = tile.pixels
+    return found & ~mask
+
+
+def _compare(target: Image, hole: Mask | None, pairs: list[PairMatches], frame: Frame) -> tuple[Stack, Plate]:
+    stack = align_stack(target, hole, [without_borders(target, pair)[0] for pair in pairs], frame)
+    return stack, clean_plate(stack)
+
+
+def _to_full_size(frame: Frame, thing: Thing, *, removed: bool) -> SceneObject:
+    margin = max(round(MARGIN * max(frame.size)), 1)
+    region = thing.region.padded(2 * margin + 1, Box(0, 0, *frame.size))
+    mask = grown(solid(region.mask, margin, region.area / 4), margin)
+    box = box_in_photo(frame, region.box)
+    soft = cv2.blur(mask.view(np.uint8) * np.uint8(255), (3, 3))
+    return SceneObject(thing.kind, Tile(box, cv2.resize(soft, box.size) > 127), removed)
+
+
+def _left_to_right(objects: list[SceneObject]) -> tuple[SceneObject, ...]:
+    return tuple(sorted(objects, key=lambda each: each.tile.box))

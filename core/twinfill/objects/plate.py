@@ -1,0 +1,94 @@
+"""The clean plate: the scene with nothing before it, pieced together from a stack by one graph cut.
+
+Each pixel prefers a shot that others agree with, and whose colour is at home there. Seams are dear wherever two
+shots differ, so a passer-by is taken whole or not at all, and whole they are outvoted.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from twinfill.imaging.boxes import Mask
+from twinfill.imaging.expansion import FORBIDDEN, LabelEnergy, grid_edges
+from twinfill.imaging.filters import dilate, resize
+from twinfill.objects.colours import ColourDensity
+from twinfill.objects.stack import VISIBLE, Layer
+
+MAX_WITNESSES = 8
+"""Each shot is compared with this many others, so that the work grows only in step with the stack."""
+NODES = 30_000
+"""Of the graph. More outlines smaller people, and takes more than proportionally longer."""
+SEAM_COST = 2.5 / 255
+"""For each level of a step. Higher keeps things whole, but lets a small passer-by stay to save a seam."""
+FOREIGN_COST = 0.5
+"""Against 1 for a shot that all others contradict."""
+COLOUR_CELLS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """What the layers say of each other."""
+
+    support: np.ndarray
+    """(layers, h, w): how many others show the same."""
+    dissent: np.ndarray
+    """(layers, h, w): the share of the layers that show something else."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plate:
+    layer: Layer
+    source: np.ndarray
+    """The index of the layer that each pixel comes from."""
+
+
+def count_votes(layers: list[Layer], voters: list[Mask]) -> Votes:
+    """`voters` says where each layer has a say."""
+    count = len(layers)
+    alike, asked = np.zeros((2, count, *voters[0].shape), np.uint8)
+    strides = np.unique(np.linspace(1, count // 2, MAX_WITNESSES // 2).round().astype(int)) if count > 1 else []
+    pairs = {tuple(sorted((index, (index + stride) % count))) for index in range(count) for stride in strides}
+    for first, second in pairs:
+        same = layers[first].difference(layers[second]) < VISIBLE
+        for one, other in ((first, second), (second, first)):
+            alike[one] += same & voters[other]
+            asked[one] += voters[other]
+    return Votes(alike, (asked - alike) / (asked + np.float32(1)))
+
+
+def foreign_costs(layers: list[Layer], settled: Mask) -> np.ndarray:
+    """(layers, h, w): the cost of each colour, by how rare it is where the first layer is known to show the scene."""
+    scene = ColourDensity.of(layers[0].image, settled, COLOUR_CELLS)
+    return FOREIGN_COST * np.stack([scene.foreignness(layer.image) for layer in layers])
+
+
+def solve_plate(layers: list[Layer], costs: np.ndarray, allowed: list[Mask], contested: Mask) -> Plate:
+    """The first layer is the target. It is kept wherever nothing is `contested`, or no layer is allowed."""
+    height, width = contested.shape
+    scale = min((NODES / max(np.count_nonzero(contested), 1)) ** 0.5, 0.5)
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    free = dilate(resize(contested.astype(np.float32), size) > 0, 1)
+    nodes = dilate(free, 1)
+    source = np.zeros(free.shape, np.uint8)
+    if nodes.any():
+        barred = np.stack([resize(each.astype(np.float32), size)[nodes] < 0.5 for each in allowed])
+        barred[1:, ~free[nodes]] = True
+        barred[0, barred.all(0)] = False
+        data = np.where(barred, np.float32(FORBIDDEN), np.stack([resize(each, size)[nodes] for each in costs]))
+        values = np.stack([resize(_or_target(layer, layers[0]), size)[nodes] for layer in layers])
+        source[nodes] = LabelEnergy(data, values * np.float32(SEAM_COST), grid_edges(nodes)).minimised()
+    return compose_plate(layers, cv2.resize(source, (width, height), interpolation=cv2.INTER_NEAREST_EXACT))
+
+
+def compose_plate(layers: list[Layer], source: np.ndarray) -> Plate:
+    parts = [part.copy() for part in (layers[0].image, layers[0].darkest, layers[0].lightest)]
+    for index, layer in enumerate(layers[1:], 1):
+        taken = ((source == index) & layer.valid).view(np.uint8)
+        for part, own in zip(parts, (layer.image, layer.darkest, layer.lightest), strict=True):
+            cv2.copyTo(own, taken, part)
+    return Plate(Layer(parts[0], np.ones(source.shape, bool), parts[1], parts[2]), source)
+
+
+def _or_target(layer: Layer, target: Layer) -> np.ndarray:
+    return cv2.copyTo(layer.image, layer.valid.view(np.uint8), target.image.copy())

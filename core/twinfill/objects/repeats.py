@@ -1,0 +1,41 @@
+"""Noticing that a reference shows just what the target does, as the next frame of a burst will."""
+
+import cv2
+import numpy as np
+
+from twinfill.imaging.boxes import Mask
+from twinfill.imaging.geometry import norm, pixel_grid
+from twinfill.imaging.pixels import grey
+from twinfill.objects.regions import Region, regions, union
+from twinfill.objects.stack import VISIBLE, Layer, quick_flow
+from twinfill.objects.subject import thickness
+
+MIN_ALIKE = 0.6
+"""The part of a hole that must be the same, for a closer look."""
+MAX_DRIFT = 0.15
+"""How far the subject may have moved, as a part of its thickness. Farther, the reference shows enough to be of use."""
+MAX_UNEXPLAINED = 0.012
+"""The part of a hole that may still differ. It is small, since a wire or a speck fills little of a wide stroke."""
+MIN_NOISE = 3
+"""In levels."""
+
+
+def find_repeats(target: Layer, shot: Layer, hole: Mask) -> Mask:
+    """The holes in which the shot shows nothing new."""
+    difference = target.difference(shot)
+    alike = [each for each in regions(hole & shot.valid) if np.mean(each.values(difference) < VISIBLE) > MIN_ALIKE]
+    around = difference[~hole & shot.valid]
+    if not alike or not around.size:
+        return np.zeros_like(hole)
+    noise = min(2 * float(np.percentile(around[::7], 85)) + MIN_NOISE, VISIBLE)
+    flow = quick_flow(grey(target.image), grey(shot.image))
+
+    def is_repeat(region: Region) -> bool:
+        part, way = region.box.slices, flow[region.box.slices]
+        limit = MAX_DRIFT * thickness(region.mask)
+        way = way * (limit / np.maximum(norm(way), limit))[..., None]
+        places = pixel_grid(region.mask.shape) + np.float32(region.box[:2]) + way
+        left = cv2.min(target.part(region.box).difference(shot.sampled(places)), difference[part])
+        return bool(np.mean(left[region.mask] > noise) < MAX_UNEXPLAINED)
+
+    return union([each for each in alike if is_repeat(each)], hole.shape)

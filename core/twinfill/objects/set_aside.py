@@ -1,0 +1,66 @@
+"""The occluder stage of a fill: each reference comes out with what must not be copied added to its `exclude`."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from twinfill.align.matching import PairMatches
+from twinfill.imaging.boxes import Box, Image, Mask, Tile
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.sampling import sample_mask
+from twinfill.imaging.threads import parallel_map
+from twinfill.networks.pretrained import DINOV2
+from twinfill.objects.borders import without_borders
+from twinfill.objects.marks import excluding
+from twinfill.objects.occluders import Blocked, find_blocked, frame_around
+from twinfill.objects.recognition import Recogniser
+from twinfill.objects.stack import AlignedShot, Stack, align_stack
+from twinfill.objects.subject import box_through
+from twinfill.progress import CancelToken
+
+REPEATS = 0.9
+"""The part of the hole that must show the subject again, for a reference to be of no use."""
+
+
+@dataclass(frozen=True, eq=False)
+class Inspection:
+    """What was found in one reference."""
+
+    given: PairMatches
+    pair: PairMatches
+    """The same, with all that was set aside excluded."""
+    set_aside: tuple[Tile, ...] = ()
+    repeats: bool = False
+    parallax: float = np.inf
+    """Around the holes, in the target's full-size pixels."""
+
+
+def inspect_references(
+    target: Image, hole: Mask, pairs: list[PairMatches], recogniser: Recogniser, token: CancelToken
+) -> list[Inspection]:
+    inspections = [Inspection(pair, *without_borders(target, pair)) for pair in pairs]
+    if not any(len(pair.matches) for pair in pairs):
+        return inspections
+    # Asked for even if no reference turns out to need it, so that a user learns at once that it is missing.
+    recogniser.has(DINOV2)
+    stack = align_stack(target, hole, [each.pair for each in inspections], frame_around(hole))
+    found = zip(stack.shots, find_blocked(target, stack, recogniser, token), strict=True)
+    for inspection in parallel_map(lambda each: _mark(inspections[each[0].pair.index], stack, *each), found):
+        inspections[inspection.pair.index] = inspection
+    return inspections
+
+
+def _mark(inspection: Inspection, stack: Stack, shot: AlignedShot, blocked: Blocked) -> Inspection:
+    inspection = replace(inspection, parallax=shot.parallax * stack.frame.step)
+    if not (blocked.occluders & stack.hole).any():
+        return inspection
+    reference, around = shot.pair.reference, Box.around(blocked.occluders)
+    box = box_through(shot.homography, around.grown(round(shot.parallax) + 2), Box.of(reference.image))
+    frame = Frame.fitting(box, 2 * around.area + 1000)
+    pair, tiles = excluding(shot.pair, Tile(box, sample_mask(blocked.occluders, shot.to_frame(frame.points))))
+    needed = stack.hole & shot.layer.valid
+    repeated = blocked.subject & needed
+    if reference.allow is not None:
+        repeated &= ~sample_mask(reference.allow, shot.to_reference())
+    repeats = bool(np.count_nonzero(repeated) > REPEATS * np.count_nonzero(needed))
+    return replace(inspection, pair=pair, set_aside=inspection.set_aside + tiles, repeats=repeats)

@@ -1,0 +1,197 @@
+"""The shots of one scene, laid over each other in one frame of the target, so that they can be compared."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from twinfill.align.homographies import fit_homography
+from twinfill.align.matches import Matches
+from twinfill.align.matching import PairMatches
+from twinfill.align.reference_crop import ReferenceCrop
+from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.filters import dilate, gaussian_blur, gradient_magnitude, resize
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Homography, Positions, norm, pixel_grid, transform_points
+from twinfill.imaging.membrane import membrane
+from twinfill.imaging.pixels import grey
+from twinfill.imaging.sampling import sample, sample_mask
+from twinfill.imaging.threads import parallel_map
+from twinfill.objects.tones import match_tones, to_levels
+
+VISIBLE = 14
+"""The difference, in levels, from which two shots show different things. Lower takes noise for change."""
+FLAT = 1.5
+"""With less parallax than this, in pixels, a difference is a change. With more, it may be only misalignment."""
+MIN_MATCHES_AROUND = 60
+"""The first homography is fitted to the matches in the frame, or else to this many of the nearest."""
+FLOW_CELL = 6
+"""The flow is kept once in this many pixels."""
+FLOW_REACH = 5.0
+"""In cells. Shorter follows more parallax, but bends the scene after someone who moved a little."""
+MIN_SLOPE = 0.4
+"""In levels a pixel. On plainer ground the flow is only a guess."""
+MAX_FLOW_MISS = 12.0
+"""In levels. A flow that leaves more than this has not found the same spot."""
+PARALLAX_PERCENTILE = 85
+"""Higher sees the parallax of smaller things, but takes more of what moved for parallax."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """One shot, in the stack's frame and the target's tones."""
+
+    image: np.ndarray
+    """uint8 levels, in which one difference is about as visible in any photo."""
+    valid: Mask
+    darkest: np.ndarray
+    """Within a pixel or so. With `lightest`, it lets a comparison forgive a slip."""
+    lightest: np.ndarray
+
+    @classmethod
+    def of(cls, image: np.ndarray, valid: Mask, slack: int = 1) -> Self:
+        soft, square = cv2.GaussianBlur(image, (3, 3), 0), np.ones((2 * slack + 1,) * 2, np.uint8)
+        return cls(soft, valid, cv2.erode(soft, square), cv2.dilate(soft, square))
+
+    def part(self, box: Box) -> "Layer":
+        return Layer(*(each[box.slices] for each in (self.image, self.valid, self.darkest, self.lightest)))
+
+    def sampled(self, places: Positions) -> "Layer":
+        image, darkest, lightest = (sample(each, places) for each in (self.image, self.darkest, self.lightest))
+        return Layer(image, sample_mask(self.valid, places), darkest, lightest)
+
+    def difference(self, other: "Layer") -> np.ndarray:
+        """uint8: how far either's colour lies outside all that the other has near by."""
+        beyond = cv2.max(self._beyond(other), other._beyond(self))
+        red, green, blue = cv2.split(beyond)
+        return cv2.max(cv2.max(red, green), blue)
+
+    def _beyond(self, other: "Layer") -> np.ndarray:
+        return cv2.max(cv2.subtract(self.image, other.lightest), cv2.subtract(other.darkest, self.image))
+
+
+@dataclass(frozen=True, eq=False)
+class AlignedShot:
+    pair: PairMatches
+    layer: Layer
+    homography: Homography
+    """From the frame to the reference's full-size pixels."""
+    flow: np.ndarray
+    """(rows, columns, 2), coarse and smooth, in the frame's pixels. It comes before the homography."""
+    parallax: float
+    """How far the scene strays from the homography, in the frame's pixels."""
+
+    @property
+    def is_flat(self) -> bool:
+        return self.parallax < FLAT
+
+    def to_reference(self) -> Positions:
+        shape = self.layer.valid.shape
+        return transform_points(self.homography, pixel_grid(shape) + resize(self.flow, shape[::-1]))
+
+    def to_frame(self, reference_points: Positions) -> Positions:
+        places = transform_points(np.linalg.inv(self.homography), reference_points)
+        return places - sample(resize(self.flow, self.layer.valid.shape[::-1]), places)
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    frame: Frame
+    target: Layer
+    hole: Mask
+    """The target is not aligned on here, but it keeps its pixels: they say what to avoid."""
+    shots: list[AlignedShot]
+    """The references that could be aligned."""
+
+
+def align_stack(target: Image, hole: Mask | None, pairs: list[PairMatches], frame: Frame) -> Stack:
+    small_hole = np.zeros(frame.shape, bool) if hole is None else frame.mask(hole)
+    levels = to_levels(frame.image(target))
+    shots = parallel_map(lambda pair: _align(pair, frame, levels, ~small_hole), pairs)
+    own = Layer.of(levels, np.ones(frame.shape, bool))
+    return Stack(frame, own, small_hole, [shot for shot in shots if shot is not None])
+
+
+def _align(pair: PairMatches, frame: Frame, target: np.ndarray, known: Mask) -> AlignedShot | None:
+    homography = _first_homography(pair, frame)
+    if homography is None:
+        return None
+    crop = ReferenceCrop.of(pair.reference, frame, homography)
+    picture, grid = to_levels(crop.image), pixel_grid(frame.shape)
+
+    def look(to_reference: Homography, places: Positions) -> tuple[np.ndarray, Mask]:
+        points = transform_points(crop.frame.from_photo @ to_reference, places)
+        valid = sample_mask(crop.usable, points)
+        return match_tones(sample(picture, points), target, valid & known), valid
+
+    homography = homography @ frame.to_photo
+    seen, valid = look(homography, grid)
+    if not valid.any():
+        return None
+    correction, flow, parallax = _refine(target, seen, valid & known)
+    homography = homography @ correction
+    seen, valid = look(homography, grid + resize(flow, frame.size))
+    return AlignedShot(pair, Layer.of(seen, ~dilate(~valid, 1)), homography, flow, parallax)
+
+
+def _first_homography(pair: PairMatches, frame: Frame) -> Homography | None:
+    matches = pair.matches[pair.inliers]
+    if not len(matches):
+        return None
+    box = frame.box
+    points = (
+        pixel_grid((5, 5)).reshape(-1, 2) * np.float32(box.size) / 5 + np.float32(box[:2]) + np.float32(box.size) / 10
+    )
+    around = matches[matches.near(points, max(box.size) / 5, MIN_MATCHES_AROUND)]
+    fitted = (fit_homography(chosen, points, 3 * pair.tolerance) for chosen in (around, matches))
+    return next((each for each in fitted if each is not None), None)
+
+
+def _refine(target: np.ndarray, seen: np.ndarray, shared: Mask) -> tuple[Homography, np.ndarray, float]:
+    """A better homography, the smooth flow that it leaves, and the parallax.
+
+    Keypoints crowd on people. Optical flow gives every part of the frame the same say, so the scene outvotes them.
+    """
+    flow, trusted = _measure_flow(grey(target), grey(seen), shared)
+    centres = (pixel_grid(trusted.shape) + 0.5) * np.float32(shared.shape[::-1]) / np.float32(trusted.shape[::-1]) - 0.5
+    matches = Matches(centres[trusted], (centres + flow)[trusted]).thinned(1500)
+    correction = fit_homography(matches, matches.target_points, 1.0, fewest=MIN_MATCHES_AROUND // 2)
+    if correction is None:
+        return np.eye(3), np.zeros_like(flow), float(FLOW_CELL)
+    residual = transform_points(np.linalg.inv(correction), centres + flow) - centres
+    parallax = float(np.percentile(norm(residual[trusted]), PARALLAX_PERCENTILE))
+    weight = trusted / (1 + np.square(norm(residual) / (2 * parallax + 0.5))) ** 2
+    spread = gaussian_blur(weight, FLOW_REACH)
+    smooth = gaussian_blur(residual * weight[..., None], FLOW_REACH) / (spread[..., None] + 1e-6)
+    return correction, membrane(smooth, np.minimum(10 * spread, 1), sweeps=1), parallax
+
+
+def _measure_flow(target: np.ndarray, seen: np.ndarray, shared: Mask) -> tuple[np.ndarray, Mask]:
+    """For each cell: the flow, and whether it can be trusted."""
+    target = np.where(shared, target, seen)
+    flow = quick_flow(target, seen)
+    size = max(target.shape[1] // FLOW_CELL, 1), max(target.shape[0] // FLOW_CELL, 1)
+    followed = sample(seen, pixel_grid(target.shape) + flow)
+    before, after = (resize(cv2.absdiff(target, each).astype(np.float32), size) for each in (seen, followed))
+    slope = resize(gradient_magnitude(cv2.blur(target, (3, 3)).astype(np.float32)), size)
+    # Passers-by drag the flow along over the plain ground around them, where it explains nothing.
+    flow = resize(flow, size)
+    flow[(norm(flow) > 2) & (before < after + 1)] = 0
+    trusted = (slope > MIN_SLOPE) & (np.minimum(before, after) < np.minimum(MAX_FLOW_MISS, 2 + slope))
+    # Parallax moves whole surfaces. One walker matched to another is an island.
+    far = norm(flow) > 2
+    trusted &= ~far | (cv2.blur((far & ~trusted).astype(np.float32), (5, 5)) < 0.25)
+    return flow, trusted & (resize(shared.astype(np.float32), size) > 0.99)
+
+
+def quick_flow(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Dense inverse search at half size, with no variational refinement."""
+    height, width = first.shape
+    # The solver crashes on slivers, so they are padded.
+    padding = 0, max(96 - height, 0), 0, max(96 - width, 0)
+    solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    solver.setFinestScale(1)
+    solver.setVariationalRefinementIterations(0)
+    padded = [cv2.copyMakeBorder(picture, *padding, cv2.BORDER_REPLICATE) for picture in (first, second)]
+    return np.ascontiguousarray(solver.calc(*padded, None)[:height, :width])

@@ -1,0 +1,136 @@
+"""Finding what was painted over again in a reference, in any pose, by a linear probe on DINOv2's patch features."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.filters import distance_to
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Homography, pixel_grid, transform_points
+from twinfill.imaging.regression import ridge_regression
+from twinfill.imaging.sampling import sample
+from twinfill.objects.recognition import Recogniser
+from twinfill.objects.regions import regions
+from twinfill.objects.stack import AlignedShot, Stack
+from twinfill.objects.tones import to_levels
+
+PATCH_COUNTS = (200, 300, 450, 700, 1000)
+PATCHES_ACROSS = 3.0
+"""The hole should be this many patches thick. More sees thinner limbs, in a time that goes with its square."""
+PATCH_SIDE = 14
+CONTEXT = 0.35
+"""How far around the hole the scene is looked at, as a part of the hole's size."""
+MIN_NOVELTY = 0.6
+"""Of the most novel patches in the hole. Patches that are more like the scene are scenery in a loose hole."""
+MIN_SCENE = 8
+CORE_DEPTH = 0.45
+"""Of a hole's greatest depth. Deeper allows for looser strokes, but learns less of the subject."""
+RIDGE = 3.0
+"""Higher keeps to what the subject's patches share, so that a little scenery among them teaches nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """The part of the stack that the models look at."""
+
+    box: Box
+    """In the frame."""
+    patches: int
+
+
+@dataclass(frozen=True, eq=False)
+class SubjectProbe:
+    view: View
+    weights: np.ndarray
+    """(384, 2): for all of the subject, and for its core."""
+    bias: np.ndarray
+    scene: np.ndarray
+    """(patches, 384): the target's features outside the hole."""
+
+
+@dataclass(frozen=True, eq=False)
+class Likeness:
+    """Maps over the frame, for one reference. All are zero outside the view."""
+
+    subject: np.ndarray
+    """About 1 on the subject and its kind, and 0 on the scene."""
+    core: np.ndarray
+    """The same, learnt only from the middle of each hole, which holds no scenery however loosely it was painted."""
+    novelty: np.ndarray
+    """One less the cosine to the nearest patch of the scene."""
+
+
+def plan_view(holes: Mask) -> View:
+    box = Box.around(holes)
+    box = box.grown(round(CONTEXT * box.area**0.5) + 4).clipped(Box.of(holes))
+    wanted = box.area * (PATCHES_ACROSS / thickness(holes)) ** 2
+    return View(box, min(PATCH_COUNTS, key=lambda count: abs(np.log(count / wanted))))
+
+
+def thickness(mask: Mask) -> float:
+    return 2 * float(np.percentile(distance_to(~np.pad(mask, 1))[1:-1, 1:-1][mask], 95))
+
+
+def fit_probe(target: Image, stack: Stack, view: View, recogniser: Recogniser) -> SubjectProbe | None:
+    """None if the view holds too little of the hole or of the scene to tell them apart."""
+    grid, features = describe(target, stack.frame.to_photo, view, recogniser)
+    side, places = max(int(grid.step / stack.frame.step), 1), transform_points(stack.frame.from_photo, grid.points)
+    covered, central = (
+        sample(cv2.blur(mask.astype(np.float32), (side, side)), places) for mask in (stack.hole, _cores(stack.hole))
+    )
+    scene = features[covered < 0.01]
+    if not central.any() or len(scene) < MIN_SCENE:
+        return None
+    subjects = (features[share > min(0.5, 0.8 * share.max())] for share in (covered, central))
+    weights = np.stack([_separate(subject, scene) for subject in subjects], 1, dtype=np.float32)
+    return SubjectProbe(view, weights, -scene.mean(0) @ weights, scene)
+
+
+def _cores(hole: Mask) -> Mask:
+    depth, cores = distance_to(~hole), np.zeros_like(hole)
+    for each in regions(hole):
+        cores[each.box.slices] |= each.mask & (depth[each.box.slices] > CORE_DEPTH * each.values(depth).max())
+    return cores
+
+
+def _separate(inside: np.ndarray, scene: np.ndarray) -> np.ndarray:
+    """The direction from the scene's patches to the subject's, of a length that puts them one apart."""
+    novelty, centre = _novelty(inside, scene), scene.mean(0)
+    subject = inside[novelty >= min(MIN_NOVELTY * np.percentile(novelty, 90), novelty.max())]
+    labels = np.r_[np.ones(len(subject)), np.zeros(len(scene))]
+    weights = ridge_regression(np.r_[subject, scene] - centre, labels, np.ones(len(labels), np.float32), RIDGE)
+    return weights / max(float(np.mean((subject - centre) @ weights)), 0.3)
+
+
+def look_for_subject(probe: SubjectProbe, shot: AlignedShot, recogniser: Recogniser) -> Likeness:
+    grid, features = describe(shot.pair.reference.image, shot.homography, probe.view, recogniser)
+    places, inside = transform_points(grid.from_photo, shot.to_reference()), np.zeros(shot.layer.valid.shape, bool)
+    inside[probe.view.box.slices] = True
+    maps = *cv2.split(features @ probe.weights + probe.bias), _novelty(features, probe.scene)
+    return Likeness(*(sample(each, places) * (inside & shot.layer.valid) for each in maps))
+
+
+def describe(photo: Image, to_photo: Homography, view: View, recogniser: Recogniser) -> tuple[Frame, np.ndarray]:
+    """The patches' grid on the photo, and their features. The crop is not warped, so the next stroke reuses it."""
+    box = box_through(to_photo, view.box, Box.of(photo))
+    features = recogniser.patch_features(closeup(photo, box, 2 * view.patches * PATCH_SIDE**2), view.patches)
+    return Frame(box, (features.shape[1], features.shape[0])), features
+
+
+def closeup(photo: Image, box: Box, pixels: int) -> np.ndarray:
+    return to_levels(Frame.fitting(box, pixels).image(photo))
+
+
+def box_through(homography: Homography, box: Box, within: Box) -> Box:
+    """Around where the box lands, never empty, and grown to a grid so that a small stroke does not change it."""
+    corners = pixel_grid((2, 2)).reshape(-1, 2) * np.float32(box.size) + np.float32(box[:2])
+    landed = transform_points(homography, corners).clip(0, np.subtract(within.size, 1))
+    cell = 2 ** int(np.log2(max(np.ptp(landed, axis=0).max() / 8, 1)))
+    first, last = (landed.min(0) // cell * cell).astype(int), ((landed.max(0) // cell + 1) * cell).astype(int)
+    return Box(*first.tolist(), *last.tolist()).clipped(within)
+
+
+def _novelty(features: np.ndarray, scene: np.ndarray) -> np.ndarray:
+    return 1 - np.partition(features @ scene.T, -2, axis=-1)[..., -2:].mean(-1)
