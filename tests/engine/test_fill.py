@@ -19,8 +19,9 @@ def test_the_solved_path_fills_without_networks(shots):
     assert shots.psnr(fill(shots.target, shots.hole, [shots.reference], learned=False).image) > 28
 
 
-def test_what_the_hole_covers_has_no_influence_and_inputs_are_left_alone(shots, result):
-    inputs = [array.copy() for array in (shots.truth, shots.hole, shots.reference)]
+def test_what_the_hole_covers_is_never_copied_and_inputs_are_left_alone(shots, result):
+    green = np.where(shots.hole[..., None], np.uint8([0, 255, 0]), shots.truth)
+    inputs = [array.copy() for array in (green, shots.hole, shots.reference)]
     for array in inputs:
         array.flags.writeable = False
     assert np.array_equal(fill(*inputs[:2], inputs[2:]).image, result.image)
@@ -62,8 +63,8 @@ def test_a_steep_change_of_viewpoint_still_matches():
 
 
 def test_deep_shadows_keep_their_sixteen_bits(shots):
-    truth, reference = shots.truth.astype(np.uint16), shots.reference.astype(np.uint16) * 3
-    image = fill(truth, shots.hole, [reference]).image
+    target, reference = shots.target.astype(np.uint16), shots.reference.astype(np.uint16) * 3
+    image = fill(target, shots.hole, [reference]).image
     assert image.dtype == np.uint16
     assert shots.psnr(image) > 27
 
@@ -144,4 +145,4 @@ def test_stages_are_named_and_can_be_cancelled(shots):
             progress=lambda stage, _: stages.append(stage),
             cancelled=lambda: len(stages) > 1,
         )
-    assert stages == ["Matching", "Aligning"]
+    assert stages == ["Matching", "Looking for what is in the way"]

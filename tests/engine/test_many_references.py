@@ -51,6 +51,6 @@ def test_what_moved_is_found_and_parallax_is_not(shots):
     assert not Engine().find_moved(shots.truth, references).any()
 
 
-def test_finding_what_moved_needs_two_matching_references(shots):
-    with pytest.raises(InputError, match="two references"):
-        Engine().find_moved(shots.truth, [shots.reference, painting(400, 300, seed=5)])
+def test_finding_what_moved_needs_a_matching_reference(shots):
+    with pytest.raises(InputError, match="reference 1 does not match"):
+        Engine().find_moved(shots.truth, [painting(400, 300, seed=5)])

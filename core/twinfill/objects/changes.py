@@ -120,12 +120,14 @@ def _is_thing(region: Region, stack: Stack, plate: Plate, difference: np.ndarray
     if np.count_nonzero(region.values(difference) > 2 * VISIBLE) < MIN_STRIKING:
         return False
     seeing = [shot for shot in stack.shots if region.values(shot.layer.valid).mean() > 0.7]
-    if not seeing or not _stands_in_target(region, stack.target, plate.layer):
+    if not seeing:
         return False
     nearest = min(seeing, key=lambda shot: shot.parallax)
-    if not nearest.is_flat:
+    is_outlined = _stands_in_target(region, stack.target, plate.layer)
+    if not (is_outlined and nearest.is_flat):
         is_thick = distance_to(~np.pad(region.mask, 1)).max() > min(nearest.parallax / 2, 6)
-        if not (is_thick and _is_foreign(region, stack.target, [shot.layer for shot in seeing])):
+        others = [shot.layer for shot in seeing]
+        if not (is_thick and (is_outlined or nearest.is_flat) and _is_foreign(region, stack.target, others)):
             return False
     found_again = [
         _shows_again(region, stack.target, shot.layer, round(PARALLAX_REACH * shot.parallax) + 2) for shot in seeing

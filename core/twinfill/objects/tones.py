@@ -8,7 +8,7 @@ from twinfill.imaging.filters import gaussian_blur, resize
 from twinfill.imaging.pixels import as_bytes
 
 WHITE_PERCENTILE = 98
-MAX_GAIN = 64.0
+MAX_GAIN = 1e4
 SHADOW_LIFT = 0.8
 """An exponent. Lower finds a dark coat against a dark hedge, and more noise with it."""
 QUANTILES = np.array([0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99])
