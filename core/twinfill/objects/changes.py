@@ -2,13 +2,11 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from twinfill.imaging.boxes import Box, Mask
-from twinfill.imaging.filters import dilate, distance_to, gaussian_blur, resize
-from twinfill.imaging.geometry import norm
-from twinfill.objects.colours import ColourDensity
+from twinfill.imaging.filters import dilate, distance_to
+from twinfill.objects.cues import is_foreign, shows_again, stands_in_target
 from twinfill.objects.plate import Plate, count_votes, foreign_costs, solve_plate
 from twinfill.objects.regions import Region, connected_to, grown, opened, regions, solid, union
 from twinfill.objects.shadows import cast_by, shade
@@ -22,9 +20,6 @@ TWIN = 0.1
 """A shot with less change than this part of the most changed one's repeats the target, and has no vote."""
 MIN_AREA, MIN_STRIKING = 30, 15
 """In the frame's pixels: of an unknown thing, and of its part that differs by twice what is visible."""
-MIN_FOREIGN = 0.3
-MIN_OWN_EDGE = 1.3
-"""How many times as strong a thing's outline must be in the target as in the other shot."""
 GONE = 0.5
 """The part of a thing that must differ, wherever near by it is looked for, for it to have left."""
 MIN_GONE_SHOTS = 0.24
@@ -32,7 +27,6 @@ SWAY = 0.25
 """How far someone who stands still may seem to shift, in their own widths."""
 PARALLAX_REACH = 4
 """A near thing may shift this many times as far as most of the scene does."""
-SEARCH_SIDE = 40
 
 
 def clean_plate(stack: Stack) -> Plate:
@@ -87,10 +81,10 @@ def _has_moved(region: Region, stack: Stack, plate: Plate) -> bool:
     gone = [shot for shot in seeing if _is_gone(region, stack.target, shot)]
     if len(gone) <= MIN_GONE_SHOTS * len(seeing):
         return False
-    if not all(shot.is_flat for shot in gone) and not _is_foreign(region, stack.target, [each.layer for each in gone]):
+    if not all(shot.is_flat for shot in gone) and not is_foreign(region, stack.target, [each.layer for each in gone]):
         gone = [shot for shot in gone if shot.is_flat]
     is_outvoted = np.mean(region.values(plate.source) > 0) > GONE and len(gone) > 1
-    return is_outvoted or any(_stands_in_target(region, stack.target, shot.layer) for shot in gone)
+    return is_outvoted or any(stands_in_target(region, stack.target, shot.layer) for shot in gone)
 
 
 def _is_gone(region: Region, target: Layer, shot: AlignedShot) -> bool:
@@ -98,21 +92,7 @@ def _is_gone(region: Region, target: Layer, shot: AlignedShot) -> bool:
     if np.mean(own.difference(shot.layer.part(region.box))[region.mask] > VISIBLE) < GONE:
         return False
     reach = round(max(SWAY * min(region.box.size), PARALLAX_REACH * shot.parallax))
-    return not _shows_again(region, target, shot.layer, reach)
-
-
-def _shows_again(region: Region, target: Layer, other: Layer, reach: int) -> bool:
-    """Whether the other shot has much the same within `reach`."""
-    around = region.box.grown(reach).clipped(Box.of(other.valid))
-    scale = min(SEARCH_SIDE / max(region.box.size), 1)
-    size = region.box.scaled_size(scale)
-    template, mask = resize(target.image[region.box.slices], size), resize(region.mask.astype(np.float32), size)
-    searched = resize(other.image[around.slices], around.scaled_size(scale))
-    misses = cv2.matchTemplate(searched.astype(np.float32), template.astype(np.float32), cv2.TM_SQDIFF, mask=mask)
-    right, down = np.minimum(np.divide(cv2.minMaxLoc(misses)[2], scale), np.subtract(around.size, region.box.size))
-    there = Box(0, 0, *region.box.size).shifted(around.left + round(right), around.top + round(down))
-    left = target.part(region.box).difference(other.part(there))[region.mask]
-    return bool(np.mean(left > VISIBLE) < 0.7 * GONE)
+    return not shows_again(region, target, shot.layer, reach)
 
 
 def _is_thing(region: Region, stack: Stack, plate: Plate, difference: np.ndarray) -> bool:
@@ -123,42 +103,16 @@ def _is_thing(region: Region, stack: Stack, plate: Plate, difference: np.ndarray
     if not seeing:
         return False
     nearest = min(seeing, key=lambda shot: shot.parallax)
-    is_outlined = _stands_in_target(region, stack.target, plate.layer)
+    is_outlined = stands_in_target(region, stack.target, plate.layer)
     if not (is_outlined and nearest.is_flat):
         is_thick = distance_to(~np.pad(region.mask, 1)).max() > min(nearest.parallax / 2, 6)
         others = [shot.layer for shot in seeing]
-        if not (is_thick and (is_outlined or nearest.is_flat) and _is_foreign(region, stack.target, others)):
+        if not (is_thick and (is_outlined or nearest.is_flat) and is_foreign(region, stack.target, others)):
             return False
     found_again = [
-        _shows_again(region, stack.target, shot.layer, round(PARALLAX_REACH * shot.parallax) + 2) for shot in seeing
+        shows_again(region, stack.target, shot.layer, round(PARALLAX_REACH * shot.parallax) + 2) for shot in seeing
     ]
     return not (all(found_again) if nearest.is_flat else any(found_again))
-
-
-def _is_foreign(region: Region, target: Layer, others: list[Layer]) -> bool:
-    """Whether its colours are missing from around that spot in most of the other shots."""
-    around = region.box.grown(max(max(region.box.size) // 2, max(target.valid.shape) // 12))
-    padded = region.padded_to(around.clipped(Box.of(target.valid)))
-    own = target.image[padded.box.slices]
-
-    def foreignness(other: Layer) -> float:
-        near = other.part(padded.box)
-        return float(ColourDensity.of(near.image, near.valid).foreignness(own)[padded.mask].mean())
-
-    return bool(np.quantile([foreignness(other) for other in others], 0.5, method="lower") > MIN_FOREIGN)
-
-
-def _stands_in_target(region: Region, target: Layer, other: Layer) -> bool:
-    """What stands in the other shot leaves a difference too, but its outline shows only there."""
-    padded = region.padded(6, Box.of(target.valid))
-    sides = [(dilate(~side, 2) & side).astype(np.float32)[..., None] for side in (padded.mask, ~padded.mask)]
-
-    def step_across(layer: Layer) -> float:
-        picture = layer.image[padded.box.slices]
-        inner, outer = (gaussian_blur(picture * s, 2) / (gaussian_blur(s, 2)[..., None] + 1e-6) for s in sides)
-        return float((norm(inner - outer)[..., None] * sides[0]).sum())
-
-    return step_across(target) > MIN_OWN_EDGE * step_across(other)
 
 
 def _share_out(things: list[Thing], extras: Mask) -> list[Thing]:

@@ -7,17 +7,16 @@ import numpy as np
 from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import pixel_grid
-from twinfill.imaging.pixels import grey
 from twinfill.imaging.threads import parallel_map, run_concurrently
 from twinfill.networks.pretrained import DETR, DINOV2
 from twinfill.objects import blockers
 from twinfill.objects.colours import ColourDensity
+from twinfill.objects.cues import shows_again
 from twinfill.objects.plate import FOREIGN_COST, Plate, compose_plate, count_votes, solve_plate
 from twinfill.objects.recognition import Recogniser
-from twinfill.objects.regions import connected_to, grown, opened, regions, solid, union
+from twinfill.objects.regions import Region, connected_to, grown, opened, regions, solid, union
 from twinfill.objects.repeats import find_repeats
-from twinfill.objects.stack import VISIBLE, AlignedShot, Layer, Stack, quick_flow
+from twinfill.objects.stack import VISIBLE, AlignedShot, Layer, Stack
 from twinfill.objects.subject import describe, fit_probe, look_for_subject, plan_view, thickness
 from twinfill.objects.suspicion import Signs, learn_palette, read_signs, suspect_holes
 from twinfill.progress import CancelToken
@@ -34,7 +33,7 @@ SUBJECT_COST, REPEAT_COST = 0.5, 1.0
 """For having the subject's colours, and for showing it just as the target does. Being outvoted by all costs 1."""
 TARGET_BONUS = 0.1
 MIN_FOREIGN = 0.25
-MIN_UNEXPLAINED = 0.3
+MAX_SHIFT = 0.35
 MARGIN = 2
 
 
@@ -141,18 +140,9 @@ def _spread(stack: Stack, found: list[Blocked], index: int, seen: Blocked, exami
     return spread
 
 
-def _without_parallax(things: Mask, changed: Mask, own: Layer, plate: Layer) -> Mask:
-    """Something near the camera that the hole hides wholly is in the plate too, only shifted."""
-    if not things.any():
-        return things
-    places = pixel_grid(things.shape) + quick_flow(grey(own.image), grey(plate.image))
-    unexplained = changed & (own.difference(plate.sampled(places)) > VISIBLE)
-    found = [
-        each
-        for each in regions(things)
-        if each.values(unexplained).sum() > MIN_UNEXPLAINED * each.values(changed).sum()
-    ]
-    return union(found, things.shape)
+def _is_shifted(thing: Region, own: Layer, plate: Layer) -> bool:
+    """Something near the camera that the hole hides wholly is in the plate too, a little to one side."""
+    return shows_again(thing, own, plate, round(MAX_SHIFT * min(thing.box.size)))
 
 
 def _strays(stack: Stack, shot: AlignedShot, plate: Plate) -> Mask:
@@ -168,6 +158,6 @@ def _strays(stack: Stack, shot: AlignedShot, plate: Plate) -> Mask:
     else:
         changed = connected_to(opened(changed, 3), changed | opened(difference > 0.6 * VISIBLE, 4))
     things = connected_to(opened(changed & stack.hole, 3), solid(changed, 3, np.count_nonzero(changed) / 10))
-    things = _without_parallax(things, changed, shot.layer, plate.layer)
+    things = union([each for each in regions(things) if not _is_shifted(each, shot.layer, plate.layer)], things.shape)
     # A neighbour who stays in the target differs from the reference too, and must not eat into the hole.
     return (grown(things & stack.hole, MARGIN) | (dilate(things, 1) & ~stack.hole)) & shot.layer.valid
