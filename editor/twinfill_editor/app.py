@@ -7,18 +7,43 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QStandardPaths, QTimer, QtMsgType, qInstallMessageHandler
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QObject, QSettings, QStandardPaths, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtGui import QColorSpace, QFileOpenEvent, QIcon, QSurfaceFormat
 from PySide6.QtWidgets import QApplication
 
 import twinfill_resources as resources
 from twinfill.cli.console import say
+from twinfill.photo import sweep_leftovers
+from twinfill_editor.model.tasks import Lane
 from twinfill_editor.window import MainWindow
 from twinfill_editor.worker.client import EngineProcess
 from twinfill_editor.worker.messages import EngineConfig
+from twinfill_editor.worker.sharing import start_cleaner
 
 SWITCH_SECONDS = 0.0005
 """How long the window's thread waits for Python while a background thread has it. One redraw waits many times."""
+FINDER_MILLISECONDS = 100
+
+
+class FileOpenFilter(QObject):
+    """Finder sends one event for each file. Those that come together open together, as a target and references."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._opening = window.commands.opening
+        self._paths: list[Path] = []
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (isinstance(event, QFileOpenEvent) and event.file()):
+            return False
+        if not self._paths:
+            QTimer.singleShot(FINDER_MILLISECONDS, self, self._open)
+        self._paths.append(Path(event.file()))
+        return True
+
+    def _open(self) -> None:
+        paths, self._paths = self._paths, []
+        self._opening.open(paths)
 
 
 def run(
@@ -32,9 +57,12 @@ def run(
     application = prepare_application()
     # Qt's loop would swallow Ctrl+C. Unsaved work is offered back at the next start.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    start_cleaner()
     engine = EngineProcess()
     data = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation))
     window = MainWindow(QSettings(), engine, EngineConfig(device, weights), data / "recovery")
+    if sys.platform == "darwin":
+        application.installEventFilter(FileOpenFilter(window))
     window.show()
     QTimer.singleShot(0, window, lambda: begin(window, [path, *references] if path else references, demo=demo))
     try:
@@ -47,6 +75,10 @@ def prepare_application() -> QApplication:
     sys.setswitchinterval(SWITCH_SECONDS)
     application = QApplication.instance()
     if not isinstance(application, QApplication):
+        # Or macOS takes the pixels to be in the display's own gamut, and oversaturates them.
+        surface = QSurfaceFormat.defaultFormat()
+        surface.setColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
+        QSurfaceFormat.setDefaultFormat(surface)
         application = _connect_to_screen()
     application.setOrganizationName("Twinfill")
     application.setApplicationName("Twinfill")
@@ -79,4 +111,5 @@ def begin(window: MainWindow, paths: Sequence[Path], *, demo: bool = False) -> N
     else:
         window.commands.opening.open(paths)
     window.session.start_engine(window.session.config)
+    window.session.run(Lane.RECOVERY, "", lambda task: sweep_leftovers(), lambda _: None)
     window.commands.recovery.offer()

@@ -16,12 +16,13 @@ from twinfill_editor.context import AppContext
 from twinfill_editor.model.session import Session
 from twinfill_editor.model.tasks import Lane
 from twinfill_editor.panels.banner import Banner
+from twinfill_editor.panels.filmstrip import Filmstrip
 from twinfill_editor.panels.side import SidePanel
 from twinfill_editor.panels.status import StatusBar
 from twinfill_editor.panels.swap_strip import SwapStrip
 from twinfill_editor.panels.toolbars import ToolStrip, TopBar
 from twinfill_editor.panels.welcome import Welcome
-from twinfill_editor.widgets.layouts import configured, holding, row
+from twinfill_editor.widgets.layouts import column, configured, holding, row
 from twinfill_editor.worker.client import EngineProcess
 from twinfill_editor.worker.messages import EngineConfig
 
@@ -47,12 +48,16 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(holding(row(self.tools, self.canvas, spacing=0)))
         self.banner = Banner(self._pages, session)
-        self.setCentralWidget(self._pages)
+        self.filmstrip = Filmstrip(context)
+        self.setCentralWidget(holding(column(self._pages, self.filmstrip, spacing=0)))
         self.addToolBar(self.top_bar)
         self.setStatusBar(self.status)
         self._dock = self._add_dock()
         self._restore_layout()
         self.welcome.recent_chosen.connect(lambda path: self.commands.opening.open([path]))
+        self.filmstrip.chosen.connect(self.commands.browsing.go)
+        for added in (self.filmstrip.added, self.side.references.added):
+            added.connect(self.commands.opening.add)
         session.document_changed.connect(self._refresh)
         session.opened.connect(self.canvas.target.setFocus)
         session.document_changed.emit()

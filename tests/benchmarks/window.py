@@ -19,6 +19,7 @@ from tests.editor.shots import write
 from tests.editor.user import User
 from tests.scenes import make_hole
 from twinfill_editor.app import begin, prepare_application
+from twinfill_editor.model.tasks import Lane
 from twinfill_editor.worker.client import EngineProcess
 from twinfill_editor.worker.messages import EngineConfig
 
@@ -32,6 +33,7 @@ MainWindow.paintEvent = lambda *_: os._exit(0)
 main([])
 """
 FILLS = 50
+SHOOT = 1000
 
 
 class Timing:
@@ -93,11 +95,12 @@ def time_features(user, photos, folder):
     with timing.of("Find what moved"):
         user.press("Ctrl+M")
     if not user.session.missing_models:
-        with timing.of("Select an object: load the model", stall=False):
-            user.press("Ctrl+D", "W")
+        user.press("Ctrl+D", "W")
         for name, x in (("Select an object: first click", 0.3), ("Select an object: next click", 0.6)):
             with timing.of(name, stall=False):
                 user.click((x * width, 0.5 * height))
+    time_spots(user, timing)
+    time_folder(user, timing, target, folder)
     return timing.figures
 
 
@@ -137,6 +140,44 @@ def time_switching(user, timing):
         user.settle()
     timing.spread("Switched proposal previews", previews)
     timing.spread("Switched proposal settles", settlings)
+
+
+def time_spots(user, timing):
+    """From the release of the button to the fix on the screen, for ten dabs of a hundredth of the photo's width."""
+    user.press("Ctrl+D", "Ctrl+0", "J")
+    width, height = user.pane.viewport.photo
+    user.session.set_view(brush=width // 100)
+    times = []
+    with timing.of("Ten spot fixes"):
+        for count, x in enumerate(np.linspace(0.1, 0.9, 10), len(user.state.layers) + 1):
+            user.hold((x * width, 0.8 * height))
+            start = time.perf_counter()
+            user.let_go((x * width, 0.8 * height))
+            user.wait(lambda count=count: len(user.state.layers) == count)
+            times.append(time.perf_counter() - start)
+    timing.spread("Spot fix", times)
+    timing.figures |= {"Spot fix: first": times[0], "Spot fix: tenth": times[-1]}
+
+
+def time_folder(user, timing, photo, folder):
+    """The next photo is timed after a look at this one, during which it is read ahead."""
+    (folder := folder / "shoot").mkdir()
+    for number in range(SHOOT):
+        os.link(photo, folder / f"{number}.jpg")
+    user.answers = ["Don't Save"] * user.session.document.modified
+    user.press("Ctrl+W")
+    with timing.of(f"Open a folder of {SHOOT}"):
+        user.drop(folder, wait=False)
+        user.wait(lambda: user.session.is_open)
+    times = []
+    with timing.of("Leaf through five photos"):
+        for number in range(1, 6):
+            user.wait(lambda: not any(task.lane is Lane.PHOTOS for task in user.session.tasks.running))
+            start = time.perf_counter()
+            user.press("PgDown", wait=False)
+            user.wait(lambda number=number: user.session.title == f"{number}.jpg")
+            times.append(time.perf_counter() - start)
+    timing.spread("Next photo", times)
 
 
 def measure_memory(user, photos, folder):

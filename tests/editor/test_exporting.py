@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 from PIL import ExifTags, Image
 from psd_tools import PSDImage
@@ -38,7 +40,35 @@ def test_saving_over_the_original_is_confirmed_and_ends_the_job(filled, shots):
     assert np.array_equal(read(shots.target), shots.pixels)
     filled.choose("File", "Save Over Original")
     assert np.array_equal(read(shots.target), filled.photo_on_screen())
+    assert np.array_equal(read(shots.target.with_stem("target (original)")), shots.pixels)
     assert filled.window.close()
+
+
+def test_saving_over_the_original_names_what_is_lost_and_notices_another_programs_change(user, shots, tmp_path):
+    frames, asked = [Image.fromarray(each) for each in (shots.pixels, shots.truth)], []
+    frames[0].save(shots.target, save_all=True, append_images=frames[1:])
+    user.drop(shots.target)
+    user.answers = [lambda box: asked.append(box.text()) or "Cancel"]
+    user.choose("File", "Save Over Original")
+    assert "frames" in asked[0]
+    theirs = write(shots.target, shots.truth).read_bytes()
+    user.answers = ["Save a Copy…", "Export…", tmp_path / "copy.png"]
+    user.choose("File", "Save Over Original")
+    assert shots.target.read_bytes() == theirs and np.array_equal(read(tmp_path / "copy.png"), shots.pixels)
+
+
+def test_a_reopened_project_guards_its_originals_and_keeps_a_private_photo_private(user, shots, tmp_path):
+    shots.reference.chmod(0o600)
+    user.drop(shots.target, shots.reference)
+    user.answers = [tmp_path / "work.twinfill"]
+    user.press("Ctrl+S", "Ctrl+W")
+    user.drop(tmp_path / "work.twinfill")
+    user.export(shots.reference)
+    assert "one of your originals" in user.message
+    user.export(tmp_path / "typed.png", choosing("JPEG"))
+    assert np.array_equal(read(tmp_path / "typed.png"), shots.pixels)
+    if os.name == "posix":
+        assert {(tmp_path / name).stat().st_mode & 0o777 for name in ("work.twinfill", "typed.png")} == {0o600}
 
 
 def test_a_painted_hole_is_filled_first_if_the_user_agrees(painted, shots, tmp_path):

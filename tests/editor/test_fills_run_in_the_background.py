@@ -56,6 +56,7 @@ def test_the_device_is_shown_and_can_be_overridden(arrive):
     user = arrive(config=EngineConfig("auto"))
     user.choose("Fill", "Device", "CPU")
     assert user.session.config.device == "cpu" and user.window.status.device.text() == "CPU"
+    assert arrive(config=EngineConfig("auto")).session.config.device == "cpu"
     for device, title in (("cuda", "GPU (CUDA)"), ("mps", "GPU (Apple)")):
         (action,) = (each for each in user.window.findChildren(QAction) if each.text() == title)
         assert action.isEnabled() == (device in user.session.status.devices)

@@ -3,12 +3,13 @@ import sys
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication, QImage, QTextDocument
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QFileOpenEvent, QGuiApplication, QImage, QTextDocument
 from PySide6.QtWidgets import QLabel
 
 from tests.editor.shots import CORNERS
 from twinfill.inputs import MAX_REFERENCES
+from twinfill_editor.app import FileOpenFilter
 
 
 def names(user):
@@ -90,3 +91,11 @@ def test_a_file_name_is_text_and_never_markup(user, shots, tmp_path):
     assert user.window.windowHandle().title() == f"{name} - Twinfill"
     showing = [label for label in user.window.findChildren(QLabel) if "R&D" in label.text()]
     assert {label.textFormat() for label in showing} == {Qt.TextFormat.PlainText}
+
+
+def test_files_that_finder_sends_together_open_together(user, shots):
+    finder = FileOpenFilter(user.window)
+    for path in (shots.target, shots.reference):
+        assert finder.eventFilter(user.window, QFileOpenEvent(QUrl.fromLocalFile(path)))
+    user.wait(lambda: user.session.is_open)
+    assert names(user) == ["target.png", "reference.png"]

@@ -1,3 +1,4 @@
+import sys
 from collections import Counter
 
 from PySide6.QtCore import Qt
@@ -52,6 +53,13 @@ def test_a_proposal_can_be_switched_with_the_keyboard_alone(filled):
             break
     filled.press("Space")
     assert filled.state.steering.off == {name}
+
+
+def test_command_m_is_left_to_macos(arrive, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "darwin")
+        keys = menu_keys(arrive())
+    assert "Ctrl+Shift+M" in keys and "Ctrl+M" not in keys
 
 
 def test_the_usual_keys_are_in_the_menus_and_none_is_taken_twice(user):

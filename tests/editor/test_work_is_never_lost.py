@@ -1,13 +1,21 @@
 import errno
 import os
 import shutil
+import subprocess
+import sys
+import weakref
+from unittest import mock
 
 import numpy as np
+import psutil
 import pytest
 
+from twinfill.document.reading import load_project
+from twinfill.photo import sweep_leftovers
 from twinfill_editor.app import begin
 from twinfill_editor.commands import recovery
 from twinfill_editor.worker.messages import EngineConfig
+from twinfill_editor.worker.sharing import SHARED_FOLDER, handle_of
 
 
 def test_a_project_reopens_to_the_same_pixels_without_its_originals(filled, arrive, shots, tmp_path):
@@ -91,12 +99,10 @@ def crashed(arrive, shots, tmp_path, monkeypatch):
 
 
 def test_after_a_crash_the_next_start_offers_the_work_back(crashed, arrive, tmp_path):
-    user, half_written = arrive(), tmp_path / "home" / "recovery" / ".twinfill-0.part"
-    half_written.touch()
-    os.utime(half_written, (0, 0))
+    user = arrive()
     user.answers = ["Not Now", "Restore"]
     user.window.commands.recovery.offer()
-    assert not user.session.is_open and not half_written.exists()
+    assert not user.session.is_open
     begin(user.window, [])
     user.settle()
     assert np.array_equal(user.hole, crashed) and user.window.isWindowModified()
@@ -113,3 +119,46 @@ def test_a_project_remembers_which_hole_its_steering_was_for(filled, arrive, tmp
     assert user.state.steered_for.hole == steered.job.hole != user.state.job.hole
     user.press("Return")
     assert user.state.steered_for == user.state.job and user.state.steering.off == steered.steering.off
+
+
+def test_two_windows_on_one_project_notice_each_other(opened, arrive, tmp_path):
+    project, copy = tmp_path / "work.twinfill", tmp_path / "work-2.twinfill"
+    opened.answers = [project]
+    opened.press("Ctrl+S")
+    other = arrive()
+    other.drop(project)
+    other.drag((20, 20), (60, 60))
+    other.press("Ctrl+S", "Ctrl+S")
+    theirs = project.read_bytes()
+    opened.drag((100, 100), (160, 100))
+    opened.answers = ["Save a Copy…", lambda dialog: "Save"]
+    opened.press("Ctrl+S")
+    assert project.read_bytes() == theirs and load_project(copy).job.hole == opened.state.job.hole
+
+
+@pytest.mark.skipif(not SHARED_FOLDER.is_dir(), reason="only Linux shows its shared memory")
+@pytest.mark.parametrize("ending", ["SIGHUP", "SIGKILL"])
+def test_no_photo_stays_in_shared_memory_when_the_whole_program_is_ended(ending, tmp_path):
+    script = (
+        "import os, signal, numpy; from twinfill_editor.worker import sharing; sharing.start_cleaner();"
+        "photo = sharing.shared_copy(numpy.ones(99)); print(sharing.handle_of(photo).name, flush=True);"
+        f"os.killpg(0, signal.{ending})"
+    )
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, start_new_session=True, env=environment)
+    left = SHARED_FOLDER / ended.stdout.decode().strip()
+    if ending == "SIGKILL":
+        assert left.is_file()
+        with mock.patch("tempfile.tempdir", str(tmp_path)):
+            sweep_leftovers()
+    assert not left.exists()
+
+
+def test_closing_frees_the_photos_in_both_processes(filled):
+    photos = [weakref.ref(shot.photo.pixels) for shot in (filled.state.job.target, *filled.state.job.references)]
+    names, engine = [handle_of(photo()).name for photo in photos], psutil.Process(filled.session.engine.pid)
+    filled.answers = ["Don't Save"]
+    filled.press("Ctrl+W")
+    assert not any(photo() is not None for photo in photos)
+    if sys.platform == "linux":
+        assert not [each for each in engine.memory_maps() for name in names if name in each.path]

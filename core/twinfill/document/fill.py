@@ -9,10 +9,7 @@ import numpy as np
 
 from twinfill.document.tiled_mask import CELL, Cell, TiledMask, box_of, cells_over, paste, unpacked
 from twinfill.imaging.boxes import Box, Size, Tile
-from twinfill.photo import Patch, Photo, filled_alpha
-
-REACH = 16
-"""How far past its hole a fill is kept, in pixels: enough to retouch its edge in a PSD, at a few more cells."""
+from twinfill.photo import PSD_REACH, Patch, Photo, filled_alpha
 
 
 class FillKind(enum.StrEnum):
@@ -32,7 +29,7 @@ class Fill:
     hole: TiledMask
     """The pixels that changed, the feathered band included."""
     places: dict[Cell, int]
-    """Where in `pixels` each cell is. These are the hole's cells, and those within `REACH` of it."""
+    """Where in `pixels` each cell is. These are the hole's cells, and those within `PSD_REACH` of it."""
     pixels: np.ndarray
     """(cells, CELL, CELL, 3), of the photo's type."""
     alpha: np.ndarray | None
@@ -47,7 +44,9 @@ class Fill:
             box, index = box_of(cell).clipped(self.hole.bounds), self.places[cell]
             part = box.within(box).slices
             alpha = None if self.alpha is None else self.alpha[index][part]
-            patches.append(Patch(box, self.pixels[index][part], unpacked(bits)[part], alpha))
+            patches.append(
+                Patch(box, self.pixels[index][part], unpacked(bits)[part], alpha, self.kind is FillKind.SWAP)
+            )
         return patches
 
     def placed(self, box: Box, size: Size) -> "Fill":
@@ -76,7 +75,7 @@ def cut_fill(
     The photo's transparency is continued across the hole, unless the new `alpha` is given at the photo's size.
     """
     widened = hole.dilated(feather)
-    places = {cell: index for index, cell in enumerate(sorted(widened.cells_within(REACH)))}
+    places = {cell: index for index, cell in enumerate(sorted(widened.cells_within(PSD_REACH)))}
     old_alpha = None if photo.alpha is None else _stacked(photo.alpha, places)
     fill = Fill(widened, places, _stacked(photo.pixels, places), old_alpha)
     for tile in tiles:
@@ -123,13 +122,13 @@ def as_layers(photo: Photo, fills: Sequence[Fill]) -> list[Patch]:
     """One patch for each fill, with its pixels a little past its hole."""
     layers = []
     for count, fill in enumerate(fills):
-        box = fill.hole.box.grown(REACH).clipped(fill.hole.bounds)
+        box = fill.hole.box.grown(PSD_REACH).clipped(fill.hole.bounds)
         crop = crop_photo(photo, fills[:count], box)
         for cell, index in fill.places.items():
             paste(fill.pixels[index], box_of(cell), crop.pixels, box)
             if crop.alpha is not None and fill.alpha is not None:
                 paste(fill.alpha[index], box_of(cell), crop.alpha, box)
-        layers.append(Patch(box, crop.pixels, fill.hole.crop(box), crop.alpha))
+        layers.append(Patch(box, crop.pixels, fill.hole.crop(box), crop.alpha, fill.kind is FillKind.SWAP))
     return layers
 
 

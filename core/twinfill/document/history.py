@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twinfill.document.state import State
+from twinfill.photo import Clip, FileStamp, file_stamp
 
 
 class Step(NamedTuple):
@@ -19,8 +20,14 @@ class Document:
         self.path = path
         """Its project file."""
         self.saved: State | None = state
-        self.stamps: dict[Path, object] = {}
+        self.stamps: dict[Path, FileStamp | None] = {}
         """How each file was on the disk when this document last read or wrote it."""
+        self.autosave = False
+        """Whether it is saved without asking, as the photos of a folder are."""
+        self.clips: list[Clip] = []
+        """Videos from which references are picked."""
+        self.clip_time: float | None = None
+        """Where the target is in the first of them, if it is one of its frames."""
         self._past: list[Step] = []
         self._future: list[Step] = []
         self._gesture: object = None
@@ -30,6 +37,10 @@ class Document:
         if self.saved is None or self.state != self.saved:
             return True
         return self.state.fill is not None and self.saved.fill is None
+
+    def has_changed_on_disk(self, path: Path) -> bool:
+        """Whether another window or program has written there since."""
+        return path in self.stamps and file_stamp(path) not in (None, self.stamps[path])
 
     @property
     def undo_label(self) -> str | None:

@@ -13,7 +13,7 @@ from twinfill.document.state import State
 from twinfill.document.steering import TiledSteering
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.errors import InputError
-from twinfill.photo import atomic_write
+from twinfill.photo import atomic_write, shared_permissions
 
 SUFFIX = ".twinfill"
 FORMAT = "twinfill project"
@@ -26,8 +26,12 @@ MAX_PIXELS_IN_ALL = 2_000_000_000
 
 
 def save_project(state: State, path: Path) -> None:
-    check_pixels_in_all(path, [shot.photo.size for shot in (state.job.target, *state.job.references)])
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    photos = [shot.photo for shot in (state.job.target, *state.job.references)]
+    check_pixels_in_all(path, [photo.size for photo in photos])
+    with (
+        atomic_write(path, permissions=shared_permissions(photos)) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         archive.writestr(MANIFEST, json.dumps(_Writer(archive).state(state), default=np.generic.item))
         check_bytes(path, archive)
 

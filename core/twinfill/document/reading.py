@@ -22,7 +22,7 @@ from twinfill.document.tiled_mask import CELL, CELL_BYTES, EMPTY, Cell, TiledMas
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Segment, Size
 from twinfill.inputs import Family, Nudge, Pin
-from twinfill.photo import MAX_FILE_BYTES, Photo, check_size, decode_photo
+from twinfill.photo import MAX_FILE_BYTES, Photo, check_size, decode_photo, permissions_of
 
 T = TypeVar("T")
 Decoder = Callable[[bytes, str], Photo]
@@ -36,9 +36,12 @@ SIGNS_OF_DAMAGE = (
 
 
 def load_project(path: Path, decode: Decoder = decode_photo) -> State:
+    def decode_as_private_as_the_project(data: bytes, name: str) -> Photo:
+        return replace(decode(data, name), permissions=permissions_of(path))
+
     with _opened(path) as (archive, manifest):
         try:
-            return _Reader(archive, manifest["version"], decode).state(manifest)
+            return _Reader(archive, manifest["version"], decode_as_private_as_the_project).state(manifest)
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from error
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twinfill.document.fill import REACH, Fill, FillKind, crop_photo, cut_fill
+from twinfill.document.fill import Fill, FillKind, crop_photo, cut_fill
 from twinfill.document.job import Shot
 from twinfill.document.tiled_mask import CELL, TiledMask
 from twinfill.errors import InputError
@@ -17,7 +17,7 @@ from twinfill.imaging.boxes import Box, Image, Mask, Size, Tile
 from twinfill.imaging.filters import dilate
 from twinfill.imaging.membrane import membrane
 from twinfill.imaging.pixels import as_float, from_float
-from twinfill.photo import Photo
+from twinfill.photo import PSD_REACH, Photo
 
 HEAL_RIM = 3
 """The width of the ring whose tone is carried across a healed stroke. Wider is steadier, and less local."""
@@ -32,7 +32,7 @@ class StrokeCrop(NamedTuple):
 
     @classmethod
     def around(cls, target: Shot, stroke: TiledMask, margin: int) -> "StrokeCrop":
-        left, top, right, bottom = stroke.box.grown(margin + REACH)
+        left, top, right, bottom = stroke.box.grown(margin + PSD_REACH)
         box = Box(left // CELL * CELL, top // CELL * CELL, -(-right // CELL) * CELL, -(-bottom // CELL) * CELL)
         box = box.clipped(stroke.bounds)
         return cls(box, crop_photo(target.photo, target.fills, box), TiledMask.of(stroke.crop(box)))

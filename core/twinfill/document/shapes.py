@@ -8,6 +8,7 @@ import numpy as np
 
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Box, Point, Size, Tile
+from twinfill.structure.budget import FULL
 
 SHIFT = 4
 """OpenCV takes positions in fixed point, with this many bits after the point."""
@@ -57,5 +58,7 @@ def with_stroke(hole: TiledMask, swept: TiledMask, width: float) -> TiledMask:
     """
     if not swept:
         return hole
+    met = TiledMask(hole.size, dict.fromkeys(swept.cells.keys() & hole.cells.keys(), FULL))
     hole = hole | swept | enclosed(swept, swept.box)
-    return hole | enclosed(hole, swept.box.grown(math.ceil(width)), math.pi * width**2 / 4)
+    near = met.box.clipped(swept.box).grown(math.ceil(width))
+    return hole | enclosed(hole, near, math.pi * width**2 / 4) if met else hole

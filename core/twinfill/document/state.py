@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from twinfill.document.fill import Fill
@@ -64,6 +65,11 @@ class State:
 
     def with_fill(self, fill: Fill) -> "State":
         return replace(self, fill=fill)
+
+    def with_path(self, path: Path) -> "State":
+        """Of the target's file, which no proposal depends on."""
+        job = replace(self.job, target=replace(self.job.target, path=path))
+        return replace(self, job=job, steered_for=self.steered_for and replace(self.steered_for, target=job.target))
 
     def shot(self, reference: int | None) -> Shot:
         """A reference, or the target for None."""

@@ -1,6 +1,8 @@
 """Getting the finished photo out: to a new file, over the original, or to the clipboard."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +12,15 @@ from twinfill.document.fill import as_patches
 from twinfill.document.state import State
 from twinfill.errors import InputError
 from twinfill.imaging.pixels import as_bytes, as_float
-from twinfill.photo import EXPORT_FORMATS, composite, for_display
+from twinfill.photo import EXPORT_FORMATS, FileStamp, composite, file_stamp, for_display, holds_photo, kept_original
+from twinfill_editor.commands.saving import ChangedOnDisk
 from twinfill_editor.context import AppContext
 from twinfill_editor.model.tasks import Lane
 from twinfill_editor.widgets.controls import as_qimage
-from twinfill_editor.widgets.dialogs import show_modally
+from twinfill_editor.widgets.dialogs import SAVE_A_COPY, show_modally
 from twinfill_editor.widgets.export_dialog import ExportDialog
 from twinfill_editor.worker.channel import TaskContext
-from twinfill_editor.worker.export import ExportJob, ExportOptions
+from twinfill_editor.worker.export import ExportJob, ExportOptions, losses
 from twinfill_editor.worker.service import Service
 
 WRITABLE_SUFFIXES = {suffix for suffixes in EXPORT_FORMATS.values() for suffix in suffixes}
@@ -27,12 +30,13 @@ class Exporting:
     def __init__(self, context: AppContext) -> None:
         self._session, self._result, self._dialogs = context.session, context.result, context.dialogs
         self._when_settled = context.when_settled
+        self._check_not_input = context.check_not_input
 
     @property
     def original(self) -> Path | None:
         """The target's file, if it is known and is of a kind that can be written."""
-        path = self._session.state.job.target.path
-        return path if path and path.suffix.lower() in WRITABLE_SUFFIXES else None
+        path, photo = self._session.state.job.target.path, self._session.state.job.target.photo
+        return path if path and path.suffix.lower() in WRITABLE_SUFFIXES and not photo.is_raw else None
 
     def export(self) -> None:
         self._when_ready(self._export)
@@ -67,42 +71,60 @@ class Exporting:
 
     def _export(self, state: State) -> None:
         target = state.job.target
-        dialog = ExportDialog(self._dialogs.window, self._session.settings, target.photo, has_fills=bool(state.fills))
+        dialog = ExportDialog(self._dialogs.window, self._session.settings, state)
         if not show_modally(dialog):
             return
         options, suffixes = dialog.options(), dialog.suffixes()
         proposed = self._dialogs.beside(target, "-fill" if options.fill_only else "-filled", suffixes[0])
-        path = self._dialogs.new_file("Export", dialog.kind.currentText(), suffixes, proposed)
-        if path is None:
-            return
-        if any(_same_file(path, shot.path) for shot in (target, *state.job.references)):
-            self._session.complain(
-                f"{path.name} is one of your originals. Choose another name, or use Save Over Original."
-            )
-        else:
-            self._write(state, path, options, lambda: None)
+        if path := self._dialogs.new_file("Export", dialog.kind.currentText(), suffixes, proposed, WRITABLE_SUFFIXES):
+            session = self._session
+
+            def write(task: TaskContext) -> list[str]:
+                self._check_not_input(path, state)
+                return session.request(Service.export, ExportJob.of(state), path, options)(task)
+
+            session.run(Lane.FILES, f"Writing {path.name}", write, partial(self._tell_of, path))
 
     def _save_over_original(self, state: State) -> None:
-        path, document = self.original, self._session.document
+        session, path, document = self._session, self.original, self._session.document
+        if path is None:
+            return
 
-        def written() -> None:
+        def inspect(task: TaskContext) -> tuple[bool, list[str], FileStamp | None]:
+            stamp = file_stamp(path)
+            untouched = stamp in (None, document.stamps.get(path)) or holds_photo(path, state.job.target.photo)
+            return not untouched, losses(state, path, ExportOptions()), stamp
+
+        def confirm(found: tuple[bool, list[str], FileStamp | None]) -> None:
+            changed, lost, stamp = found
+            answer = self._dialogs.changed_on_disk(path) if changed else "Replace"
+            if answer == SAVE_A_COPY:
+                self._export(state)
+            elif answer is not None:
+                question = f"Replace {path.name} with the edited photo? The file as it is now is kept beside it."
+                text = "\n\n".join([question, *lost])
+                if self._dialogs.ask("Save Over Original?", text, "Replace", cautious=True):
+                    session.run(Lane.FILES, f"Writing {path.name}", partial(write, stamp), written)
+
+        def write(stamp: FileStamp | None, task: TaskContext) -> list[str]:
+            if file_stamp(path) != stamp:
+                raise ChangedOnDisk(path)
+            with kept_original(path) if stamp else nullcontext() as copy:
+                notes = session.request(Service.export, ExportJob.of(state), path, ExportOptions())(task)
+            document.stamps[path] = file_stamp(path)
+            return [f"The old file is now {copy.name}, and still shows what you removed.", *notes] if copy else notes
+
+        def written(notes: list[str]) -> None:
             # For a photo that another program sent here, this is the end of the job.
             if document.path is None:
                 document.saved = state
-                self._session.document_changed.emit()
+                session.document_changed.emit()
+            self._tell_of(path, notes)
 
-        if path is not None:
-            question = f"Replace {path.name} with the edited photo? What you removed will be gone from that file."
-            if self._dialogs.ask("Save Over Original?", question, "Replace", cautious=True):
-                self._write(state, path, ExportOptions(), written)
+        session.run(Lane.FILES, f"Checking {path.name}", inspect, confirm)
 
-    def _write(self, state: State, path: Path, options: ExportOptions, then: Callable[[], None]) -> None:
-        def written(notes: list[str]) -> None:
-            then()
-            self._session.notify("\n".join([f"Saved {path.name}.", *notes]))
-
-        write = self._session.request(Service.export, ExportJob.of(state), path, options)
-        self._session.run(Lane.FILES, f"Writing {path.name}", write, written)
+    def _tell_of(self, path: Path, notes: list[str]) -> None:
+        self._session.notify("\n".join([f"Saved {path.name}.", *notes]))
 
     def _copy(self, state: State) -> None:
         photo = state.job.target.photo
@@ -118,7 +140,3 @@ class Exporting:
             self._session.notify("Copied at full size, as 8-bit sRGB.")
 
         self._session.run(Lane.FILES, "Copying", flatten, flattened)
-
-
-def _same_file(path: Path, other: Path | None) -> bool:
-    return other is not None and path.exists() and other.exists() and path.samefile(other)

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QMenu
 from twinfill.document.steering import TiledSteering
 from twinfill.inputs import Family
 from twinfill_editor.context import AppContext
-from twinfill_editor.model.tasks import Lane
 from twinfill_editor.model.view import ToolName
 from twinfill_editor.widgets.actions import ActionId
 from twinfill_editor.widgets.wording import DEVICES
@@ -72,7 +71,7 @@ def cancel(context: AppContext) -> None:
         return
     if context.retouching.strokes:
         context.retouching.clear()
-    elif errands := [task for task in session.tasks.named(Lane.ENGINE) if not context.result.owns(task)]:
+    elif errands := [task for task in session.tasks.named() if task.cancellable and not context.result.owns(task)]:
         for task in errands:
             session.tasks.cancel(task)
     elif session.view.mode is not ViewMode.RESULT and session.state.fill:

@@ -9,12 +9,14 @@ from twinfill_editor.context import AppContext
 from twinfill_editor.model.tasks import Lane
 from twinfill_editor.model.view import MAX_GROWTH
 from twinfill_editor.widgets.dialogs import name_filter
+from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.service import Service
 
 
 class Holes:
     def __init__(self, context: AppContext) -> None:
         self._session, self._dialogs = context.session, context.dialogs
+        self._check_not_input = context.check_not_input
 
     def grow(self) -> None:
         self._resize("Grow", 1)
@@ -39,14 +41,15 @@ class Holes:
             self._replace("Load Mask", f"Reading {path.name}", lambda: TiledMask.of(read_mask(path, size)))
 
     def save(self) -> None:
-        session, job = self._session, self._session.state.job
-        proposed = self._dialogs.beside(job.target, "-mask", ".png")
+        session, state = self._session, self._session.state
+        proposed = self._dialogs.beside(state.job.target, "-mask", ".png")
         if path := self._dialogs.new_file("Save Mask", "PNG", (".png",), proposed):
-            saved = f"Saved {path.name}."
-            stage = f"Writing {path.name}"
-            session.run(
-                Lane.FILES, stage, lambda _: write_mask(job.hole.to_array(), path), lambda _: session.notify(saved)
-            )
+
+            def write(task: TaskContext) -> None:
+                self._check_not_input(path, state)
+                write_mask(state.job.hole.to_array(), path, permissions=state.job.target.photo.permissions)
+
+            session.run(Lane.FILES, f"Writing {path.name}", write, lambda _: session.notify(f"Saved {path.name}."))
 
     def find_moved(self) -> None:
         session, job = self._session, self._session.state.job

@@ -1,5 +1,6 @@
 """The File, Edit, Tools, Hole and Help menus. Every key is in a menu."""
 
+import sys
 from functools import partial
 from importlib.metadata import version
 
@@ -25,7 +26,9 @@ SHOOTING_ADVICE = """A good reference shows what the unwanted thing hides.
 
 def fill_file_menu(menu: QMenu, context: AppContext, commands: Commands) -> None:
     add, opening, exporting = partial(context.actions.add, menu), commands.opening, commands.exporting
+    browsing, shoot = commands.browsing, context.shoot
     add("&Open…", opening.choose, "Ctrl+O", id=ActionId.OPEN, glyph="folder-open-outline", enabled=always)
+    add("Open a &Folder…", opening.choose_folder, "Ctrl+Shift+O", id=ActionId.OPEN_FOLDER, enabled=always)
     recent = menu.addMenu("Open &Recent")
     recent.aboutToShow.connect(lambda: _list_recent(recent, context, commands))
     add("Open the Sa&mple", opening.open_sample, id=ActionId.OPEN_SAMPLE, enabled=always)
@@ -45,7 +48,25 @@ def fill_file_menu(menu: QMenu, context: AppContext, commands: Commands) -> None
         glyph="export-variant",
         tip="Write the photo at full size",
     )
+    add(
+        "Export A&ll Finished…",
+        browsing.export_all,
+        "Ctrl+Shift+E",
+        id=ActionId.EXPORT_ALL,
+        enabled=lambda: shoot.paths,
+    )
     add("Save O&ver Original…", exporting.save_over_original, enabled=lambda: exporting.original)
+    menu.addSeparator()
+    for text, key, step in (("&Next Photo", "PgDown", 1), ("Previo&us Photo", "PgUp", -1)):
+        can = partial(lambda step: 0 <= shoot.current + step < len(shoot.paths), step)
+        add(
+            text,
+            partial(browsing.step, step),
+            key,
+            "Ctrl+Right" if step > 0 else "Ctrl+Left",
+            enabled=can,
+            repeats=True,
+        )
     menu.addSeparator()
     add("&Close", lambda: commands.saving.guard(context.session.close), "Ctrl+W")
     add("&Quit", context.dialogs.window.close, "Ctrl+Q", enabled=always)
@@ -115,7 +136,8 @@ def fill_hole_menu(menu: QMenu, context: AppContext, commands: Commands) -> None
         return bool(context.session.state.job.hole)
 
     tip = "Paint over whatever is in the target but not in the references"
-    add("Find What &Moved", holes.find_moved, "Ctrl+M", id=ActionId.FIND_MOVED, glyph="run-fast", tip=tip)
+    keys = ["Ctrl+Shift+M", *["Ctrl+M"] * (sys.platform != "darwin")]  # Cmd+M minimises.
+    add("Find What &Moved", holes.find_moved, *keys, id=ActionId.FIND_MOVED, glyph="run-fast", tip=tip)
     menu.addSeparator()
     add("&Grow…", holes.grow, "Ctrl+]", enabled=has_hole)
     add("&Shrink…", holes.shrink, "Ctrl+[", enabled=has_hole)

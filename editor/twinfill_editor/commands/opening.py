@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from PySide6.QtCore import QBuffer, QMimeData
+from PySide6.QtCore import QBuffer, QMimeData, QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage, QImageWriter
 
 import twinfill_resources as resources
@@ -16,23 +18,45 @@ from twinfill.document.reading import load_project
 from twinfill.document.state import State, check_reference_count
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.errors import InputError
-from twinfill.photo import OPEN_SUFFIXES, decode_photo, read_mask, read_photo
+from twinfill.photo import (
+    CLIP_SUFFIXES,
+    OPEN_SUFFIXES,
+    Clip,
+    clip_of,
+    decode_photo,
+    file_stamp,
+    frame_at,
+    holds_photo,
+    is_clip,
+    open_clip,
+    read_mask,
+    read_photo,
+)
 from twinfill_editor.commands.saving import Saving
 from twinfill_editor.context import AppContext
 from twinfill_editor.model.tasks import Lane
-from twinfill_editor.widgets.dialogs import name_filter
+from twinfill_editor.widgets.dialogs import name_filter, show_modally
+from twinfill_editor.widgets.frame_dialog import FrameDialog
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.sharing import shared_photo
 
 READING_THREADS = 2
 PASTED_NAME = "pasted.png"
 
-Loaded = tuple[list[Shot], list[str]]
-"""The photos that opened, and why each of the others did not."""
+
+class Loaded(NamedTuple):
+    shots: Sequence[Shot] = ()
+    clips: Sequence[Clip] = ()
+    problems: Sequence[str] = ()
+    """Why each of the other files did not open."""
 
 
-class Opening:
+class Opening(QObject):
+    folder_chosen = Signal(object)
+
     def __init__(self, context: AppContext, saving: Saving) -> None:
+        super().__init__(context.session)
+        self._clips = context.clips
         self._session, self._dialogs, self._saving, self._recent = (
             context.session,
             context.dialogs,
@@ -41,39 +65,56 @@ class Opening:
         )
 
     def choose(self) -> None:
-        self.open(self._dialogs.files("Open", name_filter("Photos and projects", (*OPEN_SUFFIXES, SUFFIX))))
+        self.open(
+            self._dialogs.files(
+                "Open", name_filter("Photos, videos and projects", (*OPEN_SUFFIXES, *CLIP_SUFFIXES, SUFFIX))
+            )
+        )
+
+    def choose_folder(self) -> None:
+        if folder := self._dialogs.folder("Open a Folder"):
+            self.open([folder])
 
     def choose_references(self) -> None:
-        self.add(self._dialogs.files("Add References", name_filter("Photos", OPEN_SUFFIXES)))
+        self.add(
+            self._dialogs.files("Add References", name_filter("Photos and videos", (*OPEN_SUFFIXES, *CLIP_SUFFIXES)))
+        )
 
     def open(self, paths: Sequence[Path]) -> None:
         """The first is a project or the target; the rest are references."""
         if not paths:
             return
         first, *others = paths
+        if first.is_dir():
+            self.folder_chosen.emit(first.absolute())
+            return
+        if is_clip(first):
+            stage = f"Opening {first.name}"
+            self._session.run(Lane.FILES, stage, lambda _: open_clip(first), partial(self._choose_frame, first, others))
+            return
 
-        def load(task: TaskContext) -> tuple[Document, Loaded]:
-            check_reference_count(len(others))
+        def read() -> Document:
             if first.suffix.lower() == SUFFIX:
-                return Document(self.read_project(first), first), self._read_all(others)
-            with ThreadPoolExecutor(1) as pool:
-                references = pool.submit(self._read_all, others)
-                target = self._read(first)
-                shots, problems = references.result()
-            return Document(State.of(target, shots)), ([], problems)
+                return self.read_document(first)
+            document = Document(State.of(self.read_shot(first)))
+            if not any(map(is_clip, others)):
+                self.find_clip(document)
+            return document
 
-        def loaded(outcome: tuple[Document, Loaded]) -> None:
-            self._recent.add(first)
-            self._dialogs.remember_folder(first)
-            self.replace_document(outcome[0], partial(self._take, outcome[1]))
+        self._load(first, read, others)
 
-        self._session.run(Lane.FILES, f"Opening {first.name}", load, loaded)
+    def find_clip(self, document: Document) -> None:
+        """A motion photo's own, or a Live Photo's beside it. One that is damaged is no reason to refuse the photo."""
+        target = document.state.job.target
+        with suppress(InputError):
+            if target.path and (clip := clip_of(target.path, target.photo.data)):
+                document.clips.append(clip)
 
     def open_sample(self) -> None:
         def load(task: TaskContext) -> State:
             # Without their paths, so that the installed sample cannot be saved over.
             paths = resources.SAMPLE_TARGET, resources.SAMPLE_REFERENCE
-            target, reference = (Shot.of(self._read(path).photo) for path in paths)
+            target, reference = (Shot.of(self.read_shot(path).photo) for path in paths)
             hole = TiledMask.of(read_mask(resources.SAMPLE_HOLE, target.photo.size))
             return State.of(target, [reference]).with_job(hole=hole)
 
@@ -88,7 +129,11 @@ class Opening:
         session = self._session
         if not paths:
             return
-        if paths[0].suffix.lower() == SUFFIX or not (session.is_open or session.tasks.named(Lane.FILES)):
+        if (
+            paths[0].suffix.lower() == SUFFIX
+            or paths[0].is_dir()
+            or not (session.is_open or session.tasks.named(Lane.FILES))
+        ):
             self.open(paths)
             return
         count = len(session.state.job.references) + len(paths)
@@ -114,10 +159,19 @@ class Opening:
         def load(task: TaskContext) -> Loaded:
             photo = shared_photo(decode_photo(source if isinstance(source, bytes) else _as_png(source), PASTED_NAME))
             self._session.display.prepare(photo)
-            return [Shot.of(photo)], []
+            return Loaded([Shot.of(photo)])
 
         self._session.run(Lane.FILES, "Pasting", load, self._take)
         return True
+
+    def read_document(self, path: Path, original: Path | None = None) -> Document:
+        """Of a project. Its target is taken to be the file `original`, if that still holds the same photo."""
+        stamp, state = file_stamp(path), self.read_project(path)
+        if original and holds_photo(original, state.job.target.photo):
+            state = state.with_path(original)
+        document = Document(state, path)
+        document.stamps[path] = stamp
+        return document
 
     def read_project(self, path: Path) -> State:
         state = load_project(path, lambda data, name: shared_photo(decode_photo(data, name)))
@@ -133,8 +187,41 @@ class Opening:
 
         self._saving.guard(replace)
 
+    def _choose_frame(self, path: Path, others: Sequence[Path], clip: Clip) -> None:
+        dialog = FrameDialog(self._dialogs.window, self._session.tasks, clip)
+        if not show_modally(dialog):
+            return
+        seconds = dialog.seconds
+
+        def read() -> Document:
+            frame = shared_photo(frame_at(clip, seconds))
+            self._session.display.prepare(frame)
+            document = Document(State.of(Shot.of(frame)))
+            document.clips, document.clip_time = [clip], seconds
+            return document
+
+        self._load(path, read, others)
+
+    def _load(self, path: Path, read: Callable[[], Document], others: Sequence[Path]) -> None:
+        def load(task: TaskContext) -> tuple[Document, Loaded]:
+            check_reference_count(len(others))
+            with ThreadPoolExecutor(1) as pool:
+                reading = pool.submit(self._read_all, others)
+                document, references = read(), reading.result()
+            if document.path:
+                return document, references
+            document.state = document.saved = document.state.with_references(references.shots)
+            return document, references._replace(shots=())
+
+        def loaded(outcome: tuple[Document, Loaded]) -> None:
+            self._recent.add(path)
+            self._dialogs.remember_folder(path)
+            self.replace_document(outcome[0], partial(self._take, outcome[1]))
+
+        self._session.run(Lane.FILES, f"Opening {path.name}", load, loaded)
+
     def _take(self, loaded: Loaded) -> None:
-        session, (shots, problems) = self._session, loaded
+        session, (shots, clips, problems) = self._session, loaded
         try:
             if shots and session.is_open:
                 session.edit("Add References" if shots[1:] else "Add Reference", session.state.with_references(shots))
@@ -142,23 +229,31 @@ class Opening:
                 session.open(Document(State.of(shots[0], shots[1:])))
         except InputError as error:
             problems = [*problems, str(error)]
+        if clips and session.is_open:
+            self._clips.add(clips)
         if problems:
             session.complain("\n".join(problems))
 
-    def _read(self, path: Path) -> Shot:
+    def read_shot(self, path: Path) -> Shot:
         photo = shared_photo(read_photo(path))
         self._session.display.prepare(photo)
         return Shot.of(photo, path.absolute())
 
     def _read_all(self, paths: Sequence[Path]) -> Loaded:
-        shots, problems = [], []
+        shots, clips, problems = [], [], []
         with ThreadPoolExecutor(READING_THREADS) as pool:
-            for future in [pool.submit(self._read, path) for path in paths]:
+            for future in [pool.submit(self._read_one, path) for path in paths]:
                 try:
-                    shots.append(future.result())
+                    opened = future.result()
                 except InputError as error:
                     problems.append(str(error))
-        return shots, problems
+                else:
+                    shots += [opened] if isinstance(opened, Shot) else []
+                    clips += [opened] if isinstance(opened, Clip) else []
+        return Loaded(shots, clips, problems)
+
+    def _read_one(self, path: Path) -> Shot | Clip:
+        return open_clip(path) if is_clip(path) else self.read_shot(path)
 
 
 def is_welcome(data: QMimeData) -> bool:

@@ -3,7 +3,6 @@
 import time
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QDateTime, QLocale, QLockFile, QObject, QTimer
@@ -19,8 +18,6 @@ from twinfill_editor.worker.channel import TaskContext
 SHORTEST_WAIT = 3.0
 WAIT_PER_SAVE = 10
 """After a copy that took a second, wait ten before the next, so that huge photos do not keep the disk busy."""
-ABANDONED_AFTER = 3600
-"""A half-written copy this many seconds old was cut short by a crash."""
 
 
 class Recovery(QObject):
@@ -38,10 +35,6 @@ class Recovery(QObject):
         context.session.document_changed.connect(self._on_change)
 
     def offer(self) -> None:
-        for draft in self._path.parent.glob(".*.part"):
-            with suppress(OSError):  # Another window may just have finished it.
-                if time.time() - draft.stat().st_mtime > ABANDONED_AFTER:
-                    draft.unlink()
         for path in self._path.parent.glob(f"*{SUFFIX}"):
             lock = _lock_of(path)
             if not lock.tryLock(0):

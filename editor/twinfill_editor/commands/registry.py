@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from twinfill_editor.commands.browsing import Browsing
 from twinfill_editor.commands.exporting import Exporting
 from twinfill_editor.commands.holes import Holes
 from twinfill_editor.commands.opening import Opening
@@ -16,6 +17,7 @@ class Commands:
         self.screen = Screen(context)
         self.saving = Saving(context)
         self.opening = Opening(context, self.saving)
+        self.browsing = Browsing(context, self.opening, self.saving)
         self.exporting = Exporting(context)
         self.holes = Holes(context)
         self.recovery = Recovery(context, self.opening, recovery_folder)

@@ -1,5 +1,6 @@
 """How the window looks: its theme, and the colours of the monitor."""
 
+import sys
 from pathlib import Path
 
 from PySide6.QtCore import QObject
@@ -28,7 +29,7 @@ class Screen(QObject):
         self.theme = str(session.settings.value(THEME_SETTING, THEMES[0]))
         self._apply_theme()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
-        if remembered := session.settings.value(PROFILE_SETTING):
+        if sys.platform != "darwin" and (remembered := session.settings.value(PROFILE_SETTING)):
             self.set_profile(Path(remembered))
 
     def set_theme(self, name: str) -> None:

@@ -1,5 +1,6 @@
 """The View menu."""
 
+import sys
 from functools import partial
 from typing import Any
 
@@ -67,6 +68,8 @@ def fill_view_menu(menu: QMenu, context: AppContext, commands: Commands, pane: P
     themes = menu.addMenu("T&heme")
     for name in THEMES:
         choice(themes, name, name, screen.set_theme, lambda: screen.theme, enabled=always)
+    if sys.platform == "darwin":  # The system converts from sRGB for each display.
+        return
     monitor = menu.addMenu("Monitor &Profile")
     choice(monitor, "sRGB", None, screen.set_profile, lambda: session.display.screen_profile, enabled=always)
     add(monitor, "From a File…", screen.choose_profile, enabled=always, checked=lambda: session.display.screen_profile)

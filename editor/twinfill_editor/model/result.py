@@ -11,7 +11,9 @@ from twinfill.document.fill import Fill, FillKind
 from twinfill.document.job import FillJob
 from twinfill.document.state import State
 from twinfill.document.steering import TiledSteering
+from twinfill.document.tiled_mask import TiledMask
 from twinfill.errors import InputError
+from twinfill_editor.model.clips import ClipFrames
 from twinfill_editor.model.session import Session, listen
 from twinfill_editor.model.tasks import LatestRequest, Task, describe
 from twinfill_editor.model.view import ToolName
@@ -51,15 +53,15 @@ class ResultModel(QObject):
 
     changed = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, clips: ClipFrames) -> None:
         super().__init__(session)
-        self._session = session
+        self._session, self._clips = session, clips
         self._job = session.state.job
         self._declined: FillJob | None = None
         self._solved: SolvedJob | None = None
         self._basis: SolvedJob | None = None
         self._pictures = FillPictures()
-        self._waiting: list[tuple[FillJob, Callable[[], object]]] = []
+        self._waiting: list[tuple[TiledMask, Callable[[], object]]] = []
 
         tasks = session.tasks
         self._solving: LatestRequest[FillSummary] = LatestRequest(tasks, self._on_solved, self.fail)
@@ -69,7 +71,7 @@ class ResultModel(QObject):
         self._picturing: LatestRequest[dict[str, Thumbnail]] = LatestRequest(tasks, self._on_pictured, self.fail)
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         listen(self._update, self._pause.timeout, session.document_changed, session.engine_changed)
-        listen(self._update, session.display_changed)
+        listen(self._update, session.display_changed, clips.changed)
         session.opened.connect(self._forget)
 
     @property
@@ -100,7 +102,12 @@ class ResultModel(QObject):
     def steered(self) -> SteeredFill | None:
         """The fill that can be looked into and steered, if there is one."""
         state, summary = self._session.state, self.summary
-        if summary and state.filling and (not state.steering or state.steered_for == state.job):
+        if (
+            summary
+            and state.filling
+            and not self._clips.is_due
+            and (not state.steering or state.steered_for == state.job)
+        ):
             return SteeredFill(summary.fill_id, state.steering)
         return None
 
@@ -153,13 +160,14 @@ class ResultModel(QObject):
         self._session.steer("Solo", steering.soloed(None if steering.solo == name else name))
 
     def owns(self, task: Task) -> bool:
-        return any(step.task is task for step in (self._solving, self._carrying, self._rendering))
+        steps = self._solving, self._carrying, self._rendering
+        return any(step.task is task for step in steps) or self._clips.owns(task)
 
     def when_settled(self, action: Callable[[], object]) -> None:
         """Act once the fill that is under way has its full-size pixels, unless the hole changes first."""
         state = self._session.state
         if state.filling and state.fill is None:
-            self._waiting.append((state.job, action))
+            self._waiting.append((state.job.hole, action))
         else:
             action()
 
@@ -213,7 +221,7 @@ class ResultModel(QObject):
         self._ask_to_solve(state)
         self._ask_to_carry(state)
         self._ask_for_pictures(state)
-        self._waiting = [(job, action) for job, action in self._waiting if job == state.job and state.filling]
+        self._waiting = [(hole, action) for hole, action in self._waiting if hole == state.job.hole and state.filling]
 
     def _ask_to_solve(self, state: State) -> None:
         session, job, config = self._session, state.job, self._session.config
@@ -224,7 +232,7 @@ class ResultModel(QObject):
         if self._solved and self._solved.job.target.photo is not job.target.photo:
             self._solved = None
         idle = not (self._declined == job or self._pause.isActive())
-        if self.summary or not (state.filling or (idle and job.hole and job.references)):
+        if self.summary or self._clips.is_due or not (state.filling or (idle and job.hole and job.references)):
             self._solving.drop()
             return
         self._solved = None
@@ -237,7 +245,7 @@ class ResultModel(QObject):
 
     def _ask_to_carry(self, state: State) -> None:
         summary = self.summary
-        if summary is None or not state.filling or self.steered:
+        if summary is None or not state.filling or not state.steering or self.steered:
             self._carrying.drop()
             return
         basis = self._basis.summary.fill_id if self._basis and self._basis.job == state.steered_for else None

@@ -21,11 +21,13 @@ class Lane(enum.Enum):
     FILES = "files"
     RECOVERY = "recovery"
     ENGINE = "engine"
+    PHOTOS = "photos"
+    THUMBNAILS = "thumbnails"
     UPKEEP = "upkeep"
-    """Starting the engine and freeing its memory, which Esc does not stop."""
+    """Starting the engine, and freeing its memory."""
 
 
-THREADS = {Lane.FILES: 1, Lane.RECOVERY: 1, Lane.ENGINE: 32, Lane.UPKEEP: 2}
+THREADS = {Lane.FILES: 1, Lane.RECOVERY: 1, Lane.ENGINE: 32, Lane.PHOTOS: 2, Lane.THUMBNAILS: 1, Lane.UPKEEP: 2}
 """The engine's threads only wait for its answers."""
 WRITING = (Lane.FILES, Lane.RECOVERY)
 
@@ -37,6 +39,8 @@ class Task:
         """What the status bar calls it. Work without a name goes on unseen."""
         self.done: float | None = None
         self.token = CancelToken()
+        self.cancellable = lane is Lane.ENGINE
+        """Whether Esc stops it."""
 
 
 class Tasks(QObject):
@@ -83,8 +87,8 @@ class Tasks(QObject):
             task.token.cancel()
             self.changed.emit()
 
-    def named(self, lane: Lane) -> list[Task]:
-        return [task for task in self.running if task.lane is lane and task.stage]
+    def named(self, *lanes: Lane) -> list[Task]:
+        return [task for lane in lanes or Lane for task in self.running if task.lane is lane and task.stage]
 
     def shut_down(self) -> None:
         """Files that are being written are finished; all else is dropped."""

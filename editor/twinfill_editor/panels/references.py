@@ -1,15 +1,21 @@
 """The references, each with how well it serves."""
 
-from PySide6.QtCore import QEvent, QTimer
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
+from twinfill.photo import Clip
 from twinfill_editor.context import AppContext
+from twinfill_editor.model.clips import ClipFrames
 from twinfill_editor.model.session import Session
+from twinfill_editor.model.suggestions import Suggestion
 from twinfill_editor.widgets.actions import ActionId
 from twinfill_editor.widgets.card_list import CardList
 from twinfill_editor.widgets.controls import Card, Elided, ThumbnailView, action_button, icon_button, label, set_flag
 from twinfill_editor.widgets.layouts import STRETCH, column, row, scrolling
-from twinfill_editor.widgets.wording import match_summary, plain_tip
+from twinfill_editor.widgets.wording import match_grade, match_summary, plain_tip, time_apart
 
 THUMBNAIL = 64, 48
 MAX_HEIGHT_SHARE = 0.22
@@ -58,12 +64,53 @@ class ReferenceCard(Card):
             session.notify("That photo's steering was cleared with it.")
 
 
+class SuggestionCard(Card):
+    def __init__(self, add: Callable[[list[Path]], object]) -> None:
+        super().__init__()
+        self._paths: list[Path] = []
+        self._picture = ThumbnailView(THUMBNAIL[0], THUMBNAIL[1] * 3 // 4, "")
+        self.name, self.reason = Elided(), Elided("faint", Qt.TextElideMode.ElideRight)
+        self.add = icon_button("plus", "Use this as a reference", self.clicked.emit)
+        self.setLayout(row(self._picture, column(self.name, self.reason, spacing=0), self.add, margin=4, spacing=8))
+        self.clicked.connect(lambda: add(self._paths))
+
+    def show_suggestion(self, suggestion: Suggestion) -> None:
+        self._paths = [suggestion.path]
+        self._picture.set_pixels(suggestion.thumbnail)
+        self.name.setText(f"Suggested: {suggestion.path.name}")
+        self.reason.setText(f"{match_grade(suggestion.matches)}{time_apart(suggestion.seconds_later)}")
+        self.setAccessibleName(self.name.text())
+
+
+class ClipCard(Card):
+    def __init__(self, frames: ClipFrames) -> None:
+        super().__init__()
+        self._clip: Clip | None = None
+        self.name = Elided("heading")
+        self.pick = icon_button("movie-search-outline", "Pick frames now", frames.pick)
+        self.remove = icon_button("close", "Do not use this clip", lambda: self._clip and frames.remove(self._clip))
+        advice = label("Sharp frames that show the hole clear are picked from it.", "faint", wrap=True)
+        self.setLayout(column(row(self.name, self.pick, self.remove, spacing=0), advice, margin=4, spacing=0))
+
+    def show_clip(self, clip: Clip) -> None:
+        self._clip = clip
+        self.name.setText(f"{clip.name} · {clip.seconds:.1f} s of video")
+        self.setAccessibleName(self.name.text())
+
+
 class ReferencesPanel(QWidget):
+    added = Signal(object)
+    """Paths to take as references."""
+
     def __init__(self, context: AppContext) -> None:
         super().__init__()
         self._session, self._result = context.session, context.result
         self._advice = label(NONE_YET, "faint", wrap=True)
-        cards = column(self._advice, STRETCH, spacing=4)
+        self._suggestions, suggested = context.suggestions, column(spacing=4)
+        self.suggested = CardList(self, suggested, lambda: SuggestionCard(self.added.emit), self._refresh)
+        self._frames, clips = context.clips, column(spacing=4)
+        self.clips = CardList(self, clips, lambda: ClipCard(context.clips), self._refresh)
+        cards = column(clips, suggested, self._advice, STRETCH, spacing=4)
         self.cards = CardList(self, cards, lambda: ReferenceCard(context.session), self._refresh)
         self.buttons = [
             action_button(context.actions[ActionId.FIND_MOVED]),
@@ -74,11 +121,17 @@ class ReferencesPanel(QWidget):
             column(row(label("References", "heading"), STRETCH, *self.buttons, spacing=2), self._scroller, spacing=4)
         )
         self._list = cards
-        context.follow_work(self._refresh, context.session.display_changed)
+        context.follow_work(
+            self._refresh, context.session.display_changed, context.suggestions.changed, context.clips.changed
+        )
 
     def _refresh(self) -> None:
         job, summary = self._session.state.job, self._result.summary
-        self._advice.setVisible(not job.references)
+        for suggested, suggestion in self.suggested.pair_with(self._suggestions.open):
+            suggested.show_suggestion(suggestion)
+        for clip_card, clip in self.clips.pair_with(self._frames.clips):
+            clip_card.show_clip(clip)
+        self._advice.setVisible(not (job.references or self._frames.clips or self._suggestions.open))
         if not job.hole:
             waiting = "Paint a hole to see how it matches."
         else:
@@ -93,5 +146,6 @@ class ReferencesPanel(QWidget):
 
     def claim_height(self) -> None:
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-        needed = self._list.totalHeightForWidth(self._scroller.viewport().width())
+        cards, width = self._list, self._scroller.viewport().width()
+        needed = cards.totalHeightForWidth(width) if cards.hasHeightForWidth() else cards.totalSizeHint().height()
         self._scroller.setFixedHeight(max(min(needed, round(self.window().height() * MAX_HEIGHT_SHARE)), 0))

@@ -43,10 +43,10 @@ class StatusBar(QStatusBar):
         self.zoom.setText(f"  {width} x {height}    {self._pane.viewport.zoom:.0%}    " if session.is_open else "")
         device = summary.device if summary else session.status and session.status.device
         self.device.setText(DEVICES.get(device.partition(":")[0], device) if device else "")
-        tasks = [task for lane in (Lane.FILES, Lane.UPKEEP, Lane.ENGINE) for task in session.tasks.named(lane)]
+        tasks = session.tasks.named(Lane.FILES, Lane.PHOTOS, Lane.UPKEEP, Lane.ENGINE)
         for widget in (self.stage, self.progress):
             widget.setVisible(bool(tasks))
-        self.cancel.setVisible(any(task.lane is Lane.ENGINE for task in tasks))
+        self.cancel.setVisible(any(task.cancellable for task in tasks))
         if tasks:
             stage, done = tasks[0].stage, tasks[0].done
             stage = self.fontMetrics().elidedText(stage, Qt.TextElideMode.ElideMiddle, WIDEST_STAGE)

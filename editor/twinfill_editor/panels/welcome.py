@@ -35,6 +35,8 @@ class Welcome(QWidget):
             configured(QPushButton("Open Photos…"), objectName="primary"),
             QPushButton("Try the Sample"),
         )
+        self.folder = QPushButton("Open a Folder…")
+        self.folder.clicked.connect(context.actions[ActionId.OPEN_FOLDER].trigger)
         self.open.clicked.connect(context.actions[ActionId.OPEN].trigger)
         self.sample.clicked.connect(context.actions[ActionId.OPEN_SAMPLE].trigger)
         self._heading = label("Recent", "faint")
@@ -49,7 +51,7 @@ class Welcome(QWidget):
         )
         centred = [row(STRETCH, part, STRETCH) for part in parts]
         recent = column(*(row(STRETCH, each, STRETCH) for each in (self._heading, *self.recent)), spacing=0)
-        buttons = row(STRETCH, self.open, self.sample, STRETCH, spacing=10)
+        buttons = row(STRETCH, self.open, self.folder, self.sample, STRETCH, spacing=10)
         self.setLayout(column(STRETCH, *centred, buttons, recent, STRETCH, spacing=16))
         context.recent.changed.connect(self._refresh)
 

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
@@ -11,10 +11,17 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, Q
 from twinfill.document.job import Shot
 
 FOLDER_SETTING = "folder"
+SAVE_A_COPY = "Save a Copy…"
 
 
 def name_filter(title: str, suffixes: Iterable[str]) -> str:
     return f"{title} ({' '.join(f'*{each} *{each.upper()}' for each in suffixes)})"
+
+
+def unused_name(path: Path) -> Path:
+    """This path, or the first like it with a number, that no file has yet."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))
 
 
 class Dialogs:
@@ -45,6 +52,13 @@ class Dialogs:
             (each for each, button in zip(answers, buttons, strict=True) if button is box.clickedButton()), None
         )
 
+    def changed_on_disk(self, path: Path) -> str | None:
+        text = (
+            f"{path.name} has been changed by another window or program since it was opened here.\n\n"
+            "Save your version as a copy? If you replace the file instead, the other version is kept beside it."
+        )
+        return self.ask("Changed on Disk", text, SAVE_A_COPY, "Replace")
+
     def pixels(self, title: str, text: str, value: int, least: int, most: int) -> int | None:
         value, accepted = QInputDialog.getInt(self.window, title, f"{text} this many pixels:", value, least, most)
         return value if accepted else None
@@ -52,8 +66,7 @@ class Dialogs:
     def beside(self, shot: Shot, ending: str, suffix: str) -> Path:
         """A name near the photo's own, which no file has yet."""
         folder, stem = shot.path.parent if shot.path else self.last_folder, Path(shot.photo.name).stem + ending
-        names = (f"{stem}-{number}{suffix}" if number > 1 else stem + suffix for number in itertools.count(1))
-        return next(folder / name for name in names if not os.path.lexists(folder / name))
+        return unused_name(folder / (stem + suffix))
 
     def files(
         self, title: str, kinds: str, mode: QFileDialog.FileMode = QFileDialog.FileMode.ExistingFiles
@@ -70,15 +83,17 @@ class Dialogs:
         dialog.setFileMode(QFileDialog.FileMode.Directory)
         return next(iter(self._chosen(dialog)), None)
 
-    def new_file(self, title: str, kind: str, suffixes: tuple[str, ...], proposed: Path) -> Path | None:
-        """A path with one of `suffixes`, which the user has agreed to overwrite if it exists."""
+    def new_file(
+        self, title: str, kind: str, suffixes: tuple[str, ...], proposed: Path, also: Collection[str] = ()
+    ) -> Path | None:
+        """With one of `suffixes`, or of those that may `also` be typed. If it exists, the user agreed to replace it."""
         dialog = self._file_dialog(title, name_filter(kind, suffixes))
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(suffixes[0])
         dialog.setDirectory(str(proposed.parent))
         dialog.selectFile(proposed.name)
         path = next(iter(self._chosen(dialog)), None)
-        if path is None or path.suffix.lower() in suffixes:
+        if path is None or path.suffix.lower() in (*suffixes, *also):
             return path
         path = path.with_name(path.name + suffixes[0])
         if path.exists() and not self.ask(title, f"{path.name} already exists. Replace it?", "Replace", cautious=True):

@@ -109,6 +109,11 @@ def _icon(glyph: str, colours: Colours) -> QIcon:
     return qtawesome.icon(f"mdi6.{glyph}", color=colours.text, color_disabled=_dimmed(colours))
 
 
+@cache
+def coloured_icon(glyph: str, colour: str) -> QIcon:
+    return qtawesome.icon(f"mdi6.{glyph}", color=colour)
+
+
 def _dimmed(colours: Colours) -> QColor:
     colour = QColor(colours.faint)
     colour.setAlphaF(0.55)

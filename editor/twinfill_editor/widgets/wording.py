@@ -10,6 +10,7 @@ KINDS = {
     "parallax": ("Parallax", "follows the scene's depth, with its sharp steps"),
     "smooth": ("Smooth", "follows the scene's depth as one gently curved surface"),
     "plane": ("Plane", "lines up one flat surface of the scene"),
+    "flow": ("Stretched", "is stretched to meet the rim of the hole"),
     "pins": ("Your pins", "is placed by your pins"),
     "swap": ("Swap", "is taken in one piece, unbent"),
 }
@@ -42,10 +43,21 @@ def percent(share: float) -> str:
     return f"{min(share, 0.99) if share < 1 - ROUNDING else share:.0%}"
 
 
+def match_grade(matches: int) -> str:
+    return next(grade for least, grade in MATCH_GRADES if matches >= least)
+
+
+def time_apart(later: float | None) -> str:
+    if later is None:
+        return ""
+    apart = f"{abs(later) / 60:.0f} min" if abs(later) >= 90 else f"{max(abs(later), 1):.0f} s"
+    return f", {apart} {'later' if later >= 0 else 'earlier'}"
+
+
 def match_summary(report: ReferenceReport) -> str:
     if report.problem:
         return f"Not used: it {report.problem}."
-    grade = next(grade for least, grade in MATCH_GRADES if report.matches >= least)
+    grade = match_grade(report.matches)
     return f"{grade}. Sees {'all' if report.coverage > 0.995 else percent(report.coverage)} of the hole."
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from twinfill.document.fill import Fill, as_layers, as_patches
 from twinfill.document.state import State
-from twinfill.photo import Photo, export_photo
+from twinfill.photo import Photo, export_losses, export_photo, shared_permissions
 from twinfill.photo.formats import PSD
 
 
@@ -24,15 +24,35 @@ class ExportJob:
     data: np.ndarray
     """The photo's file, apart from it and as an array, so that it travels in pieces."""
     fills: tuple[Fill, ...]
+    permissions: int
 
     @classmethod
     def of(cls, state: State) -> "ExportJob":
         photo = state.job.target.photo
-        return cls(replace(photo, data=b""), np.frombuffer(photo.data, np.uint8), state.fills)
+        permissions = shared_permissions(shot.photo for shot in (state.job.target, *state.job.references))
+        return cls(replace(photo, data=b""), np.frombuffer(photo.data, np.uint8), state.fills, permissions)
 
     def write(self, path: Path, options: ExportOptions) -> list[str]:
         photo = replace(self.photo, data=self.data.tobytes())
         patches = as_layers(photo, self.fills) if path.suffix.lower() in PSD.suffixes else as_patches(self.fills)
         return export_photo(
-            photo, patches, path, strip_metadata=options.strip, quality=options.quality, fill_only=options.fill_only
+            photo,
+            patches,
+            path,
+            strip_metadata=options.strip,
+            quality=options.quality,
+            fill_only=options.fill_only,
+            permissions=self.permissions,
         )
+
+
+def losses(state: State, path: Path, options: ExportOptions) -> list[str]:
+    """What the written file will lack."""
+    return export_losses(
+        state.job.target.photo,
+        path,
+        patches=as_patches(state.fills),
+        strip_metadata=options.strip,
+        quality=options.quality,
+        fill_only=options.fill_only,
+    )

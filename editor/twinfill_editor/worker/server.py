@@ -18,6 +18,7 @@ LANES = {
     Service.select: "objects",
     Service.download: "downloads",
     Service.missing_models: "files",
+    Service.export_project: "files",
     Service.export: "files",
 }
 """Calls in one lane run in order. A preview must not wait for a full-size render, nor a fill for a download."""

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING
 import twinfill
 from twinfill.document.fill import Fill, FillKind
 from twinfill.document.job import FillJob, Shot
+from twinfill.document.reading import load_project
 from twinfill.document.retouching import StrokeCrop
 from twinfill.document.steering import TiledSteering
 from twinfill.document.tiled_mask import TiledMask
-from twinfill.imaging.boxes import Mask
+from twinfill.imaging.boxes import Image, Mask
 from twinfill.inputs import Guidance
 from twinfill.networks.pretrained import ModelSpec, ModelStore, Pretrained
 from twinfill.photo import EngineInputs, ReferenceCache, ReferencePhoto, engine_inputs
@@ -52,6 +53,7 @@ class Service:
 
     def warm_up(self, task: TaskContext, config: EngineConfig) -> None:
         self._engine(config).warm_up(task.progress)
+        gc.freeze()  # The libraries' million objects would slow every later collection.
 
     def missing_models(self, task: TaskContext, config: EngineConfig) -> list[ModelSpec]:
         return ModelStore(config.models).missing()
@@ -119,6 +121,12 @@ class Service:
 
     def export(self, task: TaskContext, export: ExportJob, path: Path, options: ExportOptions) -> list[str]:
         return export.write(path, options)
+
+    def export_project(self, task: TaskContext, project: Path, path: Path, options: ExportOptions) -> list[str]:
+        return ExportJob.of(load_project(project)).write(path, options)
+
+    def count_matches(self, task: TaskContext, config: EngineConfig, photo: Image, other: Image) -> int:
+        return self._engine(config).count_matches(photo, other)
 
     def _engine(self, config: EngineConfig) -> "Engine":
         with self._starting:

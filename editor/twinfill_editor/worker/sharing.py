@@ -1,15 +1,22 @@
 """Arrays in shared memory, so that the window and the engine hold one copy of each photo between them."""
 
 import os
+import signal
 import uuid
 import weakref
+from contextlib import ExitStack
 from dataclasses import replace
+from multiprocessing import resource_tracker
 from multiprocessing.shared_memory import SharedMemory
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from twinfill.photo import Photo
+from twinfill.photo import Photo, swept_after_a_kill
+
+SHARED_FOLDER = Path("/dev/shm")
+"""Where Linux keeps shared memory, which outlives a process that is killed."""
 
 
 class Handle(NamedTuple):
@@ -23,15 +30,27 @@ _handles: dict[int, Handle] = {}
 _attached: weakref.WeakValueDictionary[str, np.ndarray] = weakref.WeakValueDictionary()
 
 
+def start_cleaner() -> None:
+    """Python's tracker frees shared memory when this process dies. A closing terminal must not take it along."""
+    if hasattr(signal, "SIGHUP"):
+        usual = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        resource_tracker.ensure_running()
+        signal.signal(signal.SIGHUP, usual)
+
+
 def shared_copy(array: np.ndarray) -> np.ndarray:
     """A copy that lasts as long as it is used. Where shared memory is short, an ordinary one that travels by pipe."""
-    memory = _reserve(array.nbytes)
+    name, cleanup = f"twinfill-{uuid.uuid4().hex[:16]}", ExitStack()
+    if SHARED_FOLDER.is_dir():
+        cleanup.enter_context(swept_after_a_kill(SHARED_FOLDER / name))
+    memory = _reserve(name, array.nbytes)
     if memory is None:
+        cleanup.close()
         return array.copy()
     copy: np.ndarray = np.ndarray(array.shape, array.dtype, memory.buf)
     copy[...] = array
     _handles[id(copy)] = Handle(memory.name, array.shape, array.dtype.str)
-    weakref.finalize(copy, _release, id(copy), memory)
+    weakref.finalize(copy, _release, id(copy), memory, cleanup)
     return copy
 
 
@@ -58,10 +77,10 @@ def attach(handle: Handle) -> np.ndarray:
     return array
 
 
-def _reserve(length: int) -> SharedMemory | None:
+def _reserve(name: str, length: int) -> SharedMemory | None:
     memory = None
     try:
-        memory = SharedMemory(f"twinfill-{uuid.uuid4().hex[:16]}", create=True, size=length)
+        memory = SharedMemory(name, create=True, size=length)
         if hasattr(os, "posix_fallocate"):
             # Linux promises pages that it may not have, and kills the process that touches them.
             os.posix_fallocate(memory._fd, 0, length)  # type: ignore[attr-defined]
@@ -72,7 +91,8 @@ def _reserve(length: int) -> SharedMemory | None:
     return memory
 
 
-def _release(key: int, memory: SharedMemory) -> None:
+def _release(key: int, memory: SharedMemory, cleanup: ExitStack) -> None:
     del _handles[key]
     memory.unlink()
     memory.close()
+    cleanup.close()

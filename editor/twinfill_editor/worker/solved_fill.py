@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from twinfill.document.fill import REACH, Fill, FillKind, cut_fill, opacity_over
+from twinfill.document.fill import Fill, FillKind, cut_fill, opacity_over
 from twinfill.document.job import FillJob
 from twinfill.document.steering import TiledSteering
 from twinfill.imaging.boxes import Box, Point, Size, Tile
 from twinfill.imaging.filters import dilate, resize
 from twinfill.imaging.pixels import as_bytes
 from twinfill.inputs import Family
-from twinfill.photo import for_display
+from twinfill.photo import PSD_REACH, for_display
 from twinfill.reports import View
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.messages import (
@@ -68,7 +68,7 @@ class SolvedFill:
 
     def render(self, task: TaskContext, steering: TiledSteering) -> Fill:
         result, job = self.steered(steering), self._job
-        fill = cut_fill(job.target.photo, job.hole, job.feather, result.tiles(token=task.token, reach=REACH))
+        fill = cut_fill(job.target.photo, job.hole, job.feather, result.tiles(token=task.token, reach=PSD_REACH))
         kind = FillKind.SWAP if job.swap else FillKind.REMOVAL
         return replace(fill, unfilled_share=float(result.unfilled_share), kind=kind)
 

@@ -1,0 +1,91 @@
+import gc
+import os
+import re
+from unittest import mock
+
+import pytest
+from PIL import ExifTags, Image
+
+from tests.editor.shots import CORNERS, read, write
+from tests.scenes import psnr
+from twinfill.document.reading import load_project
+from twinfill.photo import Photo
+from twinfill_editor.model import shoot
+from twinfill_editor.model.shoot import PROJECTS_FOLDER
+
+
+def taken_at(path, pixels, time):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"2026:05:01 {time}"
+    return write(path, pixels, exif=exif, quality=95)
+
+
+@pytest.fixture
+def folder(shots, tmp_path):
+    folder = tmp_path / "shoot"
+    folder.mkdir()
+    taken_at(folder / "1.jpg", shots.pixels, "10:00:00")
+    taken_at(folder / "2.jpg", read(shots.unrelated), "10:00:01")
+    taken_at(folder / "3.jpg", read(shots.second), "16:00:00")
+    taken_at(folder / "10.jpg", read(shots.reference), "10:00:04")
+    return folder
+
+
+def test_a_folder_is_worked_through_with_suggested_references_and_exported(user, arrive, folder, shots, tmp_path):
+    user.drop(folder)
+    suggested = user.window.side.references.suggested
+    user.wait(lambda: suggested.shown)
+    (card,) = suggested.shown
+    assert card.name.text() == "Suggested: 10.jpg" and card.reason.text().endswith("4 s later")
+    user.wait(lambda: card.visibleRegion().boundingRect() == card.rect())
+    user.settle()
+    user.click_on(card.add)
+    assert len(user.state.job.references) == 1 and not suggested.shown
+    user.press("M")
+    user.drag(*CORNERS)
+    user.press("Return", "PgDown")
+    assert user.window.windowHandle().title() == "2.jpg - Twinfill"
+    user.drag(*CORNERS)
+    user.press("PgDown", "J")
+    user.click((50, 50))
+    user.press("Ctrl+Q")
+    assert not user.window.isVisible() and not user.questions
+
+    later = arrive()
+    later.drop(folder)
+    statuses = [status and status.value for status in later.window.context.shoot.statuses.values()]
+    assert statuses == ["Finished", "Begun", "Finished", None] and later.state.fill
+    (tmp_path / "out").mkdir()
+    later.answers = ["Export…", tmp_path / "out"]
+    later.click_on(later.window.filmstrip.export)
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["1-filled.jpg", "3-filled.jpg"]
+    assert psnr(read(tmp_path / "out" / "1-filled.jpg"), shots.truth, shots.thing) > 26
+
+
+def test_a_thousand_photos_cost_only_those_in_use_and_a_bad_one_is_passed(user, folder):
+    for number in range(100, 1096):
+        os.link(folder / "2.jpg", folder / f"{number}.jpg")
+    (folder / "4.jpg").write_text("no photo")
+    with mock.patch.object(shoot, "read_thumbnail", wraps=shoot.read_thumbnail) as reads:
+        user.drop(folder)
+        user.press(*["PgDown"] * 3)
+        assert "4.jpg" in user.message
+        user.press(*["PgDown"] * 9, wait=False)
+        user.settle()
+    assert user.session.title == "107.jpg" and user.window.filmstrip.count.text().startswith("Photo 13 of 1001")
+    assert reads.call_count < 30
+    held = {each.name for each in gc.get_objects() if isinstance(each, Photo) and re.fullmatch(r"\d{3}.jpg", each.name)}
+    assert {"106.jpg", "107.jpg", "108.jpg"} == held
+
+
+def test_work_that_cannot_be_saved_in_the_folder_is_not_left_behind(user, folder, tmp_path):
+    (folder / PROJECTS_FOLDER).touch()
+    user.drop(folder)
+    user.drag((20, 20), (60, 60))
+    user.press("PgDown")
+    assert user.session.title == "1.jpg" and user.hole.any() and "cannot be made" in user.message
+    user.answers = ["Cancel", "Save", tmp_path / "kept.twinfill"]
+    user.press("PgDown")
+    assert user.window.context.shoot.current == 0
+    user.press("PgDown")
+    assert user.session.title == "2.jpg" and load_project(tmp_path / "kept.twinfill").job.hole
