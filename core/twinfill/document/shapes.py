@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from twinfill.document.tiled_mask import TiledMask
+from twinfill.document.tiled_mask import FULL, TiledMask
 from twinfill.imaging.boxes import Box, Point, Size, Tile
-from twinfill.structure.budget import FULL
 
 SHIFT = 4
 """OpenCV takes positions in fixed point, with this many bits after the point."""
