@@ -1,6 +1,6 @@
 import sys
 
-from twinfill.cli import main
+from twinfill.cli import console
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(console())

@@ -1,6 +1,6 @@
-"""Install a wheel or a git address outside the checkout, fill from the command line, and open the demo.
+"""Install each wheel or git address outside the checkout, fill from the command line, and open the demo.
 
-python tests/check_install.py TORCH_REQUIREMENT WHEEL_OR_ADDRESS
+python tests/check_install.py TORCH_REQUIREMENT WHEEL_OR_ADDRESS...
 """
 
 import os
@@ -12,6 +12,7 @@ from pathlib import Path
 
 USE = """
 import importlib.metadata
+import shutil, sysconfig
 from pathlib import Path
 from PySide6.QtCore import QTimer
 import twinfill_resources as resources
@@ -20,6 +21,7 @@ from twinfill.photo import read_photo
 
 names = {file.parts[0] for file in importlib.metadata.files("twinfill")} - {".."}
 assert all(name.startswith("twinfill") for name in names), names
+assert shutil.which("twinfill-editor", path=sysconfig.get_path("scripts"))
 
 photos = [resources.SAMPLE_TARGET, "--mask", resources.SAMPLE_HOLE, "--ref", resources.SAMPLE_REFERENCE]
 assert main(["fill", *map(str, photos), "-o", "filled.png"]) == 0
@@ -37,15 +39,23 @@ assert any(resources.SAMPLE_TARGET.stem in title for title in titles), titles
 """
 
 
-def check_install(torch, source):
+def check_install(torch, *sources):
+    """They take turns in one environment, so that the dependencies are installed once."""
     with tempfile.TemporaryDirectory() as folder:
         venv.create(folder, with_pip=True)
         python = Path(folder, "Scripts" if os.name == "nt" else "bin", "python")
-        for requirement in (torch.split(), [source]):
-            subprocess.run([python, "-m", "pip", "install", "--quiet", *requirement], check=True)
         private = {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder}
-        subprocess.run([python, "-c", USE], check=True, cwd=folder, env=os.environ | private)
-    print(f"{source} installs, fills and opens the demo")
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | private
+
+        def run(*arguments):
+            subprocess.run([python, *arguments], check=True, cwd=folder, env=environment)
+
+        run("-m", "pip", "install", "--quiet", *torch.split())
+        for source in sources:
+            run("-m", "pip", "install", "--quiet", Path(source).resolve() if Path(source).exists() else source)
+            run("-c", USE)
+            run("-m", "pip", "uninstall", "--quiet", "--yes", "twinfill")
+            print(f"{source} installs, fills and opens the demo")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 ICON = FOLDER / "twinfill.svg"
 DESKTOP_ENTRY = FOLDER / "twinfill.desktop"
+PROJECT_TYPE = FOLDER / "twinfill.xml"
 
 SAMPLE_TARGET = FOLDER / "sample" / "target.png"
 SAMPLE_REFERENCE = FOLDER / "sample" / "reference.png"

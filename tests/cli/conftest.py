@@ -25,12 +25,17 @@ def street(tmp_path, monkeypatch):
 
 @pytest.fixture
 def twinfill(capfd):
-    """Runs the words of a command line, and then any arguments that have spaces in them."""
+    """Runs the words of a command line, and then any arguments that have spaces in them.
+
+    The lines that every fill prints, on how much each reference shows clear, go to `twinfill.clear` instead.
+    """
 
     def run(words, *more):
         status, output = main([*words.split(), *more]), capfd.readouterr()
         assert not output.out
-        return Run(status, output.err.splitlines())
+        lines = output.err.splitlines()
+        run.clear = [line for line in lines if line.endswith("of the hole clear")]
+        return Run(status, [line for line in lines if line not in run.clear])
 
     return run
 

@@ -1,4 +1,6 @@
 import os
+import runpy
+import shutil
 import struct
 from pathlib import Path
 
@@ -55,6 +57,11 @@ def test_a_file_that_may_not_be_read_says_so(twinfill, street):
     ("options", "cause"),
     [
         ("-o other.png", "other.png: already exists (--force"),
+        ("-o mask.png --force", "mask.png: is one of the inputs"),
+        ("-o other.png --force --never-copy other.png", "is one of the inputs"),
+        ("-o other.png --force --ref ./other.png", "is one of the inputs"),
+        ("-o out.png --at 2", "street.png: is no video"),
+        ("-o out.png --at soon", "soon is not a time"),
         ("-o no/out.png", "its folder does not exist"),
         ("-o out.gif", "out.gif: the name must end in"),
         ("-o out.jpg --fill-only", "must end in .png"),
@@ -64,6 +71,7 @@ def test_a_file_that_may_not_be_read_says_so(twinfill, street):
         ("-o hole.png --views . --force", "--views would replace"),
         ("-o out.png --views mask.png", "is a file, not a folder"),
         ("-o out.png" + " --ref other.png" * 33, "33 references are over the limit of 32"),
+        ("-o out.png --keep other.png", "--keep needs --auto or --people"),
         ("-o out.png --swap", "--swap needs a reference"),
         ("-o out.png --auto", "not allowed with argument --mask"),
         ("-o out.png --grow 1.5", "1.5 is not a whole number"),
@@ -81,8 +89,29 @@ def test_bad_options_and_outputs_are_refused_before_any_work(refused, no_engine,
     assert cause in refused(f"{FILL} {options}")
 
 
-def test_auto_needs_two_references(refused, no_engine):
-    assert "at least two references" in refused("fill street.png --auto --ref other.png -o out.png")
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX links")
+def test_links_lead_neither_to_a_lost_input_nor_to_a_crash(refused, no_engine):
+    Path("link.png").symlink_to("other.png")
+    Path("loop.png").symlink_to("loop.png")
+    Path("ref1-smooth-image.png").symlink_to("other.png")
+    assert "is one of the inputs" in refused(f"{FILL} --ref link.png -o other.png --force")
+    assert "is one of the inputs" in refused(f"{WITH_REFERENCE} -o link.png --force")
+    assert "--views would replace" in refused(f"{WITH_REFERENCE} -o out.png --views . --force")
+    for options in ("-o loop.png", "-o out.png --report loop.png", "-o out.png --views loop.png"):
+        assert refused(f"{FILL} {options}").startswith("loop.png: ")
+    assert refused("batch . --mask mask.png -o loop.png").startswith("loop.png: ")
+
+
+def test_an_nvidia_owner_with_the_cpu_build_is_told_how_to_get_the_other(twinfill, refused, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: name == "nvidia-smi")
+    monkeypatch.setattr(runpy, "run_path", lambda _, real=runpy.run_path: real(_) | {"cuda": None})
+    assert "pip uninstall torch" in refused(f"{FILL} -o out.png --device cuda")
+    assert "CUDA build" in twinfill(f"{FILL} -o out.png").lines[0]
+    assert twinfill(f"{FILL} -o out.png --force --device cpu") == (0, [])
+
+
+def test_auto_needs_a_reference(refused, no_engine):
+    assert "--auto needs a reference" in refused("fill street.png --auto -o out.png")
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,16 @@ def test_it_carries_on_past_bad_files_and_lists_them(twinfill):
         assert cause in line
 
 
+def test_force_never_replaces_a_reference_of_any_photo(twinfill, refused):
+    copy("street.png", "in/a.png", "in/b.png")
+    copy("other.png", "others/b/a.png", "out/b.png")
+    assert "a folder of their own" in refused("batch in --mask dust.png --ref others -o others/b --force")
+    Path("out/a.png").hardlink_to("others/b/a.png")
+    status, lines = twinfill("batch in --mask dust.png --ref others --ref out/b.png -o out --force")
+    assert (status, sum("is one of the inputs" in line for line in lines)) == (1, 2)
+    assert {path.read_bytes() for path in Path("out").iterdir()} == {Path("other.png").read_bytes()}
+
+
 def test_even_a_bug_costs_only_its_photo(twinfill, monkeypatch):
     fill = Engine.fill
     monkeypatch.setattr(Engine, "fill", lambda self, a, *b, **c: fill(self, a, *b, **c) if a.any() else 1 / 0)

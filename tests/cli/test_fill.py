@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 import sys
 
 import cv2
@@ -7,13 +9,16 @@ import pytest
 from psd_tools import PSDImage
 
 from tests.cli.street import FILL, HOLE, RESTORED, SCENE, TRUTH, WITH_REFERENCE, pixels
-from tests.photo.files import STORED, camera_exif, opened, samples_of, save, save_tiff
+from tests.photo.files import STORED, camera_exif, opened, samples_of, save, save_clip, save_tiff
 from tests.scenes import covered, make_hole, painting, psnr
 from twinfill.engine import Engine
+from twinfill.imaging.boxes import Box, Tile
 from twinfill.imaging.filters import dilate
 from twinfill.inputs import Family
+from twinfill.networks.pretrained import DINOV2, DownloadError, ModelStore
 from twinfill.photo import icc
 from twinfill.photo.profiles import PROPHOTO_RGB
+from twinfill.reports import Findings, ObjectKind, SceneObject
 
 
 @pytest.fixture
@@ -125,11 +130,62 @@ def test_a_swap_takes_the_chosen_reference_whole(twinfill):
     assert np.median(pixels("out.png")[face], axis=0) == pytest.approx((40, 200, 40), abs=25)
 
 
-def test_auto_finds_and_removes_what_only_the_photo_has(twinfill):
+@pytest.mark.parametrize("more", ["", "--ref third.png"])
+def test_auto_finds_and_removes_what_only_the_photo_has(twinfill, street, more):
     save("third.png", SCENE.shot(-1))
-    assert twinfill("fill street.png --auto --ref other.png --ref third.png -o out.png") == (0, [])
+    status, [line] = twinfill(f"fill street.png --auto --ref other.png {more} -o out.png --report report.json")
+    assert (status, line.startswith("twinfill: removed 1 ")) == (0, True)
+    assert [each["removed"] for each in report(street)["objects"]] == [True]
     assert psnr(pixels("out.png"), TRUTH, HOLE) > RESTORED
     assert np.array_equal(pixels("out.png")[~dilate(HOLE, 25)], TRUTH[~dilate(HOLE, 25)])
+
+
+def test_a_dab_keeps_one_of_two_things_whole(twinfill):
+    second, dab = np.zeros((2, *HOLE.shape), bool)
+    second[20:70, 20:50] = dab[40:44, 30:34] = True
+    save("street.png", both := covered(covered(TRUTH, HOLE), second))
+    save("third.png", SCENE.shot(-1))
+    save("dab.png", dab)
+    status, lines = twinfill(
+        "fill street.png --auto --keep dab.png --ref other.png --ref third.png --no-networks -o out.png"
+    )
+    assert (status, lines[0]) == (0, "twinfill: removed 1 other thing; kept 1 other thing")
+    assert np.array_equal(pixels("out.png")[second], both[second])
+    assert psnr(pixels("out.png"), TRUTH, HOLE) > RESTORED
+
+
+def test_people_are_removed_with_no_reference(twinfill, monkeypatch):
+    box = Box.around(HOLE)
+    found = Findings((320, 240), (SceneObject(ObjectKind.PERSON, Tile(box, HOLE[box.slices]), True),))
+    monkeypatch.setattr(Engine, "find_people", lambda *_, **__: found)
+    assert twinfill("fill street.png --people -o out.png") == (0, ["twinfill: removed 1 person"])
+    assert np.array_equal((pixels("out.png") != pixels("street.png")).any(2), HOLE)
+
+
+def test_each_references_clear_share_is_told(twinfill, street):
+    half = np.zeros(HOLE.shape, bool)
+    half[:, : round(np.nonzero(HOLE)[1].mean())] = True
+    save("half.png", dilate(HOLE, 12) & half)
+    save("same.png", TRUTH)
+    twinfill(f"{FILL} --masked-ref same.png half.png --ref other.png -o out.png --report report.json")
+    shares = [reference["clear"] for reference in report(street)["references"]]
+    assert shares == pytest.approx([0.5, 1], abs=0.1)
+    assert twinfill.clear[0] == f"twinfill: same.png shows {shares[0]:.0%} of the hole clear"
+
+
+def test_a_fetch_is_announced_and_offline_nothing_is_fetched(twinfill, refused, monkeypatch):
+    def fetch(store, specs, *_):
+        fetched.extend(specs)
+        raise DownloadError("no network")
+
+    fetched = []
+    monkeypatch.setattr(ModelStore, "fetch", fetch)
+    assert "DETR" in refused("fill street.png --people --models none --offline -o out.png")
+    assert not fetched
+    monkeypatch.setattr(Engine, "warm_up", lambda *_: None)
+    status, lines = twinfill("prepare --models none")
+    assert (status, fetched) == (0, [DINOV2])
+    assert lines[0].startswith("twinfill: Fetching facebook/dinov2-small (88 MB)")
 
 
 def test_references_that_cannot_help_are_named_and_the_rest_fill(twinfill, street):
@@ -158,8 +214,14 @@ def test_the_output_options_reach_the_file_and_losses_are_told(twinfill, street)
     assert [layer.name for layer in PSDImage.open("layers.psd")] == ["Original", "Fill 1"]
 
 
-def test_force_lets_the_photo_be_filled_in_place(twinfill):
-    assert twinfill(f"{WITH_REFERENCE} -o street.png --force") == (0, [])
+def test_force_lets_the_photo_be_filled_in_place_and_keeps_the_original(twinfill, street):
+    before = (street / "street.png").read_bytes()
+    status, [line] = twinfill(f"{WITH_REFERENCE} -o street.png --force")
+    assert (status, (street / "street (original).png").read_bytes(), "street (original).png" in line) == (
+        0,
+        before,
+        True,
+    )
     assert psnr(pixels("street.png"), TRUTH, HOLE) > RESTORED
 
 
@@ -167,3 +229,45 @@ def test_progress_shows_on_a_terminal(twinfill, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     shown = "".join(twinfill(f"{WITH_REFERENCE} -o out.png").lines)
     assert 0 < shown.index("Reading") < shown.index("Matching") < shown.index("Writing")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
+def test_all_that_is_made_from_a_private_reference_is_private(twinfill, street):
+    (street / "other.png").chmod(0o600)
+    assert twinfill(f"{WITH_REFERENCE} -o out.psd --views views --report report.json").status == 0
+    made = [street / "out.psd", street / "report.json", *(street / "views").iterdir()]
+    assert {path.stat().st_mode & 0o777 for path in made} == {0o600}
+
+
+def test_the_program_prints_no_bare_warning_of_a_decoder(street):
+    data = save(street / "a.jpg", TRUTH).read_bytes()
+    (street / "a.jpg").write_bytes(data[:-2] + b"stray bytes before the end marker" + data[-2:] + b"\0\0\0\x18ftypmp42")
+    program = "import sys; from twinfill.cli import console; sys.exit(console())"
+    words = ["fill", "a.jpg", "--mask", "mask.png", "-o", "b.jpg"]
+    run = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, text=True, check=True)
+    assert run.stderr == "twinfill: b.jpg: Its video is left out: it shows what was removed.\n"
+
+
+@pytest.fixture
+def clip(street):
+    """The object stays for a second, and is then gone."""
+    return save_clip(street / "clip.mp4", [covered(TRUTH, HOLE)] * 10 + [SCENE.shot(0.2 * n) for n in range(3)])
+
+
+@pytest.mark.parametrize("given", ["street.png --ref clip.mp4", "motion.jpg", "clip.png", "clip.mp4 --at 0:00.3"])
+def test_a_clip_gives_the_references_and_its_frame_can_be_the_photo(twinfill, street, clip, given):
+    save("clip.png", covered(TRUTH, HOLE))
+    motion = save(street / "motion.jpg", covered(TRUTH, HOLE), quality=95, subsampling=0)
+    motion.write_bytes(motion.read_bytes() + clip.read_bytes())
+    status, lines = twinfill(f"fill {given} --mask mask.png --grow 3 -o out.png")
+    assert (status, "frames as references" in lines[0]) == (0, True)
+    assert psnr(pixels("out.png"), TRUTH, HOLE) > RESTORED
+
+
+def test_a_photos_own_clip_can_be_left_out_and_a_frame_can_be_saved(twinfill, refused, clip, asked):
+    save("clip.png", covered(TRUTH, HOLE))
+    assert twinfill("fill clip.png --mask mask.png --no-clip -o out.png") == (0, [])
+    assert not asked["references"]
+    assert "choose its frame with --at" in refused("fill clip.mp4 --mask mask.png -o none.png")
+    assert twinfill("frame clip.mp4 --at 1 -o frame.png") == (0, [])
+    assert psnr(pixels("frame.png"), TRUTH, HOLE) > RESTORED

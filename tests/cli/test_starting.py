@@ -60,7 +60,7 @@ def test_the_editor_does_not_open_on_a_mistyped_name(refused, words, cause):
     assert cause in refused(words)
 
 
-@pytest.mark.parametrize("command", ["fill", "batch"])
+@pytest.mark.parametrize("command", ["fill", "batch", "frame", "prepare", "register"])
 def test_the_manual_has_every_option(command):
     import_module(f"twinfill.cli.{command}").add_arguments(parser := Parser())
     assert set(re.findall(r"--[\w-]+", parser.format_usage())) <= set(re.findall(r"--[\w-]+", MANUAL.read_text()))

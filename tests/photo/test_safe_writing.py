@@ -57,7 +57,7 @@ def test_what_a_kill_leaves_is_swept_but_a_running_exports_files_are_not(tmp_pat
     with subprocess.Popen(command, env=environment, cwd=Path(__file__).parents[2], **pipes) as export:
         export.stdout.readline()
         at_work = files_under(tmp_path)
-        assert {".part", ".jpg", ".jpeg"} <= {path.suffix for path in at_work if path != photo}
+        assert {".part", ".jpeg"} <= {path.suffix for path in at_work if path != photo}
         sweep_leftovers()
         assert files_under(tmp_path) == at_work
     sweep_leftovers()

@@ -2,11 +2,12 @@
 
 import argparse
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from twinfill.cli.console import say
+from twinfill.cli.console import logs_as_messages, say, silence_libraries
 from twinfill.errors import InputError
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -14,6 +15,9 @@ COMMANDS = {
     "demo": "open the editor on a sample, with its hole ready",
     "fill": "fill one photo, with no window",
     "batch": "fill a folder of photos",
+    "frame": "save one frame of a video as a photo",
+    "prepare": "fetch the models and compile, so that the first fill need not wait",
+    "register": 'add the editor to the application menu and to "Open with"',
     "train": "train the networks on your own photos or clips",
 }
 SUMMARY = "Paint over something unwanted, add other shots of the scene, and get back what was really there."
@@ -24,6 +28,20 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see {self.prog} --help)")
 
 
+def console() -> int:
+    """The `twinfill` program."""
+    if sys.argv[1:2] in (["fill"], ["batch"], ["frame"]):
+        silence_libraries()
+    return main()
+
+
+def windowed() -> int:
+    """The `twinfill-editor` program, which on Windows has no console to write to."""
+    if sys.stderr is None:
+        sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
+    return main()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Each command is a module of this package, with `add_arguments(parser)` and `run(arguments)`."""
     words = list(sys.argv[1:] if argv is None else argv)
@@ -32,7 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser_for(name)
     command.add_arguments(parser)
     try:
-        return command.run(parser.parse_args(words))
+        with logs_as_messages():
+            return command.run(parser.parse_args(words))
     except InputError as error:
         say(str(error))
         return BAD_INPUT
@@ -43,8 +62,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser_for(name: str) -> Parser:
     if name in COMMANDS:
-        return Parser(f"twinfill {name}", description=f"{COMMANDS[name].capitalize()}.", allow_abbrev=False)
-    listing = "".join(f"  twinfill {command:<6} {purpose}\n" for command, purpose in COMMANDS.items())
+        return Parser(
+            f"twinfill {name}", description=f"{COMMANDS[name][0].upper()}{COMMANDS[name][1:]}.", allow_abbrev=False
+        )
+    listing = "".join(f"  twinfill {command:<8} {purpose}\n" for command, purpose in COMMANDS.items())
     return Parser(
         "twinfill",
         description=f"{SUMMARY}\nWith no command, this opens the editor.",

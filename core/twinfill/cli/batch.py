@@ -31,15 +31,14 @@ def run(arguments: argparse.Namespace) -> int:
 
     from twinfill.cli.batch_plan import BatchPlan
     from twinfill.cli.runner import JobRunner
-    from twinfill.photo import read_photo
+    from twinfill.photo import clip_of, is_clip, read_photo
     from twinfill.photo.atomic import check_folder, make_folder
 
     runner, batch_plan, stopping = JobRunner(arguments), BatchPlan(arguments), Event()
     check_folder(arguments.output)
     # A damaged file that every photo needs is one error, not one for each.
-    runner.known = {
-        reference.path: read_photo(reference.path) for reference in arguments.references if reference.path.is_file()
-    }
+    shared = (reference.path for reference in arguments.references)
+    runner.known = {path: read_photo(path) for path in shared if path.is_file() and not is_clip(path)}
     runner.engine  # noqa: B018
     make_folder(arguments.output)
 
@@ -49,12 +48,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     def fill(photo: Path) -> list[str]:
         job = batch_plan.job_for(photo)
-        alone = (
-            ["no reference has its name, so it was filled from itself"]
-            if arguments.references and not job.references
-            else []
-        )
-        return alone + runner.run(job, go_on).notes
+        is_alone = arguments.references and not job.references and not (arguments.own_clip and clip_of(photo))
+        notes = ["no reference has its name, so it was filled from itself"] if is_alone else []
+        return notes + runner.run(job, go_on).notes
 
     failures, count = [], len(batch_plan.photos)
     with ThreadPoolExecutor(PHOTOS_AT_ONCE) as pool:

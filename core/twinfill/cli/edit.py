@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="PHOTO",
-        help="another shot of the scene; may be repeated",
+        help="another shot or a video of the scene; may be repeated",
     )
     add_engine_options(parser)
     parser.add_argument("--version", action=ShowVersion, nargs=0, help="show the version and exit")

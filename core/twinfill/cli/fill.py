@@ -5,18 +5,19 @@ import time
 from pathlib import Path
 
 from twinfill.cli.console import progress_bar, say
-from twinfill.cli.options import add_fill_options
+from twinfill.cli.options import add_fill_options, seconds
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("photo", type=Path, metavar="PHOTO")
+    parser.add_argument("photo", type=Path, metavar="PHOTO", help="a photo, or a video with --at")
+    parser.add_argument("--at", type=seconds, metavar="TIME", help="the frame to fill, in seconds or as 1:05.5")
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="OUT", help="its suffix picks the format; .psd has layers"
     )
     add_fill_options(
         parser,
         mask_help="a picture, white where the hole is",
-        reference_help="another shot of the scene; may be repeated",
+        reference_help="another shot or a video of the scene; may be repeated",
     )
     proposals = parser.add_argument_group("proposals")
     proposals.add_argument(
@@ -42,15 +43,13 @@ def run(arguments: argparse.Namespace) -> int:
     started = time.perf_counter()
     runner = JobRunner(arguments)
     steering = Steering(frozenset(arguments.off), arguments.solo)
-    job = FileJob(arguments.photo, arguments.mask, arguments.references, arguments.output, steering)
-    reports.check_places(job, arguments.views, arguments.report, overwrite=arguments.force)
+    job = FileJob(arguments.photo, arguments.mask, arguments.references, arguments.output, steering, arguments.at)
+    reports.check_places(job, arguments)
     with progress_bar(job.photo.name) as progress:
-        outcome = runner.run(job, progress)
+        outcome = runner.run(job, progress, say)
         if arguments.views:
             progress("Drawing the views", 1)
             reports.write_views(outcome, arguments.views)
     if arguments.report:
         reports.write_report(job, outcome, time.perf_counter() - started, arguments.report)
-    for note in outcome.notes:
-        say(note)
     return 0

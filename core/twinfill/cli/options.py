@@ -35,9 +35,13 @@ def add_engine_options(parser: argparse._ActionsContainer) -> None:
         "--device",
         choices=("auto", "cpu", "cuda", "mps"),
         default="auto",
-        help="auto tries CUDA, then MPS, then the CPU",
+        help="auto takes CUDA if it is there, and else the CPU",
     )
     parser.add_argument("--weights", type=Path, metavar="DIR", help="use the networks' weights in this folder")
+
+
+def add_models_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--models", type=Path, metavar="DIR", help="keep the downloaded models in this folder")
 
 
 def add_fill_options(parser: argparse.ArgumentParser, *, mask_help: str, reference_help: str) -> None:
@@ -45,9 +49,9 @@ def add_fill_options(parser: argparse.ArgumentParser, *, mask_help: str, referen
     hole = parser.add_argument_group("the hole")
     either = hole.add_mutually_exclusive_group(required=True)
     either.add_argument("--mask", type=mask, help=f'{mask_help}; or "{ALPHA}", for the photo\'s own transparency')
-    either.add_argument(
-        "--auto", action="store_true", help="whatever is in the photo but not in two or more references"
-    )
+    either.add_argument("--auto", action="store_true", help="empty the scene of all that moved between the shots")
+    either.add_argument("--people", action="store_true", help="every person in the photo; needs no reference")
+    hole.add_argument("--keep", type=Path, metavar="MASK", help="with --auto or --people: a dab on each one who stays")
     hole.add_argument("--invert-mask", action="store_true", help="the mask is black where the hole is")
     hole.add_argument(
         "--grow",
@@ -68,8 +72,12 @@ def add_fill_options(parser: argparse.ArgumentParser, *, mask_help: str, referen
         **reference,  # type: ignore[arg-type]
     )
     references.add_argument(
-        "--swap", action="store_true", help="take the hole unbent from one reference, as for a face"
+        "--no-clip",
+        dest="own_clip",
+        action="store_false",
+        help="with no --ref, do not use the photo's own video either",
     )
+    references.add_argument("--swap", action="store_true", help="take each painted head from its best other shot")
 
     single = parser.add_argument_group("the single-photo fill")
     single.add_argument("--mirror-axis", type=segment, metavar="X,Y,X,Y", help="a line that the scene is mirrored in")
@@ -86,10 +94,12 @@ def add_fill_options(parser: argparse.ArgumentParser, *, mask_help: str, referen
 
     engine = parser.add_argument_group("the engine")
     add_engine_options(engine)
+    add_models_option(engine)
+    engine.add_argument("--offline", action="store_true", help="fetch no model, and fill without any that is missing")
     engine.add_argument("--no-networks", dest="learned", action="store_false", help="use only the solved fill")
 
     output = parser.add_argument_group("the output")
-    output.add_argument("--force", action="store_true", help="replace files that already exist")
+    output.add_argument("--force", action="store_true", help="replace earlier results, or fill the photo in place")
     output.add_argument(
         "--quality", type=whole_number(1, 100), metavar="1..100", help="compress a lossy format anew at this quality"
     )
@@ -108,6 +118,16 @@ def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
+
+
+def seconds(text: str) -> float:
+    try:
+        time = sum(float(part) * 60**place for place, part in enumerate(reversed(text.split(":"))))
+    except ValueError:
+        time = math.nan
+    if not 0 <= time < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a time, written as 65.5 or 1:05.5")
+    return time
 
 
 def segment(text: str) -> "Segment":

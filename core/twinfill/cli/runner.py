@@ -4,32 +4,56 @@ import argparse
 import gc
 import threading
 import time
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from twinfill.cli.console import say
+from twinfill.cli.hardware import unused_gpu_hint
 from twinfill.cli.job import FileJob, LoadedJob, check_job, load_job
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Mask
 from twinfill.inputs import Family
-from twinfill.photo import Photo, check_output, cut_patch, export_photo, grow_mask
+from twinfill.photo import (
+    JpegBlocks,
+    Photo,
+    check_output,
+    cut_patch,
+    export_photo,
+    grow_mask,
+    kept_original,
+    read_blocks_ahead,
+    same_file,
+    sweep_leftovers,
+)
 from twinfill.progress import Progress
+from twinfill.reports import Findings, ObjectKind
 
 if TYPE_CHECKING:
     from twinfill.engine import Engine
     from twinfill.result import Result
 
 READ, FILLED = 0.1, 0.85  # Of the progress bar.
+KIND_NAMES = {
+    ObjectKind.PERSON: ("person", "people"),
+    ObjectKind.VEHICLE: ("vehicle", "vehicles"),
+    ObjectKind.ANIMAL: ("animal", "animals"),
+    ObjectKind.OTHER: ("other thing", "other things"),
+}
 
 
 @dataclass(frozen=True)
 class JobOutcome:
     photo: Photo
     hole: Mask
+    found: Findings | None
     result: "Result"
+    permissions: int
     notes: list[str]
     timings: dict[str, float]
 
@@ -38,7 +62,11 @@ class JobRunner:
     """Runs jobs under one set of options. Several may read and write at once; they take turns on the engine."""
 
     def __init__(self, options: argparse.Namespace) -> None:
-        if options.invert_mask and options.auto:
+        if options.keep and options.mask:
+            raise InputError("--keep needs --auto or --people")
+        if options.swap and not options.mask:
+            raise InputError("--swap needs --mask")
+        if options.invert_mask and not options.mask:
             raise InputError("--invert-mask needs --mask")
         if options.weights and not options.learned:
             raise InputError("--weights has no use with --no-networks")
@@ -50,56 +78,92 @@ class JobRunner:
 
     @cached_property
     def engine(self) -> "Engine":
+        sweep_leftovers()
         # Torch's import makes a million objects that never die. Sweeping them, now and at exit, is a third of a start.
         gc.disable()
         try:
             from twinfill.engine import Engine
+            from twinfill.networks.pretrained import ModelStore, Pretrained
         finally:
             gc.freeze()
             gc.enable()
-        return Engine(learned=self._options.learned, device=self._options.device, weights=self._options.weights)
+        options = self._options
+        if options.device in ("auto", "cuda") and (hint := unused_gpu_hint()):
+            if options.device == "cuda":
+                raise InputError(hint)
+            say(f"{hint} --device cpu hides this note.")
+        models = Pretrained(ModelStore(options.models), download=not options.offline)
+        return Engine(learned=options.learned, device=options.device, weights=options.weights, models=models)
 
-    def run(self, job: FileJob, progress: Progress) -> JobOutcome:
+    def run(self, job: FileJob, progress: Progress, tell: Callable[[str], None] = lambda note: None) -> JobOutcome:
+        """`tell` hears each note as soon as it is known, and so hears what the file will lack before it is written."""
         options, started = self._options, time.perf_counter()
         check_job(job, options)
         progress("Reading", 0)
         with ThreadPoolExecutor(1) as pool:  # The files are decoded while torch is imported.
-            reading = pool.submit(load_job, job, options, self.known)
+            reading = pool.submit(self._load, job)
             engine = self.engine
-            loaded = reading.result()
+            loaded, blocks = reading.result()
         read = time.perf_counter()
 
         try:
             with self._turn:
-                hole = self._hole(engine, loaded, lambda stage, _: progress(stage, READ))
+                found = None if job.mask else self._find(engine, loaded, lambda stage, _: progress(stage, READ))
+                hole = self._hole(loaded, found)
                 result = self._fill(engine, job, loaded, hole, progress)
-                patches = [cut_patch(tile, hole, loaded.photo.alpha) for tile in result.tiles()]
+                patches = [cut_patch(tile, hole, loaded.photo.alpha, is_swap=options.swap) for tile in result.tiles()]
         except InputError as error:
             raise InputError(f"{job.photo}: {error}") from error
         except MemoryError as error:
             raise InputError(f"{job.photo}: there is not enough memory to fill it") from error
-        filled = time.perf_counter()
+        filled, notes = time.perf_counter(), []
+
+        def note(*messages: str) -> None:
+            for message in messages:
+                notes.append(message)
+                tell(message)
 
         progress("Writing", FILLED)
         check_output(job.output, overwrite=options.force)  # Another program may have made it meanwhile.
-        losses = export_photo(
-            loaded.photo,
-            patches,
-            job.output,
-            strip_metadata=options.strip_metadata,
-            quality=options.quality,
-            fill_only=options.fill_only,
+        note(
+            *dict.fromkeys(
+                [*loaded.notes, *_finding_notes(found), *_reference_notes(result, swap=options.swap), *result.notes]
+            )
         )
-        notes = [*loaded.notes, *_problems(result), *result.notes, *(f"{job.output}: {loss}" for loss in losses)]
+        with kept_original(job.output) if same_file(job.output, job.photo) else nullcontext() as original:
+            export_photo(
+                loaded.photo,
+                patches,
+                job.output,
+                strip_metadata=options.strip_metadata,
+                quality=options.quality,
+                fill_only=options.fill_only,
+                permissions=loaded.permissions,
+                blocks=blocks,
+                before_writing=lambda losses: note(*(f"{job.output}: {loss}" for loss in losses)),
+            )
+        if original:
+            note(f'{job.output}: the photo as it was is beside it, as "{original.name}"')
         timings = {"start": read - started, "fill": filled - read, "export": time.perf_counter() - filled}
-        return JobOutcome(loaded.photo, hole, result, notes, timings)
+        return JobOutcome(loaded.photo, hole, found, result, loaded.permissions, notes, timings)
 
-    def _hole(self, engine: "Engine", loaded: LoadedJob, progress: Progress) -> Mask:
-        hole, grow = loaded.hole, self._options.grow
-        if hole is None:
-            hole = engine.find_moved(loaded.photo.pixels, loaded.inputs.references, progress=progress)
-            if not hole.any():
-                raise InputError("nothing in it has moved between the references, so there is no hole")
+    def _load(self, job: FileJob) -> tuple[LoadedJob, JpegBlocks | None]:
+        loaded = load_job(job, self._options, self.known)
+        return loaded, read_blocks_ahead(loaded.photo, job.output, self._options.quality)
+
+    def _find(self, engine: "Engine", loaded: LoadedJob, progress: Progress) -> Findings:
+        target, references = loaded.inputs.target, loaded.inputs.references
+        if self._options.people:
+            return engine.find_people(target, keep=loaded.keep, progress=progress)
+        return engine.find_objects(target, references, keep=loaded.keep, progress=progress)
+
+    def _hole(self, loaded: LoadedJob, found: Findings | None) -> Mask:
+        hole, grow = found.hole() if found else loaded.hole, self._options.grow
+        assert hole is not None
+        if found and not hole.any():
+            nothing = "nobody was found in it" if self._options.people else "nothing in it has moved between the shots"
+            cause = "all that was found is kept" if found.objects and loaded.keep is not None else nothing
+            raise InputError(" ".join([f"{cause}, so there is no hole.", *found.notes]))
         if grow and not (hole := grow_mask(hole, grow)).any():
             raise InputError(f"--grow {grow} leaves nothing of the hole")
         return hole
@@ -114,13 +178,28 @@ class JobRunner:
             swap=self._options.swap,
             progress=lambda stage, done: progress(stage, READ + done * (FILLED - READ)),
         )
-        if self._options.swap and all(report.problem for report in result.references):
-            raise InputError(f"there is nothing to swap in: {'; '.join([*loaded.notes, *_problems(result)])}")
         if result.unfilled_share:
             share = f"{result.unfilled_share:.0%}" if result.unfilled_share >= 0.01 else "under 1%"
             raise InputError(f"no proposal that is on covers {share} of the hole, so nothing was written")
         return result
 
 
-def _problems(result: "Result") -> list[str]:
-    return [f"{report.name} {report.problem}" for report in result.references if report.problem]
+def _finding_notes(found: Findings | None) -> list[str]:
+    if found is None:
+        return []
+
+    def counted(removed: bool) -> str:
+        counts = Counter(each.kind for each in found.objects if each.removed == removed)
+        return ", ".join(f"{count} {KIND_NAMES[kind][count > 1]}" for kind, count in counts.most_common())
+
+    return [f"removed {counted(True)}" + (f"; kept {counted(False)}" if counted(False) else ""), *found.notes]
+
+
+def _reference_notes(result: "Result", *, swap: bool) -> list[str]:
+    """A swap copies what is in the way, so for one only the problems count."""
+    return [
+        f"{report.name} {report.problem or f'shows {report.clear:.0%} of the hole clear'}"
+        + (" (--swap takes it from there)" if report.repeats else "")
+        for report in result.references
+        if report.problem or not swap
+    ]

@@ -13,10 +13,12 @@ from .clips import open_clip as open_clip
 from .colour import for_display as for_display
 from .export import PSD_REACH as PSD_REACH
 from .export import HiddenLayer as HiddenLayer
+from .export import JpegBlocks as JpegBlocks
 from .export import check_export as check_export
 from .export import export_losses as export_losses
 from .export import export_photo as export_photo
 from .export import export_suffix as export_suffix
+from .export import read_blocks_ahead as read_blocks_ahead
 from .export import write_picture as write_picture
 from .formats import EXPORT_FORMATS as EXPORT_FORMATS
 from .formats import OPEN_SUFFIXES as OPEN_SUFFIXES

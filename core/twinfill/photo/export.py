@@ -1,6 +1,7 @@
 """The one writer of photos."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -14,6 +15,7 @@ from twinfill.imaging.pixels import white_of
 from twinfill.photo import losses
 from twinfill.photo.atomic import PUBLIC, atomic_write
 from twinfill.photo.codecs import bmp, heif, jpeg, jpeg_blocks, png, tiff, ultra_hdr, webp
+from twinfill.photo.codecs.jpeg_blocks import JpegBlocks
 from twinfill.photo.conversion import Conversion, converted, plan_conversion
 from twinfill.photo.formats import AVIF, BMP, HEIC, JPEG, PNG, PSD, RAW, TIFF, WEBP, WRITABLE, ColourModel, Format
 from twinfill.photo.gain_map import filled_gains
@@ -37,8 +39,6 @@ class ExportPlan:
     """Everything about an export that is known before a pixel is touched."""
 
     conversion: Conversion
-    keeps_blocks: bool
-    """Whether it is a JPEG that changes only near the holes."""
     further_pages: list[int]
     notes: list[str]
 
@@ -53,21 +53,25 @@ def export_photo(
     fill_only: bool = False,
     hidden_layers: Sequence[HiddenLayer] = (),
     permissions: int = PUBLIC,
+    blocks: JpegBlocks | None = None,
+    before_writing: Callable[[list[str]], None] = lambda notes: None,
 ) -> list[str]:
     """Write the photo with its patches, in the format that the suffix names. Returns what the user should be told.
 
     `quality`, from 1 to 100, is for the lossy formats. Without it a JPEG keeps its own compression.
     Only a PSD takes `hidden_layers`. The file is never open to more users than the photo's own is.
+    `blocks` come from `read_blocks_ahead`, and `before_writing` gets the same notes that are returned.
     """
     kind = check_export(path, photo.size, fill_only=fill_only)
     plan = _plan(photo, patches, kind, strip_metadata, quality)
+    before_writing(plan.notes)
     with atomic_write(path, permissions=permissions & photo.permissions) as file:
         try:
             raster = converted(photo, patches, plan.conversion)
             if fill_only:
                 raster = _fill_alone(raster, patched_part(photo, patches))
             if kind is JPEG:
-                _write_jpeg(raster, photo, patched_part(photo, patches), plan.keeps_blocks, quality, file)
+                _write_jpeg(raster, photo, patched_part(photo, patches), quality, blocks, file)
             elif kind is TIFF:
                 _write_tiff(raster, photo, plan.further_pages, file)
             elif kind is PSD:
@@ -92,6 +96,14 @@ def export_losses(
 ) -> list[str]:
     """What `export_photo` would return, with nothing written. Face tags and transparency depend on the patches."""
     return _plan(photo, patches, check_export(path, photo.size, fill_only=fill_only), strip_metadata, quality).notes
+
+
+def read_blocks_ahead(photo: Photo, path: Path, quality: int | None = None) -> JpegBlocks | None:
+    """Half the work of one export from JPEG to JPEG, for a caller with time to spare before the fill is ready."""
+    if _keeps_blocks(photo, check_export(path, photo.size), quality) and photo.original.model is not ColourModel.CMYK:
+        with suppress(OSError):  # The export meets it again, and names it.
+            return jpeg_blocks.read_blocks(photo.data)
+    return None
 
 
 def check_export(path: Path, size: Size, *, fill_only: bool = False) -> Format:
@@ -130,8 +142,7 @@ def _plan(photo: Photo, patches: Sequence[Patch], kind: Format, strip: bool, qua
     photo = photo if strip else with_gathered_exif(photo)
     original, conversion = photo.original, plan_conversion(photo, patches, kind, quality)
     header, notes = conversion.header, list(conversion.notes)
-    keeps_blocks = kind is JPEG is original.format and quality is None and jpeg_blocks.can_patch(photo.data)
-    if keeps_blocks:
+    if _keeps_blocks(photo, kind, quality):
         header = replace(header, orientation=original.orientation)
     elif not header.lossless:
         notes.append(f"{kind.name} is lossy, so the whole photo is compressed anew.")
@@ -147,7 +158,12 @@ def _plan(photo: Photo, patches: Sequence[Patch], kind: Format, strip: bool, qua
         notes.append("Its further pages are " + ("kept, unchanged." if kind is TIFF else f"not in the {kind.name}."))
     if kind is PSD:
         notes.append('The layer "Original" still shows what was removed: flatten the file before you share it.')
-    return ExportPlan(replace(conversion, header=header), keeps_blocks, pages, list(dict.fromkeys(notes)))
+    return ExportPlan(replace(conversion, header=header), pages, list(dict.fromkeys(notes)))
+
+
+def _keeps_blocks(photo: Photo, kind: Format, quality: int | None) -> bool:
+    """Whether it is a JPEG that changes only near the holes."""
+    return kind is JPEG is photo.original.format and quality is None and jpeg_blocks.can_patch(photo.data)
 
 
 def _fill_alone(raster: Raster, changed: Mask) -> Raster:
@@ -157,17 +173,17 @@ def _fill_alone(raster: Raster, changed: Mask) -> Raster:
 
 
 def _write_jpeg(
-    raster: Raster, photo: Photo, changed: Mask, keeps_blocks: bool, quality: int | None, file: BinaryIO
+    raster: Raster, photo: Photo, changed: Mask, quality: int | None, blocks: JpegBlocks | None, file: BinaryIO
 ) -> None:
     if raster.gain_map:
         raster = replace(raster, gain_map=_filled_gain_map(raster, photo.original.orientation, changed))
-    if not keeps_blocks:
+    if not _keeps_blocks(photo, JPEG, quality):
         jpeg.encode(raster, file, quality)
         return
     # JFIF and EXIF often disagree on the resolution, and so do programs on which to believe. Each keeps its own.
     metadata = replace(raster.metadata, dpi=jpeg.jfif_dpi(photo.data) or raster.metadata.dpi)
-    stored = (as_stored(each, raster.orientation) for each in (raster.samples, changed))
-    jpeg.write(jpeg_blocks.patched(photo.data, *stored), replace(raster, metadata=metadata), file)
+    samples, changed = (as_stored(each, raster.orientation) for each in (raster.samples, changed))
+    jpeg.write(jpeg_blocks.patched(photo.data, samples, changed, blocks), replace(raster, metadata=metadata), file)
 
 
 def _filled_gain_map(raster: Raster, orientation: int, changed: Mask) -> bytes:

@@ -107,7 +107,7 @@ def _aligned_frames(
         matches = () if frame_descriptors is None else matcher.match(descriptors, frame_descriptors)
         if len(matches) < MIN_INLIERS:
             continue
-        pairs = np.float32([(keypoints[each.queryIdx].pt, frame_keypoints[each.trainIdx].pt) for each in matches])
+        pairs = np.array([(keypoints[each.queryIdx].pt, frame_keypoints[each.trainIdx].pt) for each in matches])
         homography, inliers = cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.USAC_MAGSAC, 3.0, maxIters=500)
         if homography is not None and inliers.sum() >= MIN_INLIERS:
             colours = _colours_at(pixels, transform_points(homography, points))

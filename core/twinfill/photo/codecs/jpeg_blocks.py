@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import cv2
 import jpeglib
@@ -29,19 +30,38 @@ MAX_COEFFICIENT = 1023
 _jpeglib = threading.Lock()
 
 
+class JpegBlocks(NamedTuple):
+    """A JPEG's coefficients. Patching changes them, so they serve once."""
+
+    image: jpeglib.DCTJPEG
+    library: str
+
+
 def can_patch(data: bytes) -> bool:
     """All but the rare arithmetic-coded files."""
     return any(kind in HUFFMAN_FRAMES for kind, _ in jpeg_segments.split(data)[0])
 
 
-def patched(data: bytes, samples: np.ndarray, changed: Mask) -> bytes:
+def read_blocks(data: bytes, library: str = "turbo210") -> JpegBlocks:
+    bare = jpeg_segments.bare(data)  # jpeglib overruns its table on a file with many segments.
+    with _jpeglib_folder(library, room=2 * len(bare)) as folder:
+        (path := folder / "photo.jpg").write_bytes(bare)
+        image = jpeglib.read_dct(path)
+        image.markers = None
+        image.jpeg_color_space = _colour_space(jpeg_segments.split(data)[0], image)
+        image.load()
+    return JpegBlocks(image, library)
+
+
+def patched(data: bytes, samples: np.ndarray, changed: Mask, blocks: JpegBlocks | None = None) -> bytes:
     """`data`, with `samples` coded into the blocks that `changed` touches. Both are as stored, not upright."""
     channels = samples.shape[2]
     if channels < 4:
-        return _rewritten(data, samples, changed, list(range(channels)), "turbo210")
+        return _rewritten(blocks or read_blocks(data), samples, changed, list(range(channels)))
     # jpeglib writes only the first three channels, so black takes a turn in front. Only libjpeg 6b lets it.
-    data = _rewritten(_black_swapped(data), samples, changed, [3], "6b")
-    return _rewritten(_black_swapped(data), samples, changed, [0, 1, 2], "6b")
+    for channels_in_front in ([3], [0, 1, 2]):
+        data = _rewritten(read_blocks(_black_swapped(data), "6b"), samples, changed, channels_in_front)
+    return data
 
 
 def _black_swapped(data: bytes) -> bytes:
@@ -53,28 +73,22 @@ def _black_swapped(data: bytes) -> bytes:
     return jpeg_segments.joined(segments, scans)
 
 
-def _rewritten(data: bytes, samples: np.ndarray, changed: Mask, channels: list[int], library: str) -> bytes:
-    segments, _ = jpeg_segments.split(data)
-    bare = jpeg_segments.bare(data)  # jpeglib overruns its table on a file with many segments.
-    # There are two copies, and the result with new blocks in it.
-    with _jpeglib_folder(library, room=4 * len(bare) + 4 * int(np.count_nonzero(changed)) + 2**20) as folder:
-        path = folder / "photo.jpg"
-        path.write_bytes(bare)
-        image = jpeglib.read_dct(path)
-        image.markers = None
-        image.jpeg_color_space = _colour_space(segments, image)
-        space = image.jpeg_color_space.name
-        for slot, (blocks, channel) in enumerate(zip((image.Y, image.Cb, image.Cr), channels, strict=False)):
-            span = image.samp_factor.max(axis=0) // image.samp_factor[slot] * SIDE
-            rows, columns = _touched(changed, span)
-            for start in range(0, len(rows), BLOCKS_AT_ONCE):
-                some = rows[start : start + BLOCKS_AT_ONCE], columns[start : start + BLOCKS_AT_ONCE]
-                levels = _centred_levels(_pixels_of(samples, *some, span), channel, space)
-                levels = levels.reshape(-1, SIDE, span[0] // SIDE, SIDE, span[1] // SIDE).mean(axis=(2, 4))
-                steps = np.rint(DCT @ levels @ DCT.T / np.maximum(image.get_component_qt(slot), 1))
-                blocks[some] = np.clip(steps, -MAX_COEFFICIENT, MAX_COEFFICIENT)
-        image.qt = -1  # Copy the tables from the source.
-        image.write_dct(path, flags=["+OPTIMIZE_CODING"])
+def _rewritten(source: JpegBlocks, samples: np.ndarray, changed: Mask, channels: list[int]) -> bytes:
+    image = source.image
+    space = image.jpeg_color_space.name
+    for slot, (blocks, channel) in enumerate(zip((image.Y, image.Cb, image.Cr), channels, strict=False)):
+        span = image.samp_factor.max(axis=0) // image.samp_factor[slot] * SIDE
+        rows, columns = _touched(changed, span)
+        for start in range(0, len(rows), BLOCKS_AT_ONCE):
+            some = rows[start : start + BLOCKS_AT_ONCE], columns[start : start + BLOCKS_AT_ONCE]
+            levels = _centred_levels(_pixels_of(samples, *some, span), channel, space)
+            levels = levels.reshape(-1, SIDE, span[0] // SIDE, SIDE, span[1] // SIDE).mean(axis=(2, 4))
+            steps = np.rint(DCT @ levels @ DCT.T / np.maximum(image.get_component_qt(slot), 1))
+            blocks[some] = np.clip(steps, -MAX_COEFFICIENT, MAX_COEFFICIENT)
+    image.qt = -1  # Copy the tables from the source.
+    room = 3 * len(image.content) + 4 * int(np.count_nonzero(changed)) + 2**20
+    with _jpeglib_folder(source.library, room=room) as folder:
+        image.write_dct(path := folder / "photo.jpg", flags=["+OPTIMIZE_CODING"])
         return path.read_bytes()
 
 

@@ -39,13 +39,15 @@ def decode(data: bytes) -> Raster:
         raise InputError('it holds no flattened picture: save it with "Maximize Compatibility"')
     model, colours = MODELS[header.color_mode]
     stored = np.dtype(SAMPLE_TYPES[header.depth])
-    planes = [np.frombuffer(plane, stored).reshape(header.height, -1) for plane in document.image_data.get_data(header)]
+    planes = [
+        np.frombuffer(bytes(plane), stored).reshape(header.height, -1) for plane in document.image_data.get_data(header)
+    ]
     samples = np.stack(planes[:colours], -1, dtype=stored.newbyteorder("="))
 
     # Photoshop keeps the layers of a deep file in a tagged block. A negative count marks the picture as transparent.
     blocks = [block.data for block in (section.tagged_blocks or {}).values()]
-    counts = [each.layer_count for each in (section.layer_info, *blocks) if hasattr(each, "layer_count")]
-    alpha = planes[colours].astype(samples.dtype) if min(counts, default=0) < 0 and len(planes) > colours else None
+    counts = [getattr(each, "layer_count", 0) for each in (section.layer_info, *blocks)]
+    alpha = planes[colours].astype(samples.dtype) if min(counts) < 0 and len(planes) > colours else None
     if alpha is not None:  # The colours are stored as seen over white.
         opacity = np.maximum(as_float(alpha), np.float32(1e-6))[..., None]
         samples = at_depth(1 + (as_float(samples) - 1) / opacity, samples.dtype)

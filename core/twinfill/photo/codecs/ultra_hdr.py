@@ -26,7 +26,8 @@ def further_content(data: bytes) -> tuple[bytes, tuple[str, ...]]:
     """
     end = jpeg_segments.end_of_image(data) or len(data)
     video = trailer.video_start(data, end) or len(data)
-    gain_map, left_out = b"", []
+    gain_map = b""
+    left_out: list[str] = []
     while len(left_out) < MAX_IMAGES and (match := NEXT_IMAGE.search(data, end, video)):
         if not (image_end := jpeg_segments.end_of_image(data, match.start())):
             break
