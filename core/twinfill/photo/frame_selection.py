@@ -20,17 +20,18 @@ from twinfill.photo.raster import Photo
 from twinfill.progress import NEVER_CANCELLED, CancelToken
 
 CANDIDATES = 48  # Each costs about 25 ms. More would catch briefer gaps between passers-by.
-NEARBY_SECONDS = 8  # Of a long clip, on each side of the target's own frame.
+NEARBY_SECONDS = 2  # Further from the target's own frame, candidates thin out: the light and the view drift.
 WORKING_SIDE = 640
 FEATURES, MIN_INLIERS = 700, 15
+MIN_CORRELATION = 0.9  # With too few features, a frame this like the target is taken not to have moved.
 HOLE_POINTS, RIM_POINTS, SCENE_POINTS = 1000, 300, 1000
 RIM_WIDTH = 10
 SAME_COLOUR = 22  # In levels of 255. Noise and a pixel of misalignment stay below, and most clothes above.
 TARGET_VOTE = 0.25  # A frame that repeats the target at a point may show the subject there, so it counts this much.
 PALETTE_BINS = 8
 SHOWN_ANYWAY = 0.1  # The worth of scenery inside a loosely painted hole, which even a blocked frame shows.
-SECOND_VIEW = 0.4  # What a point is still worth after each frame that shows it. Further views measure its depth.
-MIN_GAIN = 0.1  # Of the first frame's worth. One that adds less is not worth its time in the engine.
+VIEW_WORTH = np.array([1, 0.12, 0.06, 0.02])  # Of a point's first view and later ones, which only measure its depth.
+MIN_GAIN = 0.04  # Of the first frame's worth. One that adds less is not worth its time in the engine.
 SAME_MOMENT = 0.06  # Of the time searched. Frames nearer than this repeat each other's flaws.
 
 
@@ -56,8 +57,7 @@ def pick_frames(
 
     With no hole they are the sharpest of each stretch of time. `around` is the target's own time, if it is a frame.
     """
-    start, end = (0, clip.seconds) if around is None else (around - NEARBY_SECONDS, around + NEARBY_SECONDS)
-    times = np.linspace(max(start, 0), min(end, clip.seconds), CANDIDATES).tolist()
+    times = _candidate_times(clip.seconds, around)
     size = _working_size(Box(0, 0, *target.size))
     small = for_display(resize(target.pixels, size), target)
     has_hole = hole is not None and hole.any()
@@ -86,6 +86,13 @@ def pick_frames(
     return read_frames(clip, [frame.seconds for frame in chosen], with_file=with_file)
 
 
+def _candidate_times(length: float, around: float | None) -> list[float]:
+    if around is None:
+        return np.linspace(0, length, CANDIDATES).tolist()
+    first, last = np.arcsinh(np.array([-around, length - around]) / NEARBY_SECONDS)
+    return (around + NEARBY_SECONDS * np.sinh(np.linspace(first, last, CANDIDATES))).tolist()
+
+
 def _aligned_frames(
     clip: Clip,
     times: list[float],
@@ -97,22 +104,44 @@ def _aligned_frames(
     token: CancelToken,
 ) -> list[AlignedFrame]:
     """Those that show the target's scene. `own` has its colours at `points`, whose first `inside` are in the hole."""
-    orb, matcher = cv2.ORB_create(FEATURES, fastThreshold=10), cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True)
-    keypoints, descriptors = orb.detectAndCompute(grey(target), (~hole).view(np.uint8))
-    size, aligned = _working_size(Box(0, 0, *clip.size)), []
-    for seconds, frame in decoded_frames(clip, times) if descriptors is not None else ():
+    features, size, aligned = _features(target, ~hole), _working_size(Box(0, 0, *clip.size)), []
+    last_known = np.diag([size[0] / target.shape[1], size[1] / target.shape[0], 1])
+    for seconds, frame in decoded_frames(clip, times):
         token.check()
         pixels = frame_pixels(frame, size)
-        frame_keypoints, frame_descriptors = orb.detectAndCompute(grey(pixels), None)
-        matches = () if frame_descriptors is None else matcher.match(descriptors, frame_descriptors)
-        if len(matches) < MIN_INLIERS:
-            continue
-        pairs = np.array([(keypoints[each.queryIdx].pt, frame_keypoints[each.trainIdx].pt) for each in matches])
-        homography, inliers = cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.USAC_MAGSAC, 3.0, maxIters=500)
-        if homography is not None and inliers.sum() >= MIN_INLIERS:
-            colours = _colours_at(pixels, transform_points(homography, points))
+        homography = _homography(features, _features(pixels))
+        last_known = last_known if homography is None else homography
+        colours = _colours_at(pixels, transform_points(last_known, points))
+        if homography is not None or _correlation(colours[inside:], own[inside:]) > MIN_CORRELATION:
             aligned.append(AlignedFrame(seconds, _sharpness(pixels), _tone_matched(colours, own, inside)))
     return aligned
+
+
+def _features(pixels: np.ndarray, allowed: Mask | None = None) -> tuple[np.ndarray, np.ndarray | None]:
+    """ORB's points and descriptors, which are far cheaper than the engine's."""
+    mask = None if allowed is None else allowed.view(np.uint8)
+    keypoints, descriptors = cv2.ORB_create(FEATURES, fastThreshold=10).detectAndCompute(grey(pixels), mask)
+    return np.array([each.pt for each in keypoints]), descriptors
+
+
+def _homography(target: tuple, frame: tuple) -> np.ndarray | None:
+    (target_points, target_descriptors), (frame_points, frame_descriptors) = target, frame
+    if min(len(target_points), len(frame_points)) < MIN_INLIERS:
+        return None
+    matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(target_descriptors, frame_descriptors)
+    if len(matches) < MIN_INLIERS:
+        return None
+    pairs = np.array([(target_points[each.queryIdx], frame_points[each.trainIdx]) for each in matches])
+    homography, inliers = cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.USAC_MAGSAC, 3.0, maxIters=500)
+    return homography if homography is not None and inliers.sum() >= MIN_INLIERS else None
+
+
+def _correlation(first: np.ndarray, second: np.ndarray) -> float:
+    shared = np.isfinite(first[:, 0])
+    if np.count_nonzero(shared) < MIN_INLIERS:
+        return 0.0
+    first, second = (each[shared] - each[shared].mean(0) for each in (first, second))
+    return float(np.sum(first * second) / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))
 
 
 def _without_the_frame_at(frames: list[AlignedFrame], seconds: float) -> list[AlignedFrame]:
@@ -154,14 +183,15 @@ def _covering(frames: list[AlignedFrame], clear: Mask, wanted: np.ndarray, count
     worth = np.minimum(sharpness / (np.quantile(sharpness, 0.8) + 1e-9), 1) + 1e-3
     chosen: list[AlignedFrame] = []
     gains: list[float] = []
+    views = np.zeros(len(wanted), int)
     for _ in range(min(count, len(frames))):
-        gain = worth * ((clear @ wanted) + 1e-3)
+        gain = worth * (clear @ (wanted * VIEW_WORTH.take(views, mode="clip")) + 1e-3)
         best = int(gain.argmax())
         if gains and gain[best] < MIN_GAIN * gains[0]:
             break
         chosen.append(frames[best])
         gains.append(gain[best])
-        wanted[clear[best]] *= SECOND_VIEW
+        views += clear[best]
         worth *= 1 - 0.5 * np.exp(-np.abs(seconds - seconds[best]) / (SAME_MOMENT * np.ptp(seconds) + 1e-9))
         worth[best] = 0
     return chosen
