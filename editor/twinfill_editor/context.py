@@ -10,6 +10,8 @@ from twinfill.document.state import State
 from twinfill.errors import InputError
 from twinfill.photo import holds_photo, same_file
 from twinfill_editor.model.clips import ClipFrames
+from twinfill_editor.model.objects import FoundObjects
+from twinfill_editor.model.offers import Offers
 from twinfill_editor.model.overlay import OverlayModel
 from twinfill_editor.model.recent import RecentFiles
 from twinfill_editor.model.result import ResultModel
@@ -30,12 +32,14 @@ class AppContext:
         self.result = ResultModel(session, self.clips)
         self.overlay = OverlayModel(session, self.result)
         self.retouching = RetouchQueue(session, self.result)
+        self.found = FoundObjects(session)
+        self.offers = Offers(session, self.result)
         self.shoot = Shoot(session)
         self.suggestions = Suggestions(session, self.shoot)
         self.recent = RecentFiles(session, session.settings)
         self.dialogs = Dialogs(window, session.settings)
         self.downloads = Downloads(session, self.dialogs)
-        self.toolbox = Toolbox(session, self.result, self.overlay, self.retouching, self.downloads)
+        self.toolbox = Toolbox(session, self.result, self.overlay, self.retouching, self.found, self.downloads)
         self.actions = Actions(session)
         self.follow_work(
             self.actions.refresh,
@@ -43,6 +47,7 @@ class AppContext:
             session.display_changed,
             session.tasks.changed,
             self.shoot.moved,
+            self.toolbox.changed,
         )
 
     def when_settled(self, action: Callable[[], object]) -> None:

@@ -63,7 +63,7 @@ def test_each_reference_says_how_it_serves_without_being_asked(user, shots):
     user.drag(*CORNERS)
     user.wait(lambda: user.result.summary)
     good, bad = (card.summary for card in user.window.side.references.cards.shown)
-    assert good.text().startswith("Matches") and good.text().endswith("Sees all of the hole.")
+    assert good.text().startswith("Matches") and good.text().endswith("Shows all of the hole clear.")
     assert "does not match" in bad.text()
     user.wait(lambda: bad.visibleRegion().boundingRect() == bad.rect())
 

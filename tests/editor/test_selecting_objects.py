@@ -1,9 +1,13 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
+import pytest
 
 from tests.editor.shots import MIDDLE, write
 from tests.editor.user import ALT
 from twinfill.document.tiled_mask import TiledMask
+from twinfill.imaging.boxes import Box
 from twinfill.networks.pretrained import Outlines
 from twinfill_editor.worker import service
 from twinfill_editor.worker.service import Service
@@ -34,19 +38,36 @@ class EngineInThisProcess:
         return method(self._service, task, *arguments)
 
 
-def test_a_click_selects_an_object_with_a_margin_and_another_adds_its_shadow(arrive, shots, monkeypatch):
+def test_an_object_is_previewed_selected_with_a_margin_and_resized(arrive, shots, monkeypatch):
     monkeypatch.setattr(service, "Pretrained", FlatColourModels)
+    monkeypatch.setattr(Service, "_engine", lambda self, config: SimpleNamespace(device="cpu"))
     shadow = cv2.ellipse(np.zeros(shots.thing.shape, np.uint8), (200, 130), (30, 10), 0, 0, 360, 1, -1) > 0
     user = arrive(process=EngineInThisProcess())
     user.drop(write(shots.target, shots.pixels * ~shadow[..., None]))
     user.press("W")
+    plain = user.screen()
+    user.move(MIDDLE)
+    user.settle()
+    rows, columns = np.nonzero((user.screen() != plain).any(-1))
+    outline = user.pane.viewport.rect_of(Box.around(shots.thing)).getCoords()
+    assert (columns.min(), rows.min(), columns.max(), rows.max()) == pytest.approx(outline, abs=5)
     user.click(MIDDLE)
     thing = TiledMask.of(shots.thing)
     assert user.hole[thing.dilated(1).to_array()].all() and not user.hole[~thing.dilated(4).to_array()].any()
+    user.click_on(user.window.top_bar.larger)
+    assert user.hole.all()
+    user.press("[")
+    assert user.hole.mean() < 0.1 and not user.window.top_bar.smaller.isEnabled()
     user.drag((165, 115), (235, 145))
     assert user.hole[shadow | shots.thing].all()
     user.click(MIDDLE, keys=ALT)
     assert user.hole[shadow].all() and not user.hole[shots.thing].any()
+
+    user.press("Ctrl+D")
+    user.drop(write(shots.reference, shots.pixels))
+    user.press("C")
+    user.click(MIDDLE, pane=user.window.canvas.reference)
+    assert user.state.job.references[0].exclude.to_array()[shots.thing].all() and not user.hole.any()
 
 
 def test_the_model_is_fetched_only_with_consent_and_failures_are_messages(opened, tmp_path):

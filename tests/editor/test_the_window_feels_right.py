@@ -65,4 +65,5 @@ def test_command_m_is_left_to_macos(arrive, monkeypatch):
 def test_the_usual_keys_are_in_the_menus_and_none_is_taken_twice(user):
     keys = menu_keys(user)
     assert {"B", "E", "L", "[", "]", "Return", "Esc", "Ctrl+0", "Ctrl+1", "Ctrl+Z", "Ctrl+Shift+Z"} <= set(keys)
-    assert {key for key, count in keys.items() if count > 1} == {"Return", "Enter"}  # Fill, and then Apply Fill.
+    # Fill and Apply Fill take turns, and so do the size of the brush and of an outline.
+    assert {key for key, count in keys.items() if count > 1} == {"Return", "Enter", "[", "]"}

@@ -27,4 +27,6 @@ class ReferencePane(ToolPane):
         if summary and session.view.matches:
             draw_matches(canvas, summary.references[index], summary.references[index].reference_points)
         draw_pins(canvas, self._toolbox, index, shot.pins)
+        if self._toolbox.masks(index)[0].mask:
+            canvas.caption("Purple is set aside. Paint or erase it with X, or click with W.", QPointF(10, 38))
         canvas.caption(f"Ref {index + 1} · {shot.photo.name}", QPointF(10, 10))

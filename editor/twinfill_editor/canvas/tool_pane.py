@@ -127,9 +127,9 @@ class ToolPane(Pane):
         return toolbox.tool if self.reference is None or toolbox.tool.works_on_references else None
 
     def _draw_masks(self, canvas: CanvasPainter) -> None:
-        self._toolbox.tool.draw_under_masks(canvas, self.reference)
         for shown in self._toolbox.masks(self.reference):
             canvas.mask(*shown)
+        self._toolbox.tool.draw_marks(canvas, self.reference)
 
     def _hover(self, pointer: Pointer | None) -> QRect:
         return self._tool.hover(pointer) if self._tool else QRect()

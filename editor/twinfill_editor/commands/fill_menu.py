@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QMenu
 
 from twinfill.document.steering import TiledSteering
 from twinfill.inputs import Family
+from twinfill.networks.pretrained import DINOV2
 from twinfill_editor.context import AppContext
 from twinfill_editor.model.view import ToolName
 from twinfill_editor.widgets.actions import ActionId
@@ -29,7 +30,12 @@ def fill_fill_menu(menu: QMenu, context: AppContext) -> None:
     def set_swap(swap: bool) -> None:
         session.edit("Swap Mode" if swap else "Remove Mode", session.state.with_job(swap=swap))
 
-    add("&Fill", result.fill, "Return", "Enter", id=ActionId.FILL, tip="Fill the painted hole", enabled=can_fill)
+    def fill() -> None:
+        if session.state.job.references:
+            context.downloads.offer_once(DINOV2)
+        result.fill()
+
+    add("&Fill", fill, "Return", "Enter", id=ActionId.FILL, tip="Fill the painted hole", enabled=can_fill)
     tip = "Keep this fill and go on to the next hole"
     add(
         "&Apply Fill",

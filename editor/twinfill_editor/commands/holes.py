@@ -10,7 +10,6 @@ from twinfill_editor.model.tasks import Lane
 from twinfill_editor.model.view import MAX_GROWTH
 from twinfill_editor.widgets.dialogs import name_filter
 from twinfill_editor.worker.channel import TaskContext
-from twinfill_editor.worker.service import Service
 
 
 class Holes:
@@ -50,23 +49,6 @@ class Holes:
                 write_mask(state.job.hole.to_array(), path, permissions=state.job.target.photo.permissions)
 
             session.run(Lane.FILES, f"Writing {path.name}", write, lambda _: session.notify(f"Saved {path.name}."))
-
-    def find_moved(self) -> None:
-        session, job = self._session, self._session.state.job
-
-        def found(moved: TiledMask) -> None:
-            if session.state.job.target != job.target:
-                return
-            self._set("Find What Moved", session.state.job.hole | moved)
-            nothing = "Nothing in the target is missing from the references."
-            session.notify("Erase whatever should stay, then fill." if moved else nothing)
-
-        if len(job.references) < 2:
-            session.notify("Add at least two references, so that they can outvote the target.")
-        else:
-            session.run(
-                Lane.ENGINE, "Finding what moved", session.request(Service.find_moved, session.config, job), found
-            )
 
     def _resize(self, verb: str, sign: int) -> None:
         if pixels := self._dialogs.pixels(

@@ -115,8 +115,15 @@ def fill_tools_menu(menu: QMenu, context: AppContext) -> None:
         size = max(round(size * factor), size + 1) if factor > 1 else min(round(size * factor), size - 1)
         session.set_view(brush=min(max(size, 1), MAX_BRUSH))
 
-    add(menu, "Smaller Brush", partial(resize_brush, 1 / BRUSH_STEP), "[", repeats=True)
-    add(menu, "Larger Brush", partial(resize_brush, BRUSH_STEP), "]", repeats=True)
+    def has_brush() -> bool:
+        return session.is_open and session.view.tool is not ToolName.OBJECT
+
+    for step, word, key, id in ((-1, "Smaller", "[", ActionId.SMALLER), (1, "Larger", "]", ActionId.LARGER)):
+        add(menu, f"{word} Brush", partial(resize_brush, BRUSH_STEP**step), key, enabled=has_brush, repeats=True)
+        can = partial(lambda step: not has_brush() and context.toolbox.objects.can_resize(step), step)
+        add(
+            menu, f"{word} Outline", partial(context.toolbox.objects.resize, step), key, id=id, enabled=can
+        ).setIconText(word)
     models = menu.addMenu("Models")
     add(models, "Download…", downloads.offer, enabled=lambda: session.missing_models)
     add(
@@ -135,9 +142,10 @@ def fill_hole_menu(menu: QMenu, context: AppContext, commands: Commands) -> None
     def has_hole() -> bool:
         return bool(context.session.state.job.hole)
 
-    tip = "Paint over whatever is in the target but not in the references"
+    tip = "Outline whatever moved between the shots, and choose who stays"
     keys = ["Ctrl+Shift+M", *["Ctrl+M"] * (sys.platform != "darwin")]  # Cmd+M minimises.
-    add("Find What &Moved", holes.find_moved, *keys, id=ActionId.FIND_MOVED, glyph="run-fast", tip=tip)
+    add("&Empty the Scene", commands.finding.empty_scene, *keys, id=ActionId.EMPTY_SCENE, tip=tip)
+    add("Select All &People", commands.finding.select_people, "Ctrl+Shift+A", id=ActionId.SELECT_PEOPLE)
     menu.addSeparator()
     add("&Grow…", holes.grow, "Ctrl+]", enabled=has_hole)
     add("&Shrink…", holes.shrink, "Ctrl+[", enabled=has_hole)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from twinfill_editor.commands.browsing import Browsing
 from twinfill_editor.commands.exporting import Exporting
+from twinfill_editor.commands.finding import Finding
 from twinfill_editor.commands.holes import Holes
 from twinfill_editor.commands.opening import Opening
 from twinfill_editor.commands.recovery import Recovery
@@ -19,5 +20,6 @@ class Commands:
         self.opening = Opening(context, self.saving)
         self.browsing = Browsing(context, self.opening, self.saving)
         self.exporting = Exporting(context)
+        self.finding = Finding(context)
         self.holes = Holes(context)
         self.recovery = Recovery(context, self.opening, recovery_folder)

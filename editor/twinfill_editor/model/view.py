@@ -16,6 +16,7 @@ class ToolName(enum.Enum):
     LASSO = "Lasso"
     RECTANGLE = "Rectangle"
     OBJECT = "Select Object"
+    CHOOSE = "Keep or Remove"
     SPOT = "Spot Fix"
     HEAL = "Heal"
     CLONE = "Clone"
@@ -31,7 +32,7 @@ class ToolName(enum.Enum):
 
 
 TOOLS_OF_A_FILL = (
-    *(ToolName.ERASER, ToolName.MOVE, ToolName.NOT_HERE, ToolName.USE_HERE),
+    *(ToolName.ERASER, ToolName.CHOOSE, ToolName.MOVE, ToolName.NOT_HERE, ToolName.USE_HERE),
     *(ToolName.NEVER_COPY, ToolName.PIN, ToolName.MIRROR_AXIS, ToolName.DIRECTION),
 )
 """These give way to the brush when the fill is applied."""

@@ -13,7 +13,16 @@ from twinfill_editor.model.session import Session
 from twinfill_editor.model.suggestions import Suggestion
 from twinfill_editor.widgets.actions import ActionId
 from twinfill_editor.widgets.card_list import CardList
-from twinfill_editor.widgets.controls import Card, Elided, ThumbnailView, action_button, icon_button, label, set_flag
+from twinfill_editor.widgets.controls import (
+    Card,
+    Elided,
+    ThumbnailView,
+    action_button,
+    icon_button,
+    label,
+    set_flag,
+    text_button,
+)
 from twinfill_editor.widgets.layouts import STRETCH, column, row, scrolling
 from twinfill_editor.widgets.wording import match_grade, match_summary, plain_tip, time_apart
 
@@ -88,7 +97,9 @@ class ClipCard(Card):
         self._clip: Clip | None = None
         self.name = Elided("heading")
         self.pick = icon_button("movie-search-outline", "Pick frames now", frames.pick)
-        self.remove = icon_button("close", "Do not use this clip", lambda: self._clip and frames.remove(self._clip))
+        self.remove = icon_button(
+            "close", "Do not use this clip", lambda: frames.remove(self._clip) if self._clip else None
+        )
         advice = label("Sharp frames that show the hole clear are picked from it.", "faint", wrap=True)
         self.setLayout(column(row(self.name, self.pick, self.remove, spacing=0), advice, margin=4, spacing=0))
 
@@ -113,7 +124,7 @@ class ReferencesPanel(QWidget):
         cards = column(clips, suggested, self._advice, STRETCH, spacing=4)
         self.cards = CardList(self, cards, lambda: ReferenceCard(context.session), self._refresh)
         self.buttons = [
-            action_button(context.actions[ActionId.FIND_MOVED]),
+            text_button(context.actions[ActionId.EMPTY_SCENE]),
             action_button(context.actions[ActionId.ADD_REFERENCES]),
         ]
         self._scroller = scrolling(cards)

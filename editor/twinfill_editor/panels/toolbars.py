@@ -15,7 +15,7 @@ from twinfill_editor.model.view import MAX_BRUSH, MAX_GROWTH, ToolName
 from twinfill_editor.tools.brush import Brush
 from twinfill_editor.tools.catalogue import TOOL_GROUPS
 from twinfill_editor.widgets.actions import ActionId
-from twinfill_editor.widgets.controls import Number, action_button, label
+from twinfill_editor.widgets.controls import Number, action_button, label, text_button
 from twinfill_editor.widgets.layouts import configured, holding, row
 
 SLIDER_STEPS_PER_DOUBLING = 12
@@ -70,6 +70,9 @@ class TopBar(Bar):
         self.slider.setFixedWidth(110)
         self.margin = Number("Grow selected objects", 0, MAX_GROWTH, " px")
         self.margin.setToolTip("Grow each selected object, so that no halo of it stays")
+        self.smaller, self.larger, self.people = (
+            text_button(context.actions[id]) for id in (ActionId.SMALLER, ActionId.LARGER, ActionId.SELECT_PEOPLE)
+        )
         self.feather = Number("Feather", 0, MAX_FEATHER, " px")
         self.feather.setToolTip("Widen the hole, and fade the fill out across the added band")
         self.brush.edited.connect(lambda size: session.set_view(brush=int(size)))
@@ -82,7 +85,7 @@ class TopBar(Bar):
         self.add(ActionId.UNDO, ActionId.REDO)
         self._before_settings = self.addSeparator()
         self._brush_setting = self._add_setting("Size", self.slider, self.brush)
-        self._margin_setting = self._add_setting("Grow", self.margin)
+        self._margin_setting = self._add_setting("Grow", self.margin, self.smaller, self.larger, self.people)
         self._feather_setting = self._add_setting("Feather", self.feather)
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
@@ -122,7 +125,7 @@ class TopBar(Bar):
         self._brush_setting.setVisible(session.is_open and isinstance(self._context.toolbox.tool, Brush))
         self._margin_setting.setVisible(session.view.tool is ToolName.OBJECT)
         self._before_settings.setVisible(session.is_open)
-        self._feather_setting.setVisible(session.is_open)
+        self._feather_setting.setVisible(session.is_open and session.view.tool is not ToolName.OBJECT)
         self._fill_step.setVisible(not session.state.filling)
         self._apply_step.setVisible(session.state.filling)
         self.fill.setEnabled(bool(session.state.job.hole))  # A toolbar enables each widget that it shows.

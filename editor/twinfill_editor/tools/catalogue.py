@@ -20,7 +20,10 @@ HOLE_TOOLS = {
     ToolName.LASSO: ToolSpec("L", "lasso", "Draw around what should go. Alt takes away from the hole."),
     ToolName.RECTANGLE: ToolSpec("M", "select", "Drag a box over what should go. Alt takes away from the hole."),
     ToolName.OBJECT: ToolSpec(
-        "W", "auto-fix", "Click an object or drag a box around it. Click again to add its shadow."
+        "W", "auto-fix", "Click an object or drag a box around it. [ and ] take a smaller or larger outline."
+    ),
+    ToolName.CHOOSE: ToolSpec(
+        "K", "account-check-outline", "Click an outline to keep it (green) or remove it (red), then press Enter."
     ),
 }
 RETOUCH_TOOLS = {
@@ -41,7 +44,9 @@ STEERING_TOOLS = {
     ToolName.USE_HERE: ToolSpec("U", "check-bold", "Paint where the chosen proposal must be used. Alt erases."),
 }
 HINT_TOOLS = {
-    ToolName.NEVER_COPY: ToolSpec("X", "cancel", "Paint what must never be copied, on the target or on a reference."),
+    ToolName.NEVER_COPY: ToolSpec(
+        "X", "cancel", "Paint what must never be copied, on the target or a reference. Alt lets in what was set aside."
+    ),
     ToolName.PIN: ToolSpec(
         "P", "pin-outline", "Click one spot in both photos. One pin shifts; four make a plane. Alt removes."
     ),

@@ -1,6 +1,7 @@
 """The masks that can be painted."""
 
 from twinfill.document.shapes import with_stroke
+from twinfill.document.state import State
 from twinfill.document.tiled_mask import TiledMask
 from twinfill_editor.model.result import ResultModel
 from twinfill_editor.model.session import Session
@@ -18,8 +19,11 @@ class MaskLayer:
     def read(self, reference: int | None) -> TiledMask:
         raise NotImplementedError
 
-    def paint(self, label: str, reference: int | None, region: TiledMask, *, erase: bool) -> None:
+    def painted(self, state: State, reference: int | None, region: TiledMask, *, erase: bool) -> State:
         raise NotImplementedError
+
+    def paint(self, label: str, reference: int | None, region: TiledMask, *, erase: bool) -> None:
+        self._session.edit(label, self.painted(self._session.state, reference, region, erase=erase))
 
     def brush(self, label: str, reference: int | None, swept: TiledMask, *, erase: bool) -> None:
         self.paint(label, reference, swept, erase=erase)
@@ -31,9 +35,8 @@ class HoleLayer(MaskLayer):
     def read(self, reference: int | None) -> TiledMask:
         return self._session.state.job.hole
 
-    def paint(self, label: str, reference: int | None, region: TiledMask, *, erase: bool) -> None:
-        hole = self.read(None)
-        self._session.edit(label, self._session.state.with_job(hole=hole - region if erase else hole | region))
+    def painted(self, state: State, reference: int | None, region: TiledMask, *, erase: bool) -> State:
+        return state.with_job(hole=state.job.hole - region if erase else state.job.hole | region)
 
     def brush(self, label: str, reference: int | None, swept: TiledMask, *, erase: bool) -> None:
         region = swept if erase else with_stroke(self.read(None), swept, self._session.view.brush)
@@ -41,15 +44,34 @@ class HoleLayer(MaskLayer):
 
 
 class NeverCopyLayer(MaskLayer):
+    """On a reference it shows what the engine has set aside too, and erasing overrules that."""
+
     colour = (120, 90, 255)
 
-    def read(self, reference: int | None) -> TiledMask:
-        return self._session.state.shot(reference).exclude
+    def __init__(self, session: Session, result: ResultModel) -> None:
+        super().__init__(session)
+        self._result = result
+        self._set_aside: tuple[str, object, TiledMask] | None = None
 
-    def paint(self, label: str, reference: int | None, region: TiledMask, *, erase: bool) -> None:
+    def read(self, reference: int | None) -> TiledMask:
         shot = self._session.state.shot(reference)
-        exclude = shot.exclude - region if erase else shot.exclude | region
-        self._session.edit(label, self._session.state.with_shot(reference, exclude=exclude))
+        return shot.exclude if reference is None else shot.exclude | (self._automatic(reference) - shot.allow)
+
+    def painted(self, state: State, reference: int | None, region: TiledMask, *, erase: bool) -> State:
+        shot = state.shot(reference)
+        if not erase:
+            return state.with_shot(reference, exclude=shot.exclude | region, allow=shot.allow - region)
+        allow = shot.allow if reference is None else shot.allow | region
+        return state.with_shot(reference, exclude=shot.exclude - region, allow=allow)
+
+    def _automatic(self, reference: int) -> TiledMask:
+        """The last one stays while the hole is matched again, so that it does not blink at each stroke."""
+        job, summary = self._session.state.job, self._result.summary
+        shot, known = job.references[reference], self._set_aside
+        if summary and (known is None or known[:2] != (shot.key, summary.fill_id)):
+            mask = TiledMask.of_tiles(shot.photo.size, summary.references[reference].set_aside)
+            known = self._set_aside = shot.key, summary.fill_id, mask
+        return known[2] if known and known[0] == shot.key and job.hole else TiledMask(shot.photo.size)
 
 
 class SteeringLayer(MaskLayer):

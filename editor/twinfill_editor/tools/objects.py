@@ -1,50 +1,161 @@
-"""Selecting an object with a click, or with a box around it."""
+"""Selecting an object with a click or a box: for the hole, with its shadow, or on a reference, to set it aside."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QPainterPath, QPolygonF
+
+from twinfill.document.job import FillJob
+from twinfill.document.state import State
 from twinfill.document.tiled_mask import TiledMask
-from twinfill.imaging.boxes import Box
-from twinfill.networks.pretrained import ModelMissing
+from twinfill.imaging.boxes import Point
+from twinfill.networks.pretrained import SAM2, ModelMissing
 from twinfill_editor.model.session import Session
-from twinfill_editor.model.tasks import Lane
+from twinfill_editor.model.tasks import Lane, LatestRequest
+from twinfill_editor.model.view import ToolName
 from twinfill_editor.tools.downloads import Downloads
+from twinfill_editor.tools.layers import MaskLayer
 from twinfill_editor.tools.outlines import OutlineTool
-from twinfill_editor.tools.tool import Pointer
+from twinfill_editor.tools.tool import EVERYWHERE, Pointer
+from twinfill_editor.widgets.painter import CanvasPainter
 from twinfill_editor.worker.channel import TaskContext
-from twinfill_editor.worker.selection import Prompt
+from twinfill_editor.worker.selection import Prompt, Selection
 from twinfill_editor.worker.service import Service
 
 
+@dataclass(frozen=True, eq=False)
+class Selected:
+    """The last selection, for as long as a smaller or larger outline can take its place."""
+
+    selection: Selection
+    index: int
+    pointer: Pointer
+    before: State
+    after: FillJob | None = None
+
+
 class ObjectTool(OutlineTool):
-    def __init__(self, session: Session, downloads: Downloads) -> None:
+    works_on_references = True
+
+    def __init__(
+        self, session: Session, downloads: Downloads, layers: tuple[MaskLayer, MaskLayer], redraw: Callable[[], object]
+    ) -> None:
+        """`layers` are the target's and a reference's."""
         super().__init__(session)
-        self._downloads = downloads
+        self._downloads, self._layers, self._redraw = downloads, layers, redraw
+        self._pointer: Pointer | None = None
+        self._preview: tuple[int | None, Selection] | None = None
+        self._previewing: LatestRequest[Selection] = LatestRequest(
+            session.tasks, self._on_previewed, lambda _: None, patient=True
+        )
+        self._last: Selected | None = None
+        session.opened.connect(self._forget)
+
+    def can_resize(self, step: int) -> bool:
+        last = self._last
+        return bool(
+            last and last.after == self._session.state.job and 0 <= last.index + step < len(last.selection.logits)
+        )
+
+    def resize(self, step: int) -> None:
+        if self._last and self.can_resize(step):
+            self._take(replace(self._last, index=self._last.index + step))
+
+    def hover(self, pointer: Pointer | None) -> QRect:
+        self._pointer = pointer if pointer and _is_on_photo(pointer) else None
+        if self._pointer is None:
+            shown, self._preview = self._preview, None
+            return EVERYWHERE if shown else QRect()
+        if SAM2 not in self._session.missing_models:
+            self._previewing.ask(self._pointer, "", self._request(self._pointer, self._pointer.point))
+        return QRect()
+
+    def draw_marks(self, canvas: CanvasPainter, reference: int | None) -> None:
+        if self._preview and self._preview[0] == reference and not self._trail:
+            path = QPainterPath()
+            for contour in self._preview[1].contours():
+                path.addPolygon(QPolygonF([canvas.viewport.to_pane(point) for point in contour.tolist()]))
+                path.closeSubpath()
+            canvas.outline(path)
 
     def finish(self, first: Pointer, last: Pointer, *, click: bool) -> None:
-        x, y = map(round, first.point)
-        if not click or Box(x, y, x + 1, y + 1).clipped(Box(0, 0, *first.viewport.photo)).area:
-            points = (first.point,) if click else (first.point, last.point)
-            self._select(Prompt(points, first.viewport.box_under(first.pane)), first.erase)
+        if not click or _is_on_photo(first):
+            self._select(first, *([first.point] if click else [first.point, last.point]))
 
-    def _select(self, prompt: Prompt, erase: bool) -> None:
-        session, target = self._session, self._session.state.job.target
+    def _request(self, pointer: Pointer, *points: Point) -> Callable[[TaskContext], Selection]:
+        session, prompt = self._session, Prompt(points, pointer.viewport.box_under(pointer.pane))
+        shot = session.state.shot(pointer.reference)
+        photo = shot if pointer.reference is None else shot.photo.without_file()
+        return session.request(Service.select, session.config, photo, prompt)
 
-        def select(task: TaskContext) -> TiledMask:
-            selection = session.request(Service.select, session.config, target, prompt)(task)
-            return selection.mask(selection.likeliest, target.photo.size, session.view.object_margin)
+    def _on_previewed(self, asked: Pointer, selection: Selection) -> None:
+        if self._pointer and self._session.view.tool is ToolName.OBJECT:
+            self._preview = asked.reference, selection
+            self._redraw()
+            self.hover(self._pointer)
 
-        def on_target() -> bool:
-            now = session.state.job.target
-            return (now.photo, now.fills) == (target.photo, target.fills)
+    def _select(self, pointer: Pointer, *points: Point) -> None:
+        session, photos = self._session, _photos(self._session.state.job)
 
-        def selected(region: TiledMask) -> None:
-            if not region:
-                session.notify("No object was found there. Drag a box around it instead.")
-            elif on_target():
-                self.change_hole("Select Object", region, erase=erase)
+        def selected(selection: Selection) -> None:
+            if _photos(session.state.job) == photos:
+                self._take(Selected(selection, selection.likeliest, pointer, session.state), again=False)
 
         def failed(error: Exception) -> None:
             if isinstance(error, ModelMissing):
-                self._downloads.offer(lambda: self._select(prompt, erase) if on_target() else None)
+                self._downloads.offer(
+                    lambda: self._select(pointer, *points) if _photos(session.state.job) == photos else None
+                )
             else:
                 session.complain(error)
 
-        session.tasks.run(Lane.ENGINE, "Selecting the object", select, selected, failed)
+        session.tasks.run(Lane.ENGINE, "Selecting the object", self._request(pointer, *points), selected, failed)
+
+    def _take(self, selected: Selected, *, again: bool = True) -> None:
+        """All the outlines of one selection, and its shadow, are one step to undo."""
+        session, pointer, job = self._session, selected.pointer, self._session.state.job
+        layer, margin = self._layers[pointer.reference is not None], session.view.object_margin
+
+        def outlined(region: TiledMask) -> None:
+            if _photos(session.state.job) != _photos(job) or (again and session.state.job != job):
+                return
+            if not region:
+                session.notify("No object was found there. Drag a box around it instead.")
+            before = selected.before if again else session.state
+            state = layer.painted(before, pointer.reference, region, erase=pointer.erase)
+            session.edit(
+                "Select Object", state.with_filling(session.state.filling and bool(state.job.hole)), selected.selection
+            )
+            self._last = replace(selected, before=before, after=session.state.job)
+            self._redraw()
+            if region and job.references and pointer.reference is None and not (pointer.erase or job.swap):
+                find = session.request(Service.find_shadow, session.config, replace(job, hole=region))
+                session.run(Lane.ENGINE, "Looking for its shadow", find, partial(self._add_shadow, self._last, region))
+
+        def outline(task: TaskContext) -> TiledMask:
+            return selected.selection.mask(selected.index, pointer.viewport.photo, margin)
+
+        session.run(Lane.ENGINE, "Selecting the object", outline, outlined)
+
+    def _add_shadow(self, selected: Selected, region: TiledMask, shadow: TiledMask) -> None:
+        session, job = self._session, self._session.state.job
+        replaced = self._last is not selected and self._last and self._last.selection is selected.selection
+        if selected.after and _photos(job) == _photos(selected.after) and not replaced and not region - job.hole:
+            session.edit("Select Object", session.state.with_job(hole=job.hole | shadow), selected.selection)
+            if self._last is selected and selected.after == job:
+                self._last = replace(selected, after=session.state.job)
+                self._redraw()
+
+    def _forget(self) -> None:
+        self._pointer = self._preview = self._last = None
+        self._previewing.drop()
+
+
+def _is_on_photo(pointer: Pointer) -> bool:
+    return all(-0.5 <= at < side - 0.5 for at, side in zip(pointer.point, pointer.viewport.photo, strict=True))
+
+
+def _photos(job: FillJob) -> object:
+    return job.target.fills, [shot.key for shot in (job.target, *job.references)]

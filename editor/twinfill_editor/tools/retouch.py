@@ -87,7 +87,7 @@ class RestoreBrush(RetouchBrush):
     def retouch(self, mask: TiledMask, feather: int) -> Retouch:
         return lambda target, task: FillLayer(restore(target, mask, feather))
 
-    def draw_under_masks(self, canvas: CanvasPainter, reference: int | None) -> None:
+    def draw_marks(self, canvas: CanvasPainter, reference: int | None) -> None:
         if self.pending and reference is None:
             canvas.photo_through(self.pending.swept, self._session.display, self._session.state.job.target.photo)
 
@@ -140,7 +140,7 @@ class CloneBrush(RetouchBrush):
                 cross.lineTo(centre + arm)
             canvas.outline(cross)
 
-    def draw_under_masks(self, canvas: CanvasPainter, reference: int | None) -> None:
+    def draw_marks(self, canvas: CanvasPainter, reference: int | None) -> None:
         if self.pending and self._source.offset and reference is None:
             state = self._session.state
             photo, display = state.job.target.photo, self._session.display

@@ -9,6 +9,7 @@ from twinfill.imaging.boxes import Point
 from twinfill_editor.widgets.painter import CanvasPainter
 from twinfill_editor.widgets.viewport import Viewport
 
+EVERYWHERE = QRect(0, 0, 1 << 15, 1 << 15)
 CLICK_SLACK = 3
 """A press that strays no farther than this, in the window's pixels, is a click."""
 
@@ -60,7 +61,7 @@ class Tool:
         """The pointer moves with no button down, or has left."""
         return QRect()
 
-    def draw_under_masks(self, canvas: CanvasPainter, reference: int | None) -> None:
+    def draw_marks(self, canvas: CanvasPainter, reference: int | None) -> None:
         """Called for the tool in hand, wherever the pointer is."""
 
     def mark(self, viewport: Viewport, position: QPointF) -> QRect:

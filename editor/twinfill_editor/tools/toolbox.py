@@ -6,12 +6,14 @@ from PySide6.QtCore import QObject, QRect, Signal
 
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Point
+from twinfill_editor.model.objects import FoundObjects
 from twinfill_editor.model.overlay import OverlayModel
 from twinfill_editor.model.result import ResultModel
 from twinfill_editor.model.retouching import RetouchQueue
 from twinfill_editor.model.session import Session, listen
 from twinfill_editor.model.view import ToolName
 from twinfill_editor.tools.brush import Brush
+from twinfill_editor.tools.choose import ChooseTool
 from twinfill_editor.tools.downloads import Downloads
 from twinfill_editor.tools.layers import HoleLayer, MaskLayer, NeverCopyLayer, SteeringLayer
 from twinfill_editor.tools.move import MoveTool
@@ -38,14 +40,15 @@ class Toolbox(QObject):
         result: ResultModel,
         overlay: OverlayModel,
         retouching: RetouchQueue,
+        found: FoundObjects,
         downloads: Downloads,
     ) -> None:
         super().__init__(session)
         self._session, self._result, self._overlay = session, result, overlay
-        self._hole, self._never_copy = HoleLayer(session), NeverCopyLayer(session)
+        self._hole, self._never_copy = HoleLayer(session), NeverCopyLayer(session, result)
         self._steering = [SteeringLayer(session, result, wanted=wanted) for wanted in (False, True)]
         self.mover, self.pins = MoveTool(session, result, overlay), PinTool(session)
-        self.objects = ObjectTool(session, downloads)
+        self.objects = ObjectTool(session, downloads, (self._hole, self._never_copy), self.changed.emit)
         self._queued, source = QueuedLayer(session, retouching), CloneSource()
         self._tools: dict[ToolName, Tool] = {
             ToolName.BRUSH: Brush(session, "Brush", self._hole, intercept_click=self._pick_in_fill),
@@ -53,6 +56,7 @@ class Toolbox(QObject):
             ToolName.LASSO: Lasso(session),
             ToolName.RECTANGLE: Rectangle(session),
             ToolName.OBJECT: self.objects,
+            ToolName.CHOOSE: ChooseTool(session, found),
             ToolName.SPOT: SpotBrush(session, ToolName.SPOT, self._queued),
             ToolName.HEAL: CloneBrush(session, ToolName.HEAL, self._queued, source),
             ToolName.CLONE: CloneBrush(session, ToolName.CLONE, self._queued, source),
@@ -72,6 +76,7 @@ class Toolbox(QObject):
         self._job = session.state.job
         listen(self._drop_stale_gesture, session.document_changed, session.view_changed)
         retouching.changed.connect(self.changed)
+        found.changed.connect(self.changed)
 
     @property
     def tool(self) -> Tool:

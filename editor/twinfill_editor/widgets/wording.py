@@ -17,6 +17,7 @@ KINDS = {
 PROPOSAL_NAME = re.compile(r"ref(\d+)-([a-z]+)(\d*)")
 INVENTED_TIP = "Invented from the rest of the target, by continuing its structure."
 MATCH_GRADES = ((150, "Matches well"), (40, "Matches fairly well"), (0, "Matches weakly"))
+MIN_BLOCKED_SHARE = 0.05
 ROUNDING = 1e-6
 DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "GPU (Apple)"}
 
@@ -58,7 +59,9 @@ def match_summary(report: ReferenceReport) -> str:
     if report.problem:
         return f"Not used: it {report.problem}."
     grade = match_grade(report.matches)
-    return f"{grade}. Sees {'all' if report.coverage > 0.995 else percent(report.coverage)} of the hole."
+    clear = "all" if report.clear > 0.995 else percent(report.clear)
+    blocked = " Something is in the way." if report.coverage - report.clear > MIN_BLOCKED_SHARE else ""
+    return f"{grade}. Shows {clear} of the hole clear.{blocked}"
 
 
 def plain_tip(text: str) -> str:

@@ -1,5 +1,6 @@
 """Selecting an object with SAM 2, from a click or a box."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import cv2
@@ -40,16 +41,23 @@ class Selection:
     """(outlines, height, width), stretched over `box`, and positive inside."""
     likeliest: int
 
+    def contours(self) -> list[np.ndarray]:
+        """Of the likeliest, in the photo's pixels."""
+        inside = (self.logits[self.likeliest] > 0).view(np.uint8)
+        scale = np.divide(self.box.size, inside.shape[::-1])
+        found = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        return [(each[:, 0] + 0.5) * scale + self.box[:2] - 0.5 for each in found]
+
     def mask(self, index: int, size: Size, margin: int) -> TiledMask:
         inside = cv2.resize(self.logits[index], self.box.size, interpolation=cv2.INTER_LINEAR) > 0
         return TiledMask.of_tile(size, Tile(self.box, inside)).dilated(margin)
 
 
 class Selector:
-    """Keeps the embedding of what the user last looked at."""
+    """Keeps the embedding of what the user last looked at, in the target and in a reference."""
 
     def __init__(self) -> None:
-        self._seen: tuple[np.ndarray, Box, Embedding] | None = None
+        self._seen: deque[tuple[np.ndarray, Box, Embedding]] = deque(maxlen=2)
 
     def select(self, models: Pretrained, photo: Photo, prompt: Prompt, task: TaskContext) -> Selection:
         box, embedding = self._embedded(models, photo, prompt.visible, task)
@@ -68,13 +76,12 @@ class Selector:
 
     def _embedded(self, models: Pretrained, photo: Photo, visible: Box, task: TaskContext) -> tuple[Box, Embedding]:
         wanted = visible.grown(max(visible.size) // 4).clipped(Box.of(photo.pixels))
-        if self._seen is not None:
-            pixels, box, embedding = self._seen
+        for pixels, box, embedding in reversed(self._seen):
             if pixels is photo.pixels and visible.clipped(box) == visible and box.area <= MAX_REUSED_AREA * wanted.area:
                 return box, embedding
         task.progress("Looking at the photo", 0.3)
         embedding = models.embed(for_display(resize(photo.pixels[wanted.slices], (SIDE, SIDE)), photo), SIDE)
-        self._seen = photo.pixels, wanted, embedding
+        self._seen.append((photo.pixels, wanted, embedding))
         return wanted, embedding
 
 

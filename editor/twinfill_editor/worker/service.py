@@ -6,6 +6,7 @@ The methods of a `SolvedFill` can be called too, with its id as the first argume
 import gc
 import threading
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,9 +20,10 @@ from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Image, Mask
 from twinfill.inputs import Guidance
 from twinfill.networks.pretrained import ModelSpec, ModelStore, Pretrained
-from twinfill.photo import EngineInputs, ReferenceCache, ReferencePhoto, engine_inputs
+from twinfill.photo import EngineInputs, Photo, ReferenceCache, ReferencePhoto, engine_inputs
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.export import ExportJob, ExportOptions
+from twinfill_editor.worker.found import FoundObject, found_objects
 from twinfill_editor.worker.messages import (
     EngineConfig,
     EngineStatus,
@@ -105,16 +107,27 @@ class Service:
         )
         return crop.fill(FillKind.SPOT, exclude.size, 0, result.tiles())
 
-    def find_moved(self, task: TaskContext, config: EngineConfig, job: FillJob) -> TiledMask:
-        inputs = self._inputs(job)
-        moved = self._engine(config).find_moved(
-            inputs.target, inputs.references, progress=task.progress, cancelled=task.token.is_cancelled
-        )
-        return TiledMask.of(moved)
+    def find_objects(
+        self, task: TaskContext, config: EngineConfig, job: FillJob, people: bool
+    ) -> tuple[list[FoundObject], tuple[str, ...]]:
+        """What moved, or else all the people; and notes for the user."""
+        inputs, engine = self._inputs(job), self._engine(config)
+        find = engine.find_people if people else partial(engine.find_objects, references=inputs.references)
+        findings = find(inputs.target, progress=task.progress, cancelled=task.token.is_cancelled)
+        found = [(each.tile, each.tile, each.removed) for each in findings.objects]
+        return found_objects(findings.size, found), findings.notes
 
-    def select(self, task: TaskContext, config: EngineConfig, target: Shot, prompt: Prompt) -> Selection:
+    def find_shadow(self, task: TaskContext, config: EngineConfig, job: FillJob) -> TiledMask:
+        """Of what the hole covers."""
+        inputs, hole = self._inputs(job), job.hole.to_array()
+        engine = self._engine(config)
+        return TiledMask.of(
+            engine.find_shadow(inputs.target, hole, inputs.references, cancelled=task.token.is_cancelled)
+        )
+
+    def select(self, task: TaskContext, config: EngineConfig, shown: Shot | Photo, prompt: Prompt) -> Selection:
         models = Pretrained(ModelStore(config.models), self._engine(config).device)
-        return self._selector.select(models, target.photo, prompt, task)
+        return self._selector.select(models, shown.photo if isinstance(shown, Shot) else shown, prompt, task)
 
     def download(self, task: TaskContext, config: EngineConfig) -> None:
         ModelStore(config.models).fetch(progress=task.progress, token=task.token)
@@ -131,7 +144,8 @@ class Service:
     def _engine(self, config: EngineConfig) -> "Engine":
         with self._starting:
             if self._started is None or self._started[0] != config:
-                self._started = config, twinfill.Engine(device=config.device, weights=config.weights)
+                models = Pretrained(ModelStore(config.models), download=False)  # The window asks first.
+                self._started = config, twinfill.Engine(device=config.device, weights=config.weights, models=models)
             return self._started[1]
 
     def solved(self, fill_id: int) -> SolvedFill:
@@ -154,7 +168,9 @@ class Service:
     def _inputs(self, job: FillJob) -> EngineInputs:
         references = [ReferencePhoto(shot.photo, _array(shot.exclude), shot.pins) for shot in job.references]
         guidance = Guidance(job.mirror_axis, job.direction, _array(job.target.exclude), job.families)
-        return engine_inputs(job.target.photo, references, guidance, cache=self._converted)
+        inputs = engine_inputs(job.target.photo, references, guidance, cache=self._converted)
+        pairs = zip(inputs.references, job.references, strict=True)
+        return replace(inputs, references=[replace(each, allow=_array(shot.allow)) for each, shot in pairs])
 
 
 def _array(mask: TiledMask) -> Mask | None:

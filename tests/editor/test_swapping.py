@@ -1,5 +1,4 @@
 import cv2
-import numpy as np
 
 from tests.editor.shots import CORNERS, read, write
 
@@ -19,15 +18,3 @@ def test_the_strip_shows_this_spot_in_every_reference_and_a_click_takes_it_whole
         user.click_on(card)
         assert user.result.preview.shares[user.session.view.chosen] > 0.99
         assert (user.seen((160, 80)).min() > 235) == has_spot
-
-
-def test_find_what_moved_paints_over_what_the_references_lack(user, shots):
-    user.drop(shots.target, shots.reference)
-    user.press("Ctrl+M")
-    assert "at least two references" in user.message
-    user.drop(shots.second)
-    user.press("Ctrl+M")
-    assert user.hole[shots.thing].all(), user.message
-    assert np.count_nonzero(user.hole) < 4 * np.count_nonzero(shots.thing)
-    user.press("Ctrl+Z")
-    assert not user.hole.any()

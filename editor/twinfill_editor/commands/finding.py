@@ -1,0 +1,64 @@
+"""Empty the Scene and Select All People: the engine outlines objects, and the user says which of them stay."""
+
+from functools import partial
+
+from twinfill.networks.pretrained import DETR, SAM2, ModelMissing
+from twinfill_editor.context import AppContext
+from twinfill_editor.model.tasks import Lane
+from twinfill_editor.model.view import ToolName
+from twinfill_editor.worker.found import FoundObject
+from twinfill_editor.worker.service import Service
+
+
+class Finding:
+    def __init__(self, context: AppContext) -> None:
+        self._session, self._found, self._downloads = context.session, context.found, context.downloads
+        self._retouching = context.retouching
+
+    def empty_scene(self) -> None:
+        if self._session.state.job.references:
+            self._start("Empty the Scene", people=False)
+        else:
+            message = "Add another shot of the scene, to tell what moved. Or, from this photo alone:"
+            self._session.offered.emit(message, "Select All People", self.select_people)
+
+    def select_people(self) -> None:
+        self._start("Select All People", people=True)
+
+    def _start(self, label: str, *, people: bool) -> None:
+        find = partial(self._find, label, people=people)
+        self._downloads.when_offered(lambda: self._retouching.when_done(find), DETR, SAM2)
+
+    def _find(self, label: str, *, people: bool) -> None:
+        session, job = self._session, self._session.state.job
+
+        def found(outcome: tuple[list[FoundObject], tuple[str, ...]]) -> None:
+            (objects, notes), now = outcome, session.state.job.target
+            if (now.key, now.fills) != (job.target.key, job.target.fills):
+                return
+            if not objects:
+                session.notify(
+                    "\n".join(["Nobody was found." if people else "Nothing has moved between the shots.", *notes])
+                )
+                return
+            gesture = object()
+            session.edit(label, session.state.with_job(swap=False), gesture)
+            self._found.show(objects)
+            removed = [each for each in objects if each.removed]
+            session.edit(label, session.state.with_job(hole=self._found.hole_with(removed, removed)), gesture)
+            session.use_tool(ToolName.CHOOSE)
+            kept = len(objects) - len(removed)
+            advice = f"{len(removed)} to remove, {kept} to keep. Click any to change, then press Enter."
+            session.notify("\n".join([advice, *notes]))
+
+        def failed(error: Exception) -> None:
+            if isinstance(error, ModelMissing):
+                self._downloads.offer(partial(self._find, label, people=people))
+            else:
+                session.complain(error)
+
+        if session.is_open:
+            find = session.request(Service.find_objects, session.config, job, people)
+            session.tasks.run(
+                Lane.ENGINE, "Looking for people" if people else "Finding what moved", find, found, failed
+            )

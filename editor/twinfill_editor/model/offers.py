@@ -1,0 +1,45 @@
+"""What the window offers once a hole has been matched: to take its shadow too, or to swap instead."""
+
+from PySide6.QtCore import QObject
+
+from twinfill.document.tiled_mask import TiledMask
+from twinfill_editor.model.result import ResultModel
+from twinfill_editor.model.session import Session, listen
+from twinfill_editor.model.tasks import LatestRequest
+from twinfill_editor.worker.service import Service
+
+MIN_SHADOW_SHARE = 0.03
+"""Of the hole. Less is a fringe, and not worth a question."""
+REPEATS = "The references show only the same thing again, so the fill is invented. To take it from one of them:"
+
+
+class Offers(QObject):
+    def __init__(self, session: Session, result: ResultModel) -> None:
+        super().__init__(session)
+        self._session, self._result = session, result
+        self._considered: object = None
+        self._finding: LatestRequest[TiledMask] = LatestRequest(session.tasks, self._on_found, lambda _: None)
+        listen(self._update, session.document_changed, result.changed)
+
+    def _update(self) -> None:
+        session, state, summary = self._session, self._session.state, self._result.summary
+        occasion = summary and summary.fill_id
+        # The search shares the engine with the fill, and gives way to it.
+        if summary is None or state.job.swap or (state.filling and state.fill is None) or occasion == self._considered:
+            self._finding.drop()
+        elif any(report.problem is None for report in summary.references):
+            self._finding.ask(occasion, "", session.request(Service.find_shadow, session.config, state.job))
+        elif any(report.repeats for report in summary.references):
+            self._considered = occasion
+            session.offered.emit(REPEATS, "Swap", lambda: session.edit("Swap Mode", session.state.with_job(swap=True)))
+
+    def _on_found(self, occasion: object, shadow: TiledMask) -> None:
+        session, self._considered = self._session, occasion
+
+        def add() -> None:
+            session.edit("Add Shadow", session.state.with_job(hole=session.state.job.hole | shadow))
+
+        if shadow.area > MIN_SHADOW_SHARE * session.state.job.hole.area:
+            session.offered.emit(
+                "What you painted seems to leave a shadow or a reflection behind.", "Remove That Too", add
+            )
