@@ -127,6 +127,11 @@ def test_a_cut_or_a_flipped_bit_is_one_line_or_does_no_harm(tmp_path_factory, pl
         assert_is_the_work(state)
 
 
+def test_a_version_1_file_is_saved_again_whole(tmp_path):
+    save_project(load_project(VERSION_1), tmp_path / "newer.twinfill")
+    assert_is_the_work(load_project(tmp_path / "newer.twinfill"))
+
+
 def test_a_missing_file_and_a_folder_are_named(tmp_path):
     for path in (tmp_path / "gone.twinfill", tmp_path):
         with pytest.raises(InputError, match=f"^{path.name}: cannot be read"):

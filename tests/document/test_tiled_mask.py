@@ -27,6 +27,7 @@ def test_a_stencil_behaves_as_the_whole_mask_would(size, seed, growth):
     assert mask.box == Box.around(one)
     assert mask | TiledMask.of(other) == TiledMask.of(one | other)
     assert mask - TiledMask.of(other) == TiledMask.of(one & ~other)
+    assert mask & TiledMask.of(other) == TiledMask.of(one & other) and mask.area == one.sum()
     assert mask.inverted() == TiledMask.of(~one)
     assert mask.dilated(growth) == TiledMask.of(grow_mask(one, growth))
 

@@ -42,6 +42,15 @@ def filled(state, box, colour):
     return state.with_fill(cut_fill(photo, state.job.hole, 0, [tile]))
 
 
+def with_layers(*boxes):
+    state = State.of(Shot.of(photo_of(ramp(), "ramp.png")), [Shot.of(photo_of(ramp(), f"{n}.png")) for n in "ab"])
+    for number, box in enumerate(boxes, 1):
+        state = filled(state, box, number)
+        steering = TiledSteering(frozenset({"ref1", "ref2-smooth"}), f"ref2-plane{number}")
+        state = state.with_steering(steering).with_fill(state.fill).applied()
+    return state
+
+
 def make_work():
     state = State.of(Shot.of(photo_of(ramp(channels=4), "café.png")), [Shot.of(photo_of(ramp((50, 60)), "other.png"))])
     state = filled(state, APPLIED, (9, 8, 7)).applied()

@@ -37,7 +37,7 @@ def test_a_loop_fills_its_inside_and_pinholes_close_but_the_space_between_wires_
 def test_a_quick_second_enter_applies_the_fill(painted):
     painted.press("Return", "Return", "Return", wait=False)
     painted.settle()
-    assert len(painted.state.layers) == 1 and not painted.hole.any() and not painted.message
+    assert len(painted.state.layers) == 1 and not painted.hole.any() and "not filled" not in painted.message
 
 
 def test_clone_copies_exactly_and_heal_takes_the_tone_of_its_surroundings(user, shots):

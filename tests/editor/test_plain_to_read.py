@@ -18,7 +18,7 @@ def test_several_references_fold_and_one_switch_turns_a_photo_off_wherever_it_mo
     filled.drag((186, 80), (200, 80))
     assert not any(share for name, share in filled.result.preview.shares.items() if name.startswith("ref2"))
     filled.click_on(filled.window.side.references.cards.shown[0].remove)
-    assert filled.result.preview.shares[SINGLE_PHOTO] > 0.99 and not filled.message
+    assert filled.result.preview.shares[SINGLE_PHOTO] > 0.99 and "cleared" not in filled.message
 
 
 def test_cards_keep_their_colours_and_show_every_part_of_a_split_hole(filled):

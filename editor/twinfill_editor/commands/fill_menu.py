@@ -2,8 +2,10 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
+from twinfill.cli.hardware import unused_gpu_hint
 from twinfill.document.steering import TiledSteering
 from twinfill.inputs import Family
 from twinfill.networks.pretrained import DINOV2
@@ -67,6 +69,14 @@ def fill_fill_menu(menu: QMenu, context: AppContext) -> None:
         present = partial(session.has_device, device)
         context.actions.add_choice(
             devices, title, device, session.use_device, lambda: session.config.device, enabled=present
+        )
+    devices.aboutToShow.connect(partial(_add_gpu_hint, devices, context), Qt.ConnectionType.SingleShotConnection)
+
+
+def _add_gpu_hint(menu: QMenu, context: AppContext) -> None:
+    if advice := unused_gpu_hint():
+        menu.addAction(
+            "Use Your NVIDIA GPU…", partial(context.dialogs.ask, "Your GPU Is Not Used", advice, cancel="Close")
         )
 
 

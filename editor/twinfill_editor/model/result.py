@@ -13,6 +13,7 @@ from twinfill.document.state import State
 from twinfill.document.steering import TiledSteering
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.errors import InputError
+from twinfill.networks.pretrained import MODELS
 from twinfill_editor.model.clips import ClipFrames
 from twinfill_editor.model.session import Session, listen
 from twinfill_editor.model.tasks import LatestRequest, Task, describe
@@ -61,6 +62,8 @@ class ResultModel(QObject):
         self._solved: SolvedJob | None = None
         self._basis: SolvedJob | None = None
         self._pictures = FillPictures()
+        self._told: set[str] = set()
+        """A missing model is mentioned once, and not at every fill."""
         self._waiting: list[tuple[TiledMask, Callable[[], object]]] = []
 
         tasks = session.tasks
@@ -289,8 +292,9 @@ class ResultModel(QObject):
     def _on_previewed(self, steered: SteeredFill, preview: Preview) -> None:
         session, first = self._session, self.preview is None
         self._pictures = self._current._replace(newest=preview, preview=preview, previewed=steered)
-        if first and self.summary and self.summary.notes:
-            session.notify("\n".join(self.summary.notes))
+        if first and self.summary and (notes := [note for note in self.summary.notes if note not in self._told]):
+            self._told |= {note for note in notes if any(spec.title in note for spec in MODELS)}
+            session.notify("\n".join(notes))
         if session.view.chosen not in preview.shares:
             session.set_view(chosen=max(preview.shares, key=preview.shares.__getitem__))
         self._publish()

@@ -32,6 +32,8 @@ class ChooseTool(Tool):
             self._found.toggle(found)
 
     def draw_marks(self, canvas: CanvasPainter, reference: int | None) -> None:
-        for each in self._found.objects if reference is None else ():
+        # Over a fill only the object under the pointer is outlined, so that the result can be judged.
+        shown = [each for each in self._found.objects if each is self._hovered or not self._session.state.filling]
+        for each in shown if reference is None else ():
             colour = HoleLayer.colour if each in self._found.taken else KEPT
             canvas.mask(each.outline, HOVERED if each is self._hovered else colour, tinted=False)
