@@ -7,11 +7,12 @@ from twinfill.imaging.filters import dilate, distance_to, gaussian_blur
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.sampling import sample
+from twinfill.objects.candidate import Candidate
 from twinfill.objects.colours import ColourDensity
 from twinfill.objects.kinds import kind_of
 from twinfill.objects.recognition import Recogniser
 from twinfill.objects.regions import Region, connected_to, cut_out, opened, regions, solid, union
-from twinfill.objects.stack import VISIBLE, AlignedShot, Stack
+from twinfill.objects.stack import VISIBLE, Stack
 from twinfill.objects.subject import Likeness, View, box_through, closeup, thickness
 from twinfill.objects.suspicion import FOREIGN, LIKE_SUBJECT, Signs
 from twinfill.reports import ObjectKind
@@ -38,14 +39,19 @@ def sight_subject(stack: Stack, signs: Signs, likeness: Likeness) -> Mask:
     return union([each for each in regions(seen) if not _belongs(each, stack, signs)], seen.shape)
 
 
+def sight_strangers(signs: Signs, likeness: Likeness) -> Mask:
+    """Those who reach into the hole from outside it, where the target shows that they do not belong."""
+    return connected_to(signs.crossing & (likeness.stranger > SURE), likeness.stranger > POSSIBLE)
+
+
 def may_hide_person(stack: Stack, likeness: Likeness, unexplained: Mask) -> bool:
     return np.count_nonzero(unexplained & (likeness.novelty > NOVEL)) > MIN_NOVEL_SHARE * np.count_nonzero(stack.hole)
 
 
-def detect_passers_by(shot: AlignedShot, view: View, recogniser: Recogniser) -> tuple[Frame, np.ndarray, list[Box]]:
+def detect_passers_by(shot: Candidate, view: View, recogniser: Recogniser) -> tuple[Frame, np.ndarray, list[Box]]:
     """A crop of the reference, its picture, and the boxes of the people and animals in it."""
-    photo = shot.pair.reference.image
-    box = box_through(shot.homography, view.box, Box.of(photo))
+    photo = shot.photo
+    box = box_through(shot.to_photo, view.box, Box.of(photo))
     picture = closeup(photo, box, PERSON_SIDE**2)
     found = recogniser.detections(picture, PERSON_SIDE)
     alive = [each for each in found if kind_of(each.label) in (ObjectKind.PERSON, ObjectKind.ANIMAL)]
@@ -53,11 +59,11 @@ def detect_passers_by(shot: AlignedShot, view: View, recogniser: Recogniser) -> 
 
 
 def sight_passers_by(
-    stack: Stack, shot: AlignedShot, signs: Signs, view: View, unexplained: Mask, recogniser: Recogniser
+    stack: Stack, shot: Candidate, signs: Signs, view: View, unexplained: Mask, recogniser: Recogniser
 ) -> Mask:
     """People and animals who stand in the hole. A vehicle there may well be parked, and is left."""
     crop, picture, boxes = detect_passers_by(shot, view, recogniser)
-    places, found = transform_points(crop.from_photo, shot.to_reference()), np.zeros_like(stack.hole)
+    places, found = transform_points(crop.from_photo, shot.places), np.zeros_like(stack.hole)
     boxes = [box for box in boxes if (_inside(places, box) & unexplained).any()]
     for outline in recogniser.outlines(picture, boxes, OUTLINE_SIDE):
         seen = (sample(outline.view(np.uint8), places) > 0) & _inside(places, Box.of(picture))
@@ -66,7 +72,7 @@ def sight_passers_by(
     return found
 
 
-def sight_crossers(stack: Stack, shot: AlignedShot, signs: Signs) -> Mask:
+def sight_crossers(stack: Stack, shot: Candidate, signs: Signs) -> Mask:
     """The outer parts of things that cross the rim, in colours that the scene lacks."""
     around = ~stack.hole & shot.layer.valid
     if not shot.is_flat or not around.any() or np.mean(signs.difference[around] < VISIBLE) < MIN_SETTLED:
@@ -76,7 +82,7 @@ def sight_crossers(stack: Stack, shot: AlignedShot, signs: Signs) -> Mask:
     return union([each for each in regions(touching, 30) if each.values(odd).mean() > 0.4], around.shape)
 
 
-def complete_outline(stack: Stack, shot: AlignedShot, signs: Signs, belief: np.ndarray, crossers: Mask) -> Mask:
+def complete_outline(stack: Stack, shot: Candidate, signs: Signs, belief: np.ndarray, crossers: Mask) -> Mask:
     """Follow what the models saw, with a `belief` from 0 to 1, out to its edges, and on through its shadow.
 
     Outside the hole the target shows where the thing and its shadow end. Their colours there trace them inside.

@@ -7,18 +7,18 @@ import numpy as np
 from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.threads import parallel_map, run_concurrently
-from twinfill.networks.pretrained import DETR, DINOV2
-from twinfill.objects import blockers
+from twinfill.imaging.threads import parallel_map
+from twinfill.objects.candidate import Candidate
 from twinfill.objects.colours import ColourDensity
 from twinfill.objects.cues import shows_again
+from twinfill.objects.examining import Sighting, confirm_in_plate, examine, prepare
 from twinfill.objects.plate import FOREIGN_COST, Plate, compose_plate, count_votes, solve_plate
 from twinfill.objects.recognition import Recogniser
 from twinfill.objects.regions import Region, connected_to, grown, opened, regions, solid, union
 from twinfill.objects.repeats import find_repeats
 from twinfill.objects.stack import VISIBLE, AlignedShot, Layer, Stack
-from twinfill.objects.subject import describe, fit_probe, look_for_subject, plan_view, thickness
-from twinfill.objects.suspicion import Signs, learn_palette, read_signs, suspect_holes
+from twinfill.objects.subject import View, plan_view, thickness
+from twinfill.objects.suspicion import LIKE_SUBJECT, Signs, learn_palette, read_signs, suspect_holes
 from twinfill.progress import CancelToken
 
 PIXELS = (40_000, 250_000)
@@ -27,7 +27,8 @@ HOLE_THICKNESS = 30
 CONTEXT = 0.45
 """How far the frame reaches around the holes, as a part of their size."""
 MAX_EXAMINED = 4
-"""References that the models look at. Each costs up to a second."""
+"""References that the models look at. Each costs up to a second, and most fills need none."""
+FEW_SHOTS = 3
 MIN_WITNESSES = 2
 SUBJECT_COST, REPEAT_COST = 0.5, 1.0
 """For having the subject's colours, and for showing it just as the target does. Being outvoted by all costs 1."""
@@ -55,89 +56,92 @@ def frame_around(hole: Mask) -> Frame:
 
 
 def find_blocked(target: Image, stack: Stack, recogniser: Recogniser, token: CancelToken) -> list[Blocked]:
-    """For each shot. The shots vote on a clean plate, and the models look only at those that it takes on trust."""
+    """For each shot. They vote on a clean plate; those that it takes on trust are examined, and they vote again."""
     palette = learn_palette(stack)
-    signs = parallel_map(lambda shot: read_signs(stack, palette, shot), stack.shots)
+    signs = parallel_map(lambda shot: read_signs(stack, palette, shot.layer, is_flat=shot.is_flat), stack.shots)
     repeats = parallel_map(lambda shot: find_repeats(stack.target, shot.layer, stack.hole), stack.shots)
     found = [Blocked(grown(each, MARGIN), each) for each in repeats]
-    examined: set[int] = set()
-    while True:
-        token.check()
-        plate, witnessed = _vote(stack, signs, found)
-        suspects = {
-            index: suspect_holes(stack.hole, signs[index], _taken(plate, stack, index) & ~each.occluders, witnessed)
-            for index, each in enumerate(found)
-            if index not in examined
-        }
-        worst = sorted((index for index in suspects if suspects[index].any()), key=lambda i: -suspects[i].sum())
-        if not (chosen := worst[: min(2, MAX_EXAMINED - len(examined))]):
-            break
-        holes = np.any([suspects[index] for index in chosen], axis=0)
-        for index, seen in zip(chosen, _examine(target, stack, chosen, signs, holes, recogniser), strict=True):
-            found = _spread(stack, found, index, seen, examined | set(chosen))
-        examined.update(chosen)
+    plate, support = _vote(stack, signs, found)
+    suspects = _suspects(signs, plate, support, stack.hole)
+    if suspects:
+        holes = np.any(list(suspects.values()), axis=0)
+        view, examined = plan_view(holes), set[int]()
+        if len(stack.shots) > FEW_SHOTS:
+            holes &= confirm_in_plate(target, stack, plate, palette, view, recogniser)
+        while chosen := _choose(_suspects(signs, plate, support, holes), examined):
+            token.check()
+            examined.update(chosen)
+            for index, seen in _examine(target, stack, signs, chosen, view, recogniser).items():
+                found = _with_sighting(stack, found, index, seen, signs[index], support[index + 1], examined)
+            plate, support = _vote(stack, signs, found)
     strays = parallel_map(lambda shot: _strays(stack, shot, plate), stack.shots)
     return [Blocked(each.occluders | stray, each.subject) for each, stray in zip(found, strays, strict=True)]
 
 
-def _vote(stack: Stack, signs: list[Signs], found: list[Blocked]) -> tuple[Plate, Mask]:
-    """The plate, and where enough other shots show the same."""
+def _vote(stack: Stack, signs: list[Signs], found: list[Blocked]) -> tuple[Plate, np.ndarray]:
+    """The plate, and for each of its layers how many others show the same."""
     layers = [stack.target, *(shot.layer for shot in stack.shots)]
     allowed = [~stack.hole, *(layer.valid & ~each.occluders for layer, each in zip(layers[1:], found, strict=True))]
     useful = [index for index, where in enumerate(allowed) if (where & stack.hole).any()]
     if len(useful) < 2:
         source = np.sum([index * (allowed[index] & stack.hole) for index in useful] or [0 * stack.hole], axis=0)
-        return compose_plate(layers, source), np.zeros_like(stack.hole)
+        return compose_plate(layers, source), np.zeros((len(layers), *source.shape), np.uint8)
     votes = count_votes(layers, allowed)
+    contested = stack.hole | (
+        dilate(opened(votes.dissent[0] > 0, 3), 3) & dilate(stack.hole, round(2 * thickness(stack.hole)))
+    )
     costs = votes.dissent
     costs[0] -= TARGET_BONUS
     for cost, each in zip(costs[1:], signs, strict=True):
         cost += FOREIGN_COST * each.foreign + SUBJECT_COST * each.like_subject + REPEAT_COST * each.repeated
-    reach = max(round(thickness(stack.hole) / 2), 4)
-    plate = solve_plate(layers, costs, allowed, grown(stack.hole, reach))
-    return plate, np.take_along_axis(votes.support, plate.source[None], 0)[0] >= MIN_WITNESSES
+    return solve_plate(layers, costs, allowed, contested), votes.support
 
 
-def _taken(plate: Plate, stack: Stack, index: int) -> Mask:
-    return (plate.source == index + 1) & stack.hole
+def _suspects(signs: list[Signs], plate: Plate, support: np.ndarray, holes: Mask) -> dict[int, Mask]:
+    """By shot, the holes in which the plate takes something doubtful from it."""
+    suspects = {
+        index: suspect_holes(holes, own, used, support[index + 1] >= MIN_WITNESSES)
+        for index, own in enumerate(signs)
+        if (used := (plate.source == index + 1) & holes).any()
+    }
+    return {index: where for index, where in suspects.items() if where.any()}
+
+
+def _choose(suspects: dict[int, Mask], examined: set[int]) -> list[int]:
+    """Two at a time, which keeps two cores busy."""
+    worst = sorted(suspects.keys() - examined, key=lambda index: (-np.count_nonzero(suspects[index]), index))
+    return worst[: min(2, MAX_EXAMINED - len(examined))]
 
 
 def _examine(
-    target: Image, stack: Stack, chosen: list[int], signs: list[Signs], holes: Mask, recogniser: Recogniser
+    target: Image, stack: Stack, signs: list[Signs], chosen: list[int], view: View, recogniser: Recogniser
+) -> dict[int, Sighting]:
+    candidates = {index: Candidate.of_shot(stack.shots[index]) for index in chosen}
+    probe = prepare(target, stack, view, list(candidates.values()), recogniser)
+    sightings = parallel_map(lambda index: examine(stack, candidates[index], signs[index], probe, recogniser), chosen)
+    return dict(zip(chosen, sightings, strict=True))
+
+
+def _with_sighting(
+    stack: Stack,
+    found: list[Blocked],
+    index: int,
+    seen: Sighting,
+    signs: Signs,
+    support: np.ndarray,
+    examined: set[int],
 ) -> list[Blocked]:
-    view, probe = plan_view(holes), None
-    if recogniser.has(DINOV2):
-        shots = [stack.shots[index] for index in chosen]
-        probe, *_ = run_concurrently(
-            lambda: fit_probe(target, stack, view, recogniser),
-            *(lambda s=s: describe(s.pair.reference.image, s.homography, view, recogniser) for s in shots),
-        )
-
-    def examine(index: int) -> Blocked:
-        shot, own = stack.shots[index], signs[index]
-        subject, belief = np.zeros_like(holes), np.zeros(holes.shape, np.float32)
-        if probe is not None:
-            likeness = look_for_subject(probe, shot, recogniser)
-            subject = blockers.sight_subject(stack, own, likeness)
-            belief = likeness.subject * subject
-            unexplained = holes & ~grown(subject, 2 * MARGIN)
-            if blockers.may_hide_person(stack, likeness, unexplained) and recogniser.has(DETR):
-                belief[blockers.sight_passers_by(stack, shot, own, view, unexplained, recogniser)] = 1
-        crossers = blockers.sight_crossers(stack, shot, own)
-        return Blocked(grown(blockers.complete_outline(stack, shot, own, belief, crossers), MARGIN), subject)
-
-    return parallel_map(examine, chosen)
-
-
-def _spread(stack: Stack, found: list[Blocked], index: int, seen: Blocked, examined: set[int]) -> list[Blocked]:
-    """Add what was `seen` in one shot to it, and to the unexamined shots that show the same there."""
-    core, spread = ~grown(~seen.occluders, 3 * MARGIN), []
+    """Add what was seen in one shot to it, and its sure part to the unexamined shots that show the same there."""
+    # A patch is coarse. The ground between people, which another shot shows too, is not theirs.
+    ground = (support > 0) & (signs.like_subject < LIKE_SUBJECT / 2) & ~signs.repeated & (signs.difference >= VISIBLE)
+    ground = opened(ground & (~seen.sure | (support >= MIN_WITNESSES)), 3)
+    own, sure, updated = grown(seen.blockers, MARGIN) & ~ground, seen.sure & ~ground, []
     for other, (shot, each) in enumerate(zip(stack.shots, found, strict=True)):
-        added = seen.occluders if other == index else np.zeros_like(core)
-        if other not in examined and core.any():
-            added = grown(opened(core & (shot.layer.difference(stack.shots[index].layer) < VISIBLE), 5), MARGIN)
-        spread.append(Blocked(each.occluders | added, each.subject | (added & seen.subject)))
-    return spread
+        added = own if other == index else np.zeros_like(own)
+        if other not in examined and sure.any():
+            added = grown(opened(sure & (shot.layer.difference(stack.shots[index].layer) < VISIBLE), 5), MARGIN)
+        updated.append(Blocked(each.occluders | added, each.subject | (added & seen.subject)))
+    return updated
 
 
 def _is_shifted(thing: Region, own: Layer, plate: Layer) -> bool:

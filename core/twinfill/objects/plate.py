@@ -72,7 +72,7 @@ def solve_plate(layers: list[Layer], costs: np.ndarray, allowed: list[Mask], con
     nodes = dilate(free, 1)
     source = np.zeros(free.shape, np.uint8)
     if nodes.any():
-        barred = np.stack([resize(each.astype(np.float32), size)[nodes] < 0.5 for each in allowed])
+        barred = np.stack([resize(each.astype(np.float32), size)[nodes] < 0.99 for each in allowed])
         barred[1:, ~free[nodes]] = True
         barred[0, barred.all(0)] = False
         data = np.where(barred, np.float32(FORBIDDEN), np.stack([resize(each, size)[nodes] for each in costs]))

@@ -11,9 +11,11 @@ from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Homography, pixel_grid, transform_points
 from twinfill.imaging.regression import ridge_regression
 from twinfill.imaging.sampling import sample
+from twinfill.objects.candidate import Candidate
 from twinfill.objects.recognition import Recogniser
 from twinfill.objects.regions import regions
-from twinfill.objects.stack import AlignedShot, Stack
+from twinfill.objects.stack import VISIBLE, Stack
+from twinfill.objects.suspicion import Signs
 from twinfill.objects.tones import to_levels
 
 PATCH_COUNTS = (200, 300, 450, 700, 1000)
@@ -24,7 +26,10 @@ CONTEXT = 0.35
 """How far around the hole the scene is looked at, as a part of the hole's size."""
 MIN_NOVELTY = 0.6
 """Of the most novel patches in the hole. Patches that are more like the scene are scenery in a loose hole."""
-MIN_SCENE = 8
+MIN_SCENE, MIN_CROSSING = 8, 2
+"""Patches that a probe needs."""
+MIN_STRANGE = 0.3
+"""The novelty of a stranger. Ground that is only bare in this shot, and stood on in the target, has less."""
 CORE_DEPTH = 0.45
 """Of a hole's greatest depth. Deeper allows for looser strokes, but learns less of the subject."""
 RIDGE = 3.0
@@ -58,6 +63,8 @@ class Likeness:
     """About 1 on the subject and its kind, and 0 on the scene."""
     core: np.ndarray
     """The same, learnt only from the middle of each hole, which holds no scenery however loosely it was painted."""
+    stranger: np.ndarray
+    """The same for whatever stands outside the hole in this shot, but not in the target."""
     novelty: np.ndarray
     """One less the cosine to the nearest patch of the scene."""
 
@@ -104,12 +111,27 @@ def _separate(inside: np.ndarray, scene: np.ndarray) -> np.ndarray:
     return weights / max(float(np.mean((subject - centre) @ weights)), 0.3)
 
 
-def look_for_subject(probe: SubjectProbe, shot: AlignedShot, recogniser: Recogniser) -> Likeness:
-    grid, features = describe(shot.pair.reference.image, shot.homography, probe.view, recogniser)
-    places, inside = transform_points(grid.from_photo, shot.to_reference()), np.zeros(shot.layer.valid.shape, bool)
-    inside[probe.view.box.slices] = True
-    maps = *cv2.split(features @ probe.weights + probe.bias), _novelty(features, probe.scene)
-    return Likeness(*(sample(each, places) * (inside & shot.layer.valid) for each in maps))
+def look_for_subject(
+    probe: SubjectProbe, stack: Stack, candidate: Candidate, signs: Signs, recogniser: Recogniser
+) -> Likeness:
+    grid, features = describe(candidate.photo, candidate.to_photo, probe.view, recogniser)
+    places, inside = transform_points(grid.from_photo, candidate.places), np.zeros_like(stack.hole)
+    inside[probe.view.box.slices] = candidate.layer.valid[probe.view.box.slices]
+    cells = np.ravel_multi_index(np.round(places[inside]).astype(int).T[::-1], grid.shape, mode="clip")
+    counts = np.bincount(cells, minlength=grid.size[0] * grid.size[1]).reshape(grid.shape)
+
+    def share(mask: Mask) -> np.ndarray:
+        return np.bincount(cells, mask[inside], counts.size).reshape(grid.shape) / np.maximum(counts, 1)
+
+    # Where the two shots agree outside the hole is surely scene: it holds none of the target's other people.
+    settled = features[share(~stack.hole & (signs.difference < VISIBLE)) > 0.9]
+    scene = settled if signs.is_flat and len(settled) >= MIN_SCENE else probe.scene
+    novelty, stranger = _novelty(features, scene), np.zeros(grid.shape, np.float32)
+    crossing = features[(share(signs.crossing) > 0.4) & (novelty > MIN_STRANGE)]
+    if scene is settled and len(crossing) >= MIN_CROSSING:
+        stranger = ((features - scene.mean(0)) @ _separate(crossing, scene)).astype(np.float32)
+    maps = *cv2.split(features @ probe.weights + probe.bias), stranger, novelty
+    return Likeness(*(sample(each, places) * inside for each in maps))
 
 
 def describe(photo: Image, to_photo: Homography, view: View, recogniser: Recogniser) -> tuple[Frame, np.ndarray]:

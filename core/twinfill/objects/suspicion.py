@@ -8,12 +8,14 @@ from twinfill.imaging.boxes import Mask
 from twinfill.imaging.filters import dilate, gaussian_blur
 from twinfill.objects.colours import ColourDensity
 from twinfill.objects.regions import opened, regions, union
-from twinfill.objects.stack import VISIBLE, AlignedShot, Stack
+from twinfill.objects.stack import VISIBLE, Layer, Stack
 
 COLOUR_CELLS = 4
 LIKE_SUBJECT = 0.4
 FOREIGN = 0.6
 MAX_LOG_RATIO = 2.5
+MIN_SETTLED = 0.4
+"""The scene's colours are learnt where all shots agree, which leaves out the crowd, if that is this much of it."""
 RIM_WIDTH = 4
 MIN_SUSPECT = 0.018
 """The part of a hole that must look wrong for the models to be asked. Lower misses less, and asks more often."""
@@ -49,25 +51,32 @@ class Signs:
 
 
 def learn_palette(stack: Stack) -> Palette:
-    image = stack.target.image
-    subject, scene = (ColourDensity.of(image, where, COLOUR_CELLS) for where in (stack.hole, ~stack.hole))
+    image, outside = stack.target.image, ~stack.hole
+    changes = [
+        (stack.target.difference(shot.layer) > VISIBLE) & shot.layer.valid for shot in stack.shots if shot.is_flat
+    ]
+    settled = outside & ~opened(np.any([stack.hole, *changes], axis=0), 3)
+    is_enough = np.count_nonzero(settled) > MIN_SETTLED * np.count_nonzero(outside)
+    subject, scene = (
+        ColourDensity.of(image, where, COLOUR_CELLS) for where in (stack.hole, settled if is_enough else outside)
+    )
     return Palette(subject, scene, _likeness(subject, scene, image))
 
 
-def read_signs(stack: Stack, palette: Palette, shot: AlignedShot) -> Signs:
-    image, valid = shot.layer.image, shot.layer.valid
+def read_signs(stack: Stack, palette: Palette, layer: Layer, *, is_flat: bool) -> Signs:
+    image, valid = layer.image, layer.valid
     like_subject = _likeness(palette.subject, palette.scene, image)
     foreign = gaussian_blur(palette.scene.foreignness(image), 1.5)
-    difference = stack.target.difference(shot.layer) * valid
+    difference = stack.target.difference(layer) * valid
     repeated = opened(stack.hole & valid & (difference < VISIBLE) & (palette.own > LIKE_SUBJECT), 3)
     crossing = opened((difference > 1.8 * VISIBLE) & ~stack.hole, 3)
-    if not shot.is_flat:
+    if not is_flat:
         crossing &= (like_subject > LIKE_SUBJECT / 2) | (foreign > FOREIGN)
-    return Signs(like_subject, foreign, shot.is_flat, difference, repeated, crossing)
+    return Signs(like_subject, foreign, is_flat, difference, repeated, crossing)
 
 
 def suspect_holes(hole: Mask, signs: Signs, used: Mask, witnessed: Mask) -> Mask:
-    """The holes in which a shot is worth a closer look. It is `used` in the plate, and others agree if `witnessed`."""
+    """The holes in which a shot is worth a closer look, where it is `used`. Others agree where `witnessed`."""
     odd = opened((signs.like_subject > LIKE_SUBJECT) | (signs.foreign > FOREIGN), 3)
     suspect, alone = used & (signs.repeated | (odd & ~witnessed)), used & ~witnessed
     rim, crossed = hole & dilate(~hole, RIM_WIDTH), dilate(signs.crossing, RIM_WIDTH) & alone

@@ -1,0 +1,74 @@
+"""The closer look, by the pretrained models, at a shot that the cheap test suspects."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from twinfill.imaging.boxes import Image, Mask
+from twinfill.imaging.membrane import membrane
+from twinfill.imaging.threads import run_concurrently
+from twinfill.networks.pretrained import DETR, DINOV2
+from twinfill.objects import blockers
+from twinfill.objects.candidate import Candidate
+from twinfill.objects.plate import Plate
+from twinfill.objects.recognition import Recogniser
+from twinfill.objects.regions import grown, regions, union
+from twinfill.objects.stack import Stack
+from twinfill.objects.subject import SubjectProbe, View, describe, fit_probe, look_for_subject
+from twinfill.objects.suspicion import Palette, Signs, read_signs
+
+HINT = 0.6
+"""A score in the plate that gets its shots looked at. Lower than `blockers.SURE`, since a plate holds only pieces."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """Masks over the stack's frame."""
+
+    blockers: Mask
+    subject: Mask
+    """Those among them that are the painted subject again, or of its kind."""
+    sure: Mask
+
+
+def prepare(
+    target: Image, stack: Stack, view: View, candidates: list[Candidate], recogniser: Recogniser
+) -> SubjectProbe | None:
+    """The subject's probe, if it can be had. The candidates' features are worked out beside it."""
+    if not recogniser.has(DINOV2):
+        return None
+    described = (lambda each=each: describe(each.photo, each.to_photo, view, recogniser) for each in candidates)
+    return run_concurrently(lambda: fit_probe(target, stack, view, recogniser), *described)[0]
+
+
+def confirm_in_plate(
+    target: Image, stack: Stack, plate: Plate, palette: Palette, view: View, recogniser: Recogniser
+) -> Mask:
+    """The holes in which the plate may still hold someone. One look at it saves looking at each of many shots."""
+    # Where no shot may be used the plate still has the subject, whom the models must not see there.
+    void = stack.hole & (plate.source == 0)
+    image = membrane(plate.layer.image.astype(np.float32), ~void, sweeps=1).round().astype(np.uint8)
+    candidate = Candidate.of_plate(replace(plate.layer, image=image, valid=~void))
+    if (probe := prepare(target, stack, view, [candidate], recogniser)) is None:
+        return stack.hole
+    signs = read_signs(stack, palette, candidate.layer, is_flat=False)
+    likeness = look_for_subject(probe, stack, candidate, signs, recogniser)
+    hinted = (likeness.subject > HINT) | (likeness.novelty > blockers.NOVEL)
+    return union([each for each in regions(stack.hole) if each.values(hinted).any()], void.shape)
+
+
+def examine(
+    stack: Stack, candidate: Candidate, signs: Signs, probe: SubjectProbe | None, recogniser: Recogniser
+) -> Sighting:
+    subject, belief = np.zeros_like(stack.hole), np.zeros(stack.hole.shape, np.float32)
+    if probe is not None:
+        likeness = look_for_subject(probe, stack, candidate, signs, recogniser)
+        subject, strangers = blockers.sight_subject(stack, signs, likeness), blockers.sight_strangers(signs, likeness)
+        belief = np.maximum(likeness.subject * subject, likeness.stranger * strangers)
+        unexplained = stack.hole & ~grown(subject | strangers, 4)
+        if blockers.may_hide_person(stack, likeness, unexplained) and recogniser.has(DETR):
+            belief[blockers.sight_passers_by(stack, candidate, signs, probe.view, unexplained, recogniser)] = 1
+    crossers = blockers.sight_crossers(stack, candidate, signs)
+    return Sighting(
+        blockers.complete_outline(stack, candidate, signs, belief, crossers), subject, belief > blockers.SURE
+    )
