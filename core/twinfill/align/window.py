@@ -18,11 +18,13 @@ MAX_STEP = 2.5
 """A window takes more than the fewest pixels only to keep each within this many of the photo's."""
 CLOSE_PIXELS = 48_000
 """What fusion looks at. More places seams more finely, and makes every switch of a proposal slower."""
-MAX_WINDOWS = 6
+MAX_WINDOWS = 24
 """Each costs an alignment. Past this count holes share windows, and are aligned more coarsely."""
 GROUPING_PIXELS = 40_000
 GROUPING_GAP = 0.03
 """Holes nearer than twice this part of the photo's length share a window."""
+MAX_SHARED = 0.1
+"""Unless it would span more than this part of the photo: a crowd in one window would be weighed too coarsely."""
 HOLE_POINTS = 300
 
 
@@ -85,16 +87,20 @@ def group_holes(hole: Mask) -> list[Box]:
     scale = np.tile(np.divide(whole.size, frame.size), 2)
     corners = np.c_[stats[:, :2], stats[:, :2] + stats[:, 2:]] * scale + np.tile(whole[:2], 2)
     boxes = [Box(*map(round, corner)).grown(1).clipped(whole) for corner in corners]
-    gap = GROUPING_GAP * max(hole.shape)
-    while len(boxes := _merge_near(boxes, int(gap) + 4)) > MAX_WINDOWS:
-        gap *= 1.5
+    gap, most = GROUPING_GAP * max(hole.shape), MAX_SHARED * hole.size
+    while len(boxes := _merge_near(boxes, int(gap) + 4, most)) > MAX_WINDOWS:
+        gap, most = 1.5 * gap, 1.5 * most
     return [Box.around(hole[box.slices]).shifted(*box[:2]) for box in boxes]
 
 
-def _merge_near(boxes: list[Box], gap: int) -> list[Box]:
+def _merge_near(boxes: list[Box], gap: int, most: float) -> list[Box]:
+    def belong_together(first: Box, second: Box) -> bool:
+        reach = gap if first.joined(second).area <= most else 4
+        return first.grown(reach).clipped(second.grown(reach)).area > 0
+
     apart: list[Box] = []
     for box in boxes:
-        while near := [other for other in apart if other.grown(gap).clipped(box.grown(gap)).area]:
+        while near := [other for other in apart if belong_together(other, box)]:
             apart.remove(near[0])
             box = box.joined(near[0])
         apart.append(box)

@@ -29,6 +29,9 @@ CONTEXT = 0.45
 MAX_EXAMINED = 4
 """References that the models look at. Each costs up to a second, and most fills need none."""
 FEW_SHOTS = 3
+"""With more, the models look at the plate first."""
+PLATE_PATCHES, CROWD_PATCHES = 450, 300
+"""The more shots there are, the more the vote can be trusted, and the less closely each needs to be looked at."""
 MIN_WITNESSES = 2
 SUBJECT_COST, REPEAT_COST = 0.5, 1.0
 """For having the subject's colours, and for showing it just as the target does. Being outvoted by all costs 1."""
@@ -67,7 +70,10 @@ def find_blocked(target: Image, stack: Stack, recogniser: Recogniser, token: Can
         holes = np.any(list(suspects.values()), axis=0)
         view, examined = plan_view(holes), set[int]()
         if len(stack.shots) > FEW_SHOTS:
-            holes &= confirm_in_plate(target, stack, plate, palette, view, recogniser)
+            holes &= confirm_in_plate(target, stack, plate, palette, view.at_most(PLATE_PATCHES), recogniser)
+            view = plan_view(holes).at_most(CROWD_PATCHES) if holes.any() else view
+        elif len(stack.shots) > 1:
+            view = view.at_most(PLATE_PATCHES)
         while chosen := _choose(_suspects(signs, plate, support, holes), examined):
             token.check()
             examined.update(chosen)
@@ -134,8 +140,8 @@ def _with_sighting(
     """Add what was seen in one shot to it, and its sure part to the unexamined shots that show the same there."""
     # A patch is coarse. The ground between people, which another shot shows too, is not theirs.
     ground = (support > 0) & (signs.like_subject < LIKE_SUBJECT / 2) & ~signs.repeated & (signs.difference >= VISIBLE)
-    ground = opened(ground & (~seen.sure | (support >= MIN_WITNESSES)), 3)
-    own, sure, updated = grown(seen.blockers, MARGIN) & ~ground, seen.sure & ~ground, []
+    ground = opened(ground & (~seen.sure | (support > MIN_WITNESSES)), 4)
+    own, sure, updated = solid(grown(seen.blockers, MARGIN) & ~ground, 2, 0), seen.sure & ~ground, []
     for other, (shot, each) in enumerate(zip(stack.shots, found, strict=True)):
         added = own if other == index else np.zeros_like(own)
         if other not in examined and sure.any():

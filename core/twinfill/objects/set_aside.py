@@ -1,10 +1,13 @@
 """The occluder stage of a fill: each reference comes out with what must not be copied added to its `exclude`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from twinfill.align.matching import PairMatches
+from twinfill.align.warp import Warp
 from twinfill.imaging.boxes import Box, Image, Mask, Tile
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.sampling import sample_mask
@@ -18,6 +21,8 @@ from twinfill.objects.stack import AlignedShot, Stack, align_stack
 from twinfill.objects.subject import box_through
 from twinfill.progress import CancelToken
 
+MAX_EXACT_STEP = 4.0
+"""The stack is aligned to about a fifth of its pixel. Past this size of pixel, that shows at the rim."""
 REPEATS = 0.9
 """The part of the hole that must show the subject again, for a reference to be of no use."""
 
@@ -31,8 +36,10 @@ class Inspection:
     """The same, with all that was set aside excluded."""
     set_aside: tuple[Tile, ...] = ()
     repeats: bool = False
-    parallax: float = np.inf
-    """Around the holes, in the target's full-size pixels."""
+    is_steady: bool = False
+    """Whether the camera hardly moved between it and the target."""
+    warp_over: Callable[[Frame], Warp] | None = None
+    """Its alignment over any window, if that is exact enough to fill by."""
 
 
 def inspect_references(
@@ -51,7 +58,9 @@ def inspect_references(
 
 
 def _mark(inspection: Inspection, stack: Stack, shot: AlignedShot, blocked: Blocked) -> Inspection:
-    inspection = replace(inspection, parallax=shot.parallax * stack.frame.step)
+    inspection = replace(inspection, is_steady=shot.is_flat)
+    if shot.is_flat and stack.frame.step < MAX_EXACT_STEP:
+        inspection = replace(inspection, warp_over=partial(shot.warp_over, stack.frame))
     if not (blocked.occluders & stack.hole).any():
         return inspection
     reference, around = shot.pair.reference, Box.around(blocked.occluders)

@@ -10,6 +10,7 @@ from twinfill.align.homographies import fit_homography
 from twinfill.align.matches import Matches
 from twinfill.align.matching import PairMatches
 from twinfill.align.reference_crop import ReferenceCrop
+from twinfill.align.warp import Warp
 from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.imaging.filters import dilate, gaussian_blur, gradient_magnitude, resize
 from twinfill.imaging.frames import Frame
@@ -89,6 +90,12 @@ class AlignedShot:
     def to_reference(self) -> Positions:
         shape = self.layer.valid.shape
         return transform_points(self.homography, pixel_grid(shape) + resize(self.flow, shape[::-1]))
+
+    def warp_over(self, frame: Frame, window: Frame) -> Warp:
+        """The same alignment over a `window` of the target. `frame` is the stack's."""
+        cells = Frame(frame.box, (self.flow.shape[1], self.flow.shape[0]))
+        flow = sample(self.flow, transform_points(cells.from_photo, window.points)) * np.float32(frame.step)
+        return Warp(self.homography @ frame.from_photo, window, flow)
 
     def to_frame(self, reference_points: Positions) -> Positions:
         places = transform_points(np.linalg.inv(self.homography), reference_points)

@@ -44,6 +44,9 @@ class View:
     """In the frame."""
     patches: int
 
+    def at_most(self, patches: int) -> "View":
+        return View(self.box, min(self.patches, patches))
+
 
 @dataclass(frozen=True, eq=False)
 class SubjectProbe:

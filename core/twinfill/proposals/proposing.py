@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from twinfill.align.coarse import CoarseAlignment, align_coarsely
 from twinfill.align.matching import PairMatches
+from twinfill.align.reference_crop import ReferenceCrop
+from twinfill.align.warp import Warp
 from twinfill.align.window import Window
 from twinfill.imaging.geometry import Homography
 from twinfill.imaging.threads import parallel_map, run_concurrently
@@ -19,7 +23,7 @@ from twinfill.proposals.from_reference import (
 from twinfill.proposals.pins import propose_from_pins
 from twinfill.proposals.selection import ANY_ROLE, MAX_DENSE, Roles, select_references
 from twinfill.proposals.single_photo import SinglePhotoProposer
-from twinfill.proposals.spec import ProposalSpec
+from twinfill.proposals.spec import Kind, ProposalSpec, match_source
 from twinfill.proposals.swap.rim import propose_swap
 
 
@@ -53,14 +57,26 @@ def propose(
 ) -> ProposalSet:
     token.check()
     single_photo = SinglePhotoProposer(window, guidance)
-    coarse = {pair.index: alignment for pair in pairs if (alignment := align_coarsely(pair, window))}
+    coarse = {pair.index: alignment for pair in pairs if (alignment := _align(pair, window, roles))}
     used = select_references(list(coarse.values()), window, roles)
     # Fusion compares each reference with the quick single-photo fill, and a core is free for that now.
     by_reference, _ = run_concurrently(
-        lambda: _propose_from_references(window, pairs, coarse, used, runtime, swap=swap),
+        lambda: _propose_from_references(window, pairs, coarse, used, roles, runtime, swap=swap),
         lambda: used and single_photo.propose(token, quick=True),
     )
     return ProposalSet(window, by_reference, single_photo, coarse)
+
+
+def _align(pair: PairMatches, window: Window, roles: Roles) -> CoarseAlignment | None:
+    if pair.index not in roles.aligned:
+        return align_coarsely(pair, window)
+    homography = roles.aligned[pair.index](window.close.frame).homography
+    return CoarseAlignment(pair, homography, np.zeros(len(pair.matches), bool))
+
+
+def _propose_from_aligned(window: Window, pair: PairMatches, warp: Warp) -> ReferenceProposals:
+    source = match_source(window, pair, ReferenceCrop.of(pair.reference, window.wide.frame, warp.homography), warp)
+    return ReferenceProposals([ProposalSpec("plane1", Kind.PLANE, source, warp)])
 
 
 def _propose_from_references(
@@ -68,11 +84,13 @@ def _propose_from_references(
     pairs: list[PairMatches],
     coarse: dict[int, CoarseAlignment],
     used: list[CoarseAlignment],
+    roles: Roles,
     runtime: Runtime,
     *,
     swap: bool,
 ) -> list[ReferenceProposals]:
-    dense = {each.coarse: each for each in align_densely(window, used[:MAX_DENSE], multi_view=not swap)}
+    unaligned = [each for each in used if each.pair.index not in roles.aligned]
+    dense = {each.coarse: each for each in align_densely(window, unaligned[:MAX_DENSE], multi_view=not swap)}
 
     def automatic(alignment: CoarseAlignment | None) -> ReferenceProposals:
         if alignment is None or alignment not in used:
@@ -81,6 +99,8 @@ def _propose_from_references(
             return ReferenceProposals([propose_swap(window, alignment, dense.get(alignment))])
         if alignment in dense:
             return propose_from_dense(window, dense[alignment], runtime)
+        if warp_over := roles.aligned.get(alignment.pair.index):
+            return _propose_from_aligned(window, alignment.pair, warp_over(window.close.frame))
         return propose_from_coarse(window, alignment)
 
     def propose_from(pair: PairMatches) -> ReferenceProposals:

@@ -1,12 +1,15 @@
 """Choosing, for one window, the references that between them show its hole clear."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from twinfill.align.coarse import NEAR, CoarseAlignment
+from twinfill.align.warp import Warp
 from twinfill.align.window import Window
 from twinfill.imaging.boxes import Box
+from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Homography, area_scale, transform_points
 from twinfill.inputs import Reference
 from twinfill.objects.set_aside import Inspection
@@ -14,10 +17,7 @@ from twinfill.objects.set_aside import Inspection
 MAX_DENSE = 3
 """References that are matched densely, at a cost that grows with their square. The rest get one homography each."""
 MAX_USED = 6
-STEADY = 3.0
-"""With less parallax than this, in full-size pixels, a second view tells nothing about depth."""
-FEW_WINDOWS = 1
-MIN_GAIN = 0.01
+MIN_GAIN = 0.003
 """The part of the hole that a reference must add, to be worth its cost."""
 
 
@@ -29,15 +29,21 @@ class Roles:
     """These show only the painted thing again."""
     sufficient: frozenset[int] = frozenset()
     """Where these cover the hole, no other is aligned."""
+    aligned: Mapping[int, Callable[[Frame], Warp]] = field(default_factory=dict)
+    """These need no further alignment."""
 
 
 ANY_ROLE = Roles()
 
 
 def assign_roles(inspections: list[Inspection], window_count: int) -> Roles:
-    """With many holes, shots from a steady camera are used only where they add something."""
-    steady = (each.pair.index for each in inspections if each.parallax < STEADY and window_count > FEW_WINDOWS)
-    return Roles(frozenset(each.pair.index for each in inspections if each.repeats), frozenset(steady))
+    """With many holes or shots, those from a steady camera are used only where they add something, and as they lie."""
+    repeating = frozenset(each.pair.index for each in inspections if each.repeats)
+    if window_count * (len(inspections) - len(repeating)) <= MAX_DENSE:
+        return Roles(repeating)
+    steady = [each for each in inspections if each.is_steady]
+    aligned = {each.pair.index: each.warp_over for each in steady if each.warp_over}
+    return Roles(repeating, frozenset(each.pair.index for each in steady), aligned)
 
 
 def select_references(alignments: list[CoarseAlignment], window: Window, roles: Roles) -> list[CoarseAlignment]:
