@@ -9,6 +9,7 @@ from twinfill.imaging.boxes import Box, Image, Mask, Tile
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.pixels import as_float
+from twinfill.imaging.sampling import sample_mask
 from twinfill.objects.marks import excluding
 from twinfill.objects.regions import grown, opened, regions, union
 
@@ -43,6 +44,13 @@ def _is_scenery(border: Tile, target: Image, pair: PairMatches) -> bool:
     (x, y), (own_x, own_y) = (each[shared].astype(int).T for each in (points, landed))
     apart = np.abs(as_float(pair.reference.image[y, x]) - as_float(target[own_y, own_x])).max(1)
     return bool(np.mean(apart < 2 * MIN_STEP) > MIN_SHARED)
+
+
+def border_within(photo: Image, frame: Frame) -> Mask:
+    if (border := find_border(photo)) is None:
+        return np.zeros(frame.shape, bool)
+    grid = Frame(border.box, Box.of(border.pixels).size)
+    return sample_mask(border.pixels, transform_points(grid.from_photo, frame.points))
 
 
 def find_border(photo: Image) -> Tile | None:

@@ -6,12 +6,13 @@ import numpy as np
 
 from twinfill.imaging.boxes import Box, Mask
 from twinfill.imaging.filters import dilate, distance_to
+from twinfill.imaging.frames import Frame
 from twinfill.objects.cues import is_foreign, shows_again, stands_in_target
-from twinfill.objects.plate import Plate, count_votes, foreign_costs, solve_plate
+from twinfill.objects.plate import Plate, count_votes, foreign_costs, outline_costs, solve_plate
 from twinfill.objects.regions import Region, connected_to, grown, opened, regions, solid, union
-from twinfill.objects.shadows import cast_by, shade
+from twinfill.objects.shadows import cast_by, find_shade
 from twinfill.objects.stack import VISIBLE, AlignedShot, Layer, Stack
-from twinfill.objects.things import Thing
+from twinfill.objects.things import Thing, box_in_photo
 from twinfill.reports import ObjectKind
 
 TARGET_BONUS = 0.02
@@ -23,6 +24,7 @@ MIN_AREA, MIN_STRIKING = 30, 15
 GONE = 0.5
 """The part of a thing that must differ, wherever near by it is looked for, for it to have left."""
 MIN_GONE_SHOTS = 0.24
+SAME_ON_LENS = 0.04
 SWAY = 0.25
 """How far someone who stands still may seem to shift, in their own widths."""
 PARALLAX_REACH = 4
@@ -39,6 +41,8 @@ def clean_plate(stack: Stack) -> Plate:
     voters[0] = stack.target.valid & ~stack.hole
     contested = dilate(np.any(changes, axis=0), 3) | stack.hole
     costs = count_votes(layers, voters).dissent + foreign_costs(layers, ~contested)
+    if sum(each.any() for each in voters) <= 2:
+        costs += outline_costs(layers, solid(np.any(changes, axis=0), 2, 0.002 * contested.size))
     costs[0] -= TARGET_BONUS
     return solve_plate(layers, costs, [voters[0], *(layer.valid for layer in layers[1:])], contested)
 
@@ -57,7 +61,7 @@ def find_changes(stack: Stack, plate: Plate, things: list[Thing]) -> tuple[list[
     unknown = [each for each in regions(changed & ~attached, MIN_AREA) if _is_thing(each, stack, plate, difference)]
     moved += [Thing(ObjectKind.OTHER, each) for each in unknown]
     bodies = attached | known | union(unknown, shape)
-    deep, faint = shade(stack.target, plate.layer)
+    deep, faint = find_shade(stack, plate)
     extras = bodies.copy()
     if any(shot.is_flat for shot in stack.shots):
         for body in regions(bodies):
@@ -100,19 +104,33 @@ def _is_thing(region: Region, stack: Stack, plate: Plate, difference: np.ndarray
     if np.count_nonzero(region.values(difference) > 2 * VISIBLE) < MIN_STRIKING:
         return False
     seeing = [shot for shot in stack.shots if region.values(shot.layer.valid).mean() > 0.7]
-    if not seeing:
+    if not seeing or _is_on_the_lens(region, stack, seeing):
         return False
     nearest = min(seeing, key=lambda shot: shot.parallax)
     is_outlined = stands_in_target(region, stack.target, plate.layer)
-    if not (is_outlined and nearest.is_flat):
+    if nearest.is_flat:
+        is_there = is_outlined or is_foreign(region, stack.target, [plate.layer])
+    else:
         is_thick = distance_to(~np.pad(region.mask, 1)).max() > min(nearest.parallax / 2, 6)
-        others = [shot.layer for shot in seeing]
-        if not (is_thick and (is_outlined or nearest.is_flat) and is_foreign(region, stack.target, others)):
-            return False
+        is_there = is_outlined and is_thick and is_foreign(region, stack.target, [shot.layer for shot in seeing])
+    if not is_there:
+        return False
     found_again = [
         shows_again(region, stack.target, shot.layer, round(PARALLAX_REACH * shot.parallax) + 2) for shot in seeing
     ]
     return not (all(found_again) if nearest.is_flat else any(found_again))
+
+
+def _is_on_the_lens(region: Region, stack: Stack, shots: list[AlignedShot]) -> bool:
+    """A frame or a date stamp keeps its place in the picture, so it moves against the scene when the camera turns."""
+    frame = Frame(box_in_photo(stack.frame, region.box), region.box.size)
+    own, photos = frame.image(stack.photo), (shot.pair.reference.image for shot in shots)
+    alike = [
+        photo.shape == stack.photo.shape
+        and np.mean(np.abs(frame.image(photo) - own).max(2)[region.mask] < SAME_ON_LENS * own.max()) > 0.5
+        for photo in photos
+    ]
+    return all(alike)
 
 
 def _share_out(things: list[Thing], extras: Mask) -> list[Thing]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from twinfill.imaging.boxes import Image, Mask
+from twinfill.imaging.boxes import Mask
 from twinfill.imaging.membrane import membrane
 from twinfill.imaging.threads import run_concurrently
 from twinfill.networks.pretrained import DETR, DINOV2
@@ -31,25 +31,21 @@ class Sighting:
     sure: Mask
 
 
-def prepare(
-    target: Image, stack: Stack, view: View, candidates: list[Candidate], recogniser: Recogniser
-) -> SubjectProbe | None:
+def prepare(stack: Stack, view: View, candidates: list[Candidate], recogniser: Recogniser) -> SubjectProbe | None:
     """The subject's probe, if it can be had. The candidates' features are worked out beside it."""
     if not recogniser.has(DINOV2):
         return None
     described = (lambda each=each: describe(each.photo, each.to_photo, view, recogniser) for each in candidates)
-    return run_concurrently(lambda: fit_probe(target, stack, view, recogniser), *described)[0]
+    return run_concurrently(lambda: fit_probe(stack, view, recogniser), *described)[0]
 
 
-def confirm_in_plate(
-    target: Image, stack: Stack, plate: Plate, palette: Palette, view: View, recogniser: Recogniser
-) -> Mask:
+def confirm_in_plate(stack: Stack, plate: Plate, palette: Palette, view: View, recogniser: Recogniser) -> Mask:
     """The holes in which the plate may still hold someone. One look at it saves looking at each of many shots."""
     # Where no shot may be used the plate still has the subject, whom the models must not see there.
     void = stack.hole & (plate.source == 0)
     image = membrane(plate.layer.image.astype(np.float32), ~void, sweeps=1).round().astype(np.uint8)
     candidate = Candidate.of_plate(replace(plate.layer, image=image, valid=~void))
-    if (probe := prepare(target, stack, view, [candidate], recogniser)) is None:
+    if (probe := prepare(stack, view, [candidate], recogniser)) is None:
         return stack.hole
     signs = read_signs(stack, palette, candidate.layer, is_flat=False)
     likeness = look_for_subject(probe, stack, candidate, signs, recogniser)

@@ -15,7 +15,7 @@ from twinfill.objects.kinds import CARRIED, kind_of
 from twinfill.objects.plate import Plate
 from twinfill.objects.recognition import Recogniser
 from twinfill.objects.regions import Region, grown, solid
-from twinfill.objects.shadows import REACH, cast_by, shade
+from twinfill.objects.shadows import REACH, cast_by, find_shade
 from twinfill.objects.stack import VISIBLE, Stack, align_stack
 from twinfill.objects.things import Thing, box_in_frame, box_in_photo, detect, detect_closely, outline_things
 from twinfill.progress import CancelToken
@@ -74,7 +74,7 @@ def find_shadow(target: Image, mask: Mask, pairs: list[PairMatches]) -> Mask:
     frame = Frame.fitting(box.grown(round(REACH * max(box.size))).clipped(Box.of(mask)), SHADOW_PIXELS)
     stack, plate = _compare(target, mask, pairs, frame)
     changed = stack.target.difference(plate.layer) > VISIBLE
-    cast = cast_by(stack.hole, *shade(stack.target, plate.layer), changed & any(each.is_flat for each in stack.shots))
+    cast = cast_by(stack.hole, *find_shade(stack, plate), changed & any(each.is_flat for each in stack.shots))
     if cast.any():
         tile = _to_full_size(frame, Thing(ObjectKind.OTHER, Region(Box.of(cast), cast).trimmed()), removed=True).tile
         found[tile.box.slices] = tile.pixels

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.boxes import Box, Mask
 from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.threads import parallel_map
@@ -58,7 +58,7 @@ def frame_around(hole: Mask) -> Frame:
     return Frame.fitting(box, np.clip(box.area / step**2, *PIXELS))
 
 
-def find_blocked(target: Image, stack: Stack, recogniser: Recogniser, token: CancelToken) -> list[Blocked]:
+def find_blocked(stack: Stack, recogniser: Recogniser, token: CancelToken) -> list[Blocked]:
     """For each shot. They vote on a clean plate; those that it takes on trust are examined, and they vote again."""
     palette = learn_palette(stack)
     signs = parallel_map(lambda shot: read_signs(stack, palette, shot.layer, is_flat=shot.is_flat), stack.shots)
@@ -70,14 +70,14 @@ def find_blocked(target: Image, stack: Stack, recogniser: Recogniser, token: Can
         holes = np.any(list(suspects.values()), axis=0)
         view, examined = plan_view(holes), set[int]()
         if len(stack.shots) > FEW_SHOTS:
-            holes &= confirm_in_plate(target, stack, plate, palette, view.at_most(PLATE_PATCHES), recogniser)
+            holes &= confirm_in_plate(stack, plate, palette, view.at_most(PLATE_PATCHES), recogniser)
             view = plan_view(holes).at_most(CROWD_PATCHES) if holes.any() else view
         elif len(stack.shots) > 1:
             view = view.at_most(PLATE_PATCHES)
         while chosen := _choose(_suspects(signs, plate, support, holes), examined):
             token.check()
             examined.update(chosen)
-            for index, seen in _examine(target, stack, signs, chosen, view, recogniser).items():
+            for index, seen in _examine(stack, signs, chosen, view, recogniser).items():
                 found = _with_sighting(stack, found, index, seen, signs[index], support[index + 1], examined)
             plate, support = _vote(stack, signs, found)
     strays = parallel_map(lambda shot: _strays(stack, shot, plate), stack.shots)
@@ -120,10 +120,10 @@ def _choose(suspects: dict[int, Mask], examined: set[int]) -> list[int]:
 
 
 def _examine(
-    target: Image, stack: Stack, signs: list[Signs], chosen: list[int], view: View, recogniser: Recogniser
+    stack: Stack, signs: list[Signs], chosen: list[int], view: View, recogniser: Recogniser
 ) -> dict[int, Sighting]:
     candidates = {index: Candidate.of_shot(stack.shots[index]) for index in chosen}
-    probe = prepare(target, stack, view, list(candidates.values()), recogniser)
+    probe = prepare(stack, view, list(candidates.values()), recogniser)
     sightings = parallel_map(lambda index: examine(stack, candidates[index], signs[index], probe, recogniser), chosen)
     return dict(zip(chosen, sightings, strict=True))
 

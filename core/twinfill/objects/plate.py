@@ -11,7 +11,8 @@ import numpy as np
 
 from twinfill.imaging.boxes import Mask
 from twinfill.imaging.expansion import FORBIDDEN, LabelEnergy, grid_edges
-from twinfill.imaging.filters import dilate, resize
+from twinfill.imaging.filters import dilate, gradient_magnitude, resize
+from twinfill.imaging.pixels import grey
 from twinfill.objects.colours import ColourDensity
 from twinfill.objects.stack import VISIBLE, Layer
 
@@ -23,6 +24,9 @@ SEAM_COST = 2.5 / 255
 """For each level of a step. Higher keeps things whole, but lets a small passer-by stay to save a seam."""
 FOREIGN_COST = 0.5
 """Against 1 for a shot that all others contradict."""
+OUTLINE_COST = 2.0
+SHARP_EDGE = 12.0
+"""In levels a pixel."""
 COLOUR_CELLS = 8
 
 
@@ -61,6 +65,13 @@ def foreign_costs(layers: list[Layer], settled: Mask) -> np.ndarray:
     """(layers, h, w): the cost of each colour, by how rare it is where the first layer is known to show the scene."""
     scene = ColourDensity.of(layers[0].image, settled, COLOUR_CELLS)
     return FOREIGN_COST * np.stack([scene.foreignness(layer.image) for layer in layers])
+
+
+def outline_costs(layers: list[Layer], changed: Mask) -> np.ndarray:
+    """(layers, h, w): where two shots begin to differ, the one that has an edge there holds the occluder."""
+    outline = dilate(changed, 2) & dilate(~changed, 1)
+    edges = [gradient_magnitude(grey(layer.image).astype(np.float32)) for layer in layers]
+    return OUTLINE_COST * np.minimum(np.stack(edges) / SHARP_EDGE, 1) * outline
 
 
 def solve_plate(layers: list[Layer], costs: np.ndarray, allowed: list[Mask], contested: Mask) -> Plate:

@@ -51,7 +51,7 @@ def inspect_references(
     # Asked for even if no reference turns out to need it, so that a user learns at once that it is missing.
     recogniser.has(DINOV2)
     stack = align_stack(target, hole, [each.pair for each in inspections], frame_around(hole))
-    found = zip(stack.shots, find_blocked(target, stack, recogniser, token), strict=True)
+    found = zip(stack.shots, find_blocked(stack, recogniser, token), strict=True)
     for inspection in parallel_map(lambda each: _mark(inspections[each[0].pair.index], stack, *each), found):
         inspections[inspection.pair.index] = inspection
     return inspections

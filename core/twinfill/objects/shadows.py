@@ -6,8 +6,9 @@ import numpy as np
 from twinfill.imaging.boxes import Box, Mask
 from twinfill.imaging.filters import distance_to, gaussian_blur, gradient_magnitude
 from twinfill.imaging.pixels import grey
+from twinfill.objects.plate import Plate
 from twinfill.objects.regions import connected_to, grown, opened, solid
-from twinfill.objects.stack import VISIBLE, Layer
+from twinfill.objects.stack import VISIBLE, Layer, Stack
 
 REACH = 2.5
 """The longest shadow, in lengths of the object. A low sun casts longer ones, but farther off more else has changed."""
@@ -22,8 +23,14 @@ MAX_ROUGHNESS = 0.045
 MAX_TINT = 0.35
 
 
-def shade(target: Layer, plate: Layer) -> tuple[Mask, Mask]:
-    """Where the target shows the plate's own surface in deep shade, and where in at least a faint one."""
+def find_shade(stack: Stack, plate: Plate) -> tuple[Mask, Mask]:
+    """Where the target is in deep shade, and in at least a faint one. So few shots cannot outvote a shadow."""
+    lit = [shot.layer for shot in stack.shots] if 0 < len(stack.shots) <= 2 else [plate.layer]
+    deep, faint = np.any([np.stack(_shade(stack.target, each)) & each.valid for each in lit], axis=0)
+    return deep, faint
+
+
+def _shade(target: Layer, plate: Layer) -> tuple[Mask, Mask]:
     own, lit = (each.image.astype(np.float32) + 8 for each in (target, plate))
     ratios = own / lit
     light = gaussian_blur(grey(own), 1.0) / gaussian_blur(grey(lit), 1.0)
@@ -36,7 +43,7 @@ def shade(target: Layer, plate: Layer) -> tuple[Mask, Mask]:
 
 
 def cast_by(thing: Mask, deep: Mask, faint: Mask, changed: Mask) -> Mask:
-    """What the thing adds to the scene around it, given the scene's `shade` and all that `changed` in it."""
+    """What the thing adds to the scene around it, given the scene's shade and all that `changed` in it."""
     box, size = Box.around(thing), np.count_nonzero(thing) ** 0.5
     part = box.grown(round(REACH * max(box.size))).clipped(Box.of(thing)).slices
     mirror = np.zeros_like(thing)

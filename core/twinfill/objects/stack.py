@@ -19,6 +19,7 @@ from twinfill.imaging.membrane import membrane
 from twinfill.imaging.pixels import grey
 from twinfill.imaging.sampling import sample, sample_mask
 from twinfill.imaging.threads import parallel_map
+from twinfill.objects.borders import border_within
 from twinfill.objects.tones import match_tones, to_levels
 
 VISIBLE = 14
@@ -27,6 +28,9 @@ FLAT = 1.5
 """With less parallax than this, in pixels, a difference is a change. With more, it may be only misalignment."""
 MIN_MATCHES_AROUND = 60
 """The first homography is fitted to the matches in the frame, or else to this many of the nearest."""
+REFINEMENTS = 2
+MIN_CORRECTION = 2.5
+"""In pixels. After a larger one the flow is measured again."""
 FLOW_CELL = 6
 """The flow is kept once in this many pixels."""
 FLOW_REACH = 5.0
@@ -35,6 +39,7 @@ MIN_SLOPE = 0.4
 """In levels a pixel. On plainer ground the flow is only a guess."""
 MAX_FLOW_MISS = 12.0
 """In levels. A flow that leaves more than this has not found the same spot."""
+MIN_PARALLAX = 0.4
 PARALLAX_PERCENTILE = 85
 """Higher sees the parallax of smaller things, but takes more of what moved for parallax."""
 
@@ -104,6 +109,8 @@ class AlignedShot:
 
 @dataclass(frozen=True, eq=False)
 class Stack:
+    photo: Image
+    """The target, at full size."""
     frame: Frame
     target: Layer
     hole: Mask
@@ -114,10 +121,10 @@ class Stack:
 
 def align_stack(target: Image, hole: Mask | None, pairs: list[PairMatches], frame: Frame) -> Stack:
     small_hole = np.zeros(frame.shape, bool) if hole is None else frame.mask(hole)
-    levels = to_levels(frame.image(target))
-    shots = parallel_map(lambda pair: _align(pair, frame, levels, ~small_hole), pairs)
-    own = Layer.of(levels, np.ones(frame.shape, bool))
-    return Stack(frame, own, small_hole, [shot for shot in shots if shot is not None])
+    levels, valid = to_levels(frame.image(target)), ~border_within(target, frame)
+    shots = parallel_map(lambda pair: _align(pair, frame, levels, valid & ~small_hole), pairs)
+    own = Layer.of(levels, valid)
+    return Stack(target, frame, own, small_hole, [shot for shot in shots if shot is not None])
 
 
 def _align(pair: PairMatches, frame: Frame, target: np.ndarray, known: Mask) -> AlignedShot | None:
@@ -136,8 +143,12 @@ def _align(pair: PairMatches, frame: Frame, target: np.ndarray, known: Mask) -> 
     seen, valid = look(homography, grid)
     if not valid.any():
         return None
-    correction, flow, parallax = _refine(target, seen, valid & known)
-    homography = homography @ correction
+    for _ in range(REFINEMENTS):
+        correction, flow, parallax = _refine(target, seen, valid & known)
+        homography, corners = homography @ correction, grid[:: max(len(grid) - 1, 1), :: max(grid.shape[1] - 1, 1)]
+        if norm(transform_points(correction, corners) - corners).max() < MIN_CORRECTION or parallax > 2 * FLAT:
+            break
+        seen, valid = look(homography, grid)
     seen, valid = look(homography, grid + resize(flow, frame.size))
     return AlignedShot(pair, Layer.of(seen, ~dilate(~valid, 1)), homography, flow, parallax)
 
@@ -160,36 +171,38 @@ def _refine(target: np.ndarray, seen: np.ndarray, shared: Mask) -> tuple[Homogra
 
     Keypoints crowd on people. Optical flow gives every part of the frame the same say, so the scene outvotes them.
     """
-    flow, trusted = _measure_flow(grey(target), grey(seen), shared)
+    flow, trusted, telling = _measure_flow(grey(target), grey(seen), shared)
     centres = (pixel_grid(trusted.shape) + 0.5) * np.float32(shared.shape[::-1]) / np.float32(trusted.shape[::-1]) - 0.5
     matches = Matches(centres[trusted], (centres + flow)[trusted]).thinned(1500)
     correction = fit_homography(matches, matches.target_points, 1.0, fewest=MIN_MATCHES_AROUND // 2)
     if correction is None:
         return np.eye(3), np.zeros_like(flow), float(FLOW_CELL)
     residual = transform_points(np.linalg.inv(correction), centres + flow) - centres
-    parallax = float(np.percentile(norm(residual[trusted]), PARALLAX_PERCENTILE))
+    parallax = float(np.percentile((norm(residual) * telling)[trusted], PARALLAX_PERCENTILE))
+    parallax = max(parallax, MIN_PARALLAX)
     weight = trusted / (1 + np.square(norm(residual) / (2 * parallax + 0.5))) ** 2
     spread = gaussian_blur(weight, FLOW_REACH)
     smooth = gaussian_blur(residual * weight[..., None], FLOW_REACH) / (spread[..., None] + 1e-6)
     return correction, membrane(smooth, np.minimum(10 * spread, 1), sweeps=1), parallax
 
 
-def _measure_flow(target: np.ndarray, seen: np.ndarray, shared: Mask) -> tuple[np.ndarray, Mask]:
-    """For each cell: the flow, and whether it can be trusted."""
+def _measure_flow(target: np.ndarray, seen: np.ndarray, shared: Mask) -> tuple[np.ndarray, Mask, Mask]:
+    """For each cell: the flow, whether it can be trusted, and whether following it makes a visible difference."""
     target = np.where(shared, target, seen)
     flow = quick_flow(target, seen)
     size = max(target.shape[1] // FLOW_CELL, 1), max(target.shape[0] // FLOW_CELL, 1)
     followed = sample(seen, pixel_grid(target.shape) + flow)
     before, after = (resize(cv2.absdiff(target, each).astype(np.float32), size) for each in (seen, followed))
     slope = resize(gradient_magnitude(cv2.blur(target, (3, 3)).astype(np.float32)), size)
-    # Passers-by drag the flow along over the plain ground around them, where it explains nothing.
     flow = resize(flow, size)
-    flow[(norm(flow) > 2) & (before < after + 1)] = 0
-    trusted = (slope > MIN_SLOPE) & (np.minimum(before, after) < np.minimum(MAX_FLOW_MISS, 2 + slope))
-    # Parallax moves whole surfaces. One walker matched to another is an island.
     far = norm(flow) > 2
-    trusted &= ~far | (cv2.blur((far & ~trusted).astype(np.float32), (5, 5)) < 0.25)
-    return flow, trusted & (resize(shared.astype(np.float32), size) > 0.99)
+    is_match = after < np.minimum(MAX_FLOW_MISS, 2 + slope)
+    # Parallax moves whole surfaces. One walker matched to another is an island.
+    is_match &= ~far | (cv2.blur((far & ~is_match).astype(np.float32), (5, 5)) < 0.25)
+    # Passers-by drag the flow along over the plain ground around them, where it explains nothing.
+    is_match &= ~far | (before > 1.3 * after)
+    trusted = is_match & (slope > MIN_SLOPE) & (resize(shared.astype(np.float32), size) > 0.99)
+    return flow, trusted, before > after + 1
 
 
 def quick_flow(first: np.ndarray, second: np.ndarray) -> np.ndarray:

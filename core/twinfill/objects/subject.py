@@ -83,9 +83,9 @@ def thickness(mask: Mask) -> float:
     return 2 * float(np.percentile(distance_to(~np.pad(mask, 1))[1:-1, 1:-1][mask], 95))
 
 
-def fit_probe(target: Image, stack: Stack, view: View, recogniser: Recogniser) -> SubjectProbe | None:
+def fit_probe(stack: Stack, view: View, recogniser: Recogniser) -> SubjectProbe | None:
     """None if the view holds too little of the hole or of the scene to tell them apart."""
-    grid, features = describe(target, stack.frame.to_photo, view, recogniser)
+    grid, features = describe(stack.photo, stack.frame.to_photo, view, recogniser)
     side, places = max(int(grid.step / stack.frame.step), 1), transform_points(stack.frame.from_photo, grid.points)
     covered, central = (
         sample(cv2.blur(mask.astype(np.float32), (side, side)), places) for mask in (stack.hole, _cores(stack.hole))
