@@ -41,6 +41,7 @@ def test_the_version_is_printed(capsys):
     ("words", "path", "references", "options"),
     [
         ("", None, [], {}),
+        (".", Path(), [], {}),
         ("street.png --ref other.png --ref mask.png", Path("street.png"), [Path("other.png"), Path("mask.png")], {}),
         ("demo --device cpu --weights mine", None, [], {"demo": True, "device": "cpu", "weights": Path("mine")}),
     ],
@@ -54,7 +55,11 @@ def test_the_editor_opens_on_what_was_named(twinfill, monkeypatch, words, path, 
 
 @pytest.mark.parametrize(
     ("words", "cause"),
-    [("gone.jpg", "gone.jpg: no such file"), (".", "is a folder"), ("--ref other.png", "needs a photo")],
+    [
+        ("gone.jpg", "gone.jpg: no such file"),
+        ("street.png --ref .", "is a folder"),
+        ("--ref other.png", "needs a photo"),
+    ],
 )
 def test_the_editor_does_not_open_on_a_mistyped_name(refused, words, cause):
     assert cause in refused(words)

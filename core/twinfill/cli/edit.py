@@ -1,4 +1,4 @@
-"""`twinfill [PHOTO | PROJECT]`: the editor."""
+"""`twinfill [PHOTO | FOLDER | PROJECT]`: the editor."""
 
 import argparse
 from collections.abc import Sequence
@@ -19,7 +19,13 @@ class ShowVersion(argparse.Action):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, nargs="?", metavar="PHOTO|PROJECT", help="a photo, or a .twinfill project")
+    parser.add_argument(
+        "file",
+        type=Path,
+        nargs="?",
+        metavar="PHOTO|FOLDER|PROJECT",
+        help="a photo, a video, a folder or a .twinfill project",
+    )
     parser.add_argument(
         "--ref",
         type=Path,
@@ -33,9 +39,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.ref and not arguments.file:
+    is_folder = arguments.file and arguments.file.is_dir()
+    if arguments.ref and (is_folder or not arguments.file):
         raise InputError("--ref needs a photo to fill (see twinfill --help)")
-    for path in filter(None, [arguments.file, *arguments.ref]):
+    for path in filter(None, [None if is_folder else arguments.file, *arguments.ref]):
         if not path.is_file():
             raise InputError(f"{path}: {'is a folder' if path.is_dir() else 'no such file'} (see twinfill --help)")
     return open_editor(arguments, arguments.file, arguments.ref)

@@ -26,6 +26,7 @@ class ReferencePhoto:
     photo: Photo
     exclude: Mask | None = None
     pins: tuple[Pin, ...] = ()
+    allow: Mask | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ def engine_inputs(
     for key, each in zip(keys, references, strict=True):
         _, reference = cache[key]
         exclude = _union(each.exclude, reference.exclude)
-        converted.append(Reference(reference.image, each.photo.name, exclude, tuple(each.pins)))
+        converted.append(Reference(reference.image, each.photo.name, exclude, tuple(each.pins), each.allow))
     exclude = _union(guidance.exclude, _transparent(target, below=INVISIBLE))
     return EngineInputs(target.pixels, converted, replace(guidance, exclude=exclude))
 
