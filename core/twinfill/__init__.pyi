@@ -10,6 +10,9 @@ from .inputs import Nudge as Nudge
 from .inputs import Pin as Pin
 from .inputs import Reference as Reference
 from .inputs import Steering as Steering
+from .proposals.swap.takes import Head as Head
+from .proposals.swap.takes import Subject as Subject
+from .proposals.swap.takes import Take as Take
 from .reports import Findings as Findings
 from .reports import ObjectKind as ObjectKind
 from .reports import SceneObject as SceneObject

@@ -10,10 +10,10 @@ import numpy as np
 from twinfill import checks
 from twinfill.align.image_features import FeatureCache
 from twinfill.align.matching import match_images, match_references
-from twinfill.align.window import open_windows
+from twinfill.align.window import Window, open_windows
 from twinfill.fusion.assessment import assess
 from twinfill.fusion.weighing import weigh
-from twinfill.imaging.boxes import Image, Mask
+from twinfill.imaging.boxes import Image, Mask, Tile
 from twinfill.imaging.filters import resize
 from twinfill.imaging.threads import parallel_map, single_threaded_blas
 from twinfill.inputs import NO_GUIDANCE, NO_STEERING, SINGLE_PHOTO, Guidance, Reference, Steering
@@ -27,6 +27,8 @@ from twinfill.progress import CancelToken, Progress, Stages
 from twinfill.proposals.proposing import propose
 from twinfill.proposals.reporting import report_on
 from twinfill.proposals.selection import assign_roles
+from twinfill.proposals.swap.swapper import SwapCache, Swapper
+from twinfill.proposals.swap.takes import Head
 from twinfill.render.fused import FusedFill
 from twinfill.reports import Findings
 from twinfill.result import Result
@@ -50,6 +52,7 @@ class Engine:
         self._recognises = learned
         self._models = replace(models or Pretrained(download=True), device=self.device)
         self._features, self._answers = FeatureCache(), AnswerCache()
+        self._swaps = SwapCache()
 
     def fill(
         self,
@@ -70,21 +73,21 @@ class Engine:
         runtime, token = Runtime(self.device, self._weights), CancelToken(cancelled)
         stages = Stages(progress, token)
         recogniser = self._recogniser(token, progress)
+        if swap:
+            return self._swap(windows, named, steering, recogniser, stages)
         with single_threaded_blas():
             with stages.stage("Matching", 0):
                 pairs = match_references(target, hole, named, self._features, token)
             inspections = [Inspection(pair, pair) for pair in pairs]
-            if pairs and not swap:
+            if pairs:
                 with stages.stage("Looking for what is in the way", 0.2):
                     inspections = inspect_references(target, hole, pairs, recogniser, token)
             pairs, roles = [each.pair for each in inspections], assign_roles(inspections, len(windows))
             with stages.stage("Aligning", 0.3):
                 proposed = parallel_map(
-                    lambda each: propose(each, pairs, guidance, runtime, token, swap=swap, roles=roles), windows
+                    lambda each: propose(each, pairs, guidance, runtime, token, roles=roles), windows
                 )
             reports = [report_on(each, proposed) for each in inspections]
-            if swap:
-                checks.check_swap(reports)
             names = [spec.name for proposals in proposed for spec in proposals.specs]
             checks.check_steering(steering, [*dict.fromkeys(names), SINGLE_PHOTO])
             with stages.stage("Fusing" if names else "Continuing the photo's structure", 0.7):
@@ -92,6 +95,16 @@ class Engine:
                 fusions = parallel_map(lambda each: weigh(each, steering, runtime, token), assessed)
         fills = [FusedFill(each, runtime) for each in fusions]
         return Result(target, fills, runtime, reports, steering, stages.timings, recogniser.notes)
+
+    def find_heads(
+        self, target: Image, *, progress: Progress | None = None, cancelled: Callable[[], bool] | None = None
+    ) -> tuple[Head, ...]:
+        """Everyone's head, from left to right, with the hole that swapping it needs."""
+        target, stages = checks.checked_image(target, "the target"), Stages(progress, CancelToken(cancelled))
+        with single_threaded_blas():
+            return self._swapper(Recogniser(self._models, self._answers, stages.token, progress), stages).find_heads(
+                target
+            )
 
     def find_objects(
         self,
@@ -181,6 +194,38 @@ class Engine:
     def forget(self) -> None:
         """Free all that is kept of the last photos."""
         self._features, self._answers = FeatureCache(), AnswerCache()
+        self._swaps = SwapCache()
+
+    def _swap(
+        self,
+        windows: list[Window],
+        references: list[Reference],
+        steering: Steering,
+        recogniser: Recogniser,
+        stages: Stages,
+    ) -> Result:
+        target = windows[0].target
+        if not references:
+            checks.check_swap([])
+        with single_threaded_blas():
+            with stages.stage("Matching", 0):
+                pairs = match_references(target, None, references, self._features, stages.token)
+            swap = self._swapper(recogniser, stages).swap(windows, pairs, steering)
+        checks.check_swap(swap.reports)
+        checks.check_steering(steering, [*dict.fromkeys(name for each in swap.fills for name in each.references)])
+        runtime = Runtime(self.device, self._weights)
+        return Result(target, swap.fills, runtime, swap.reports, steering, stages.timings, swap.notes)
+
+    def _swapper(self, recogniser: Recogniser, stages: Stages) -> Swapper:
+        # For what is behind a person. It needs no models, since everyone in the other shots is already excluded.
+        plain = copy(self)
+        plain._recognises, plain._features = False, self._swaps.features
+
+        def plain_fill(target: Image, hole: Mask, references: list[Reference], guidance: Guidance) -> list[Tile]:
+            result = plain.fill(target, hole, references, guidance=guidance, cancelled=stages.token.is_cancelled)
+            return result.tiles(token=stages.token)
+
+        return Swapper(recogniser, self._swaps, stages, plain_fill)
 
     def _recogniser(self, token: CancelToken, progress: Progress | None) -> Recogniser:
         return Recogniser(self._models, self._answers, token, progress, self._recognises)

@@ -16,6 +16,8 @@ from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import MAX_REFERENCES, Steering
 from twinfill.networks.device import Runtime
 from twinfill.progress import NEVER_CANCELLED, CancelToken
+from twinfill.proposals.swap.fill import SwapFill
+from twinfill.proposals.swap.takes import Subject
 from twinfill.render.fused import FusedFill
 from twinfill.reports import ReferenceReport, View
 
@@ -122,6 +124,12 @@ class Result:
         before, after = ([fusion.assessment.proposals for fusion in result._fusions] for result in (old, self))
         return carry_steering(steering, before, after, [proposal.name for proposal in self.proposals])
 
+    @cached_property
+    def subjects(self) -> tuple[Subject, ...]:
+        """In a swap, each person or patch in the hole with all their takes, from left to right."""
+        choices = {choice.options: choice for fill in self._swaps for choice in fill.choices}
+        return tuple(sorted((choice.describe() for choice in choices.values()), key=lambda subject: subject.point))
+
     @property
     def structure_lines(self) -> list[Segment]:
         return [line for fusion in self._fusions for line in fusion.single_photo.plan.lines]
@@ -137,11 +145,15 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        return [*self._notes, *self._runtime.notes]
+        return [*self._notes, *dict.fromkeys(note for fill in self._swaps for note in fill.notes), *self._runtime.notes]
 
     @property
     def _area(self) -> int:
         return sum(fill.area for fill in self._fills)
+
+    @property
+    def _swaps(self) -> list[SwapFill]:
+        return [fill for fill in self._fills if isinstance(fill, SwapFill)]
 
     @property
     def _fusions(self) -> list[Fusion]:

@@ -10,6 +10,7 @@ from twinfill.imaging.boxes import Box, Image, Mask, Size
 from twinfill.imaging.filters import dilate, resize
 from twinfill.imaging.geometry import Homography, Positions, pixel_grid, transform_points
 from twinfill.imaging.pixels import as_float
+from twinfill.imaging.sampling import sample, sample_mask
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,10 @@ class Frame:
 
     def image(self, photo: Image) -> Image:
         return as_float(resize(photo[self.box.slices], self.size))
+
+    def read(self, values: np.ndarray, places: Positions) -> np.ndarray:
+        """A map of this frame, at places in the photo. Beyond the frame a mask is false, and anything else goes on."""
+        return (sample_mask if values.dtype == bool else sample)(values, transform_points(self.from_photo, places))
 
     def mask(self, mask: Mask) -> Mask:
         """Every pixel that the mask touches at all, so that nothing under it leaks into a working copy."""

@@ -42,8 +42,8 @@ class ReferenceProposals:
     """The depth layer of each of its matches, or -1."""
 
 
-def align_densely(window: Window, alignments: list[CoarseAlignment], *, multi_view: bool) -> list[DenseAlignment]:
-    """Match each reference on the known pixels, and with `multi_view` against the others inside the hole."""
+def align_densely(window: Window, alignments: list[CoarseAlignment]) -> list[DenseAlignment]:
+    """Match each reference on the known pixels, and against the others inside the hole."""
     searched = ~window.wide.hole & (window.wide.distance * window.wide.frame.step < window.context)
 
     def align(coarse: CoarseAlignment) -> DenseAlignment:
@@ -55,8 +55,6 @@ def align_densely(window: Window, alignments: list[CoarseAlignment], *, multi_vi
         return DenseAlignment(coarse, crop, stereo, match_densely(stereo, seeds, searched))
 
     aligned = parallel_map(align, alignments)
-    if not multi_view:
-        return aligned
     pooled = add_multi_view_depth([each.stereo for each in aligned], [each.matches for each in aligned], searched)
     return [DenseAlignment(a.coarse, a.crop, a.stereo, matches) for a, matches in zip(aligned, pooled, strict=True)]
 

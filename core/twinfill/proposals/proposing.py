@@ -24,7 +24,6 @@ from twinfill.proposals.pins import propose_from_pins
 from twinfill.proposals.selection import ANY_ROLE, MAX_DENSE, Roles, select_references
 from twinfill.proposals.single_photo import SinglePhotoProposer
 from twinfill.proposals.spec import Kind, ProposalSpec, match_source
-from twinfill.proposals.swap.rim import propose_swap
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +51,6 @@ def propose(
     runtime: Runtime,
     token: CancelToken,
     *,
-    swap: bool,
     roles: Roles = ANY_ROLE,
 ) -> ProposalSet:
     token.check()
@@ -61,7 +59,7 @@ def propose(
     used = select_references(list(coarse.values()), window, roles)
     # Fusion compares each reference with the quick single-photo fill, and a core is free for that now.
     by_reference, _ = run_concurrently(
-        lambda: _propose_from_references(window, pairs, coarse, used, roles, runtime, swap=swap),
+        lambda: _propose_from_references(window, pairs, coarse, used, roles, runtime),
         lambda: used and single_photo.propose(token, quick=True),
     )
     return ProposalSet(window, by_reference, single_photo, coarse)
@@ -86,17 +84,13 @@ def _propose_from_references(
     used: list[CoarseAlignment],
     roles: Roles,
     runtime: Runtime,
-    *,
-    swap: bool,
 ) -> list[ReferenceProposals]:
     unaligned = [each for each in used if each.pair.index not in roles.aligned]
-    dense = {each.coarse: each for each in align_densely(window, unaligned[:MAX_DENSE], multi_view=not swap)}
+    dense = {each.coarse: each for each in align_densely(window, unaligned[:MAX_DENSE])}
 
     def automatic(alignment: CoarseAlignment | None) -> ReferenceProposals:
         if alignment is None or alignment not in used:
             return ReferenceProposals([])
-        if swap:
-            return ReferenceProposals([propose_swap(window, alignment, dense.get(alignment))])
         if alignment in dense:
             return propose_from_dense(window, dense[alignment], runtime)
         if warp_over := roles.aligned.get(alignment.pair.index):

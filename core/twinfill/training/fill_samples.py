@@ -50,7 +50,7 @@ def solve_fills(photos: list[Image], random: np.random.Generator, weights: Path)
             references[0] = with_passer_by(references[0], target, beside, random)
         pairs = match_references(target, hole, list(map(Reference, references)), features, NEVER_CANCELLED)
         for window in open_windows(target, hole):
-            proposals = propose(window, pairs, NO_GUIDANCE, runtime, NEVER_CANCELLED, swap=False)
+            proposals = propose(window, pairs, NO_GUIDANCE, runtime, NEVER_CANCELLED)
             if proposals.specs and (sample := _sample(proposals)):
                 yield sample
 

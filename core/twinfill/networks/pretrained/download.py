@@ -5,6 +5,7 @@ import queue
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
@@ -15,7 +16,7 @@ from twinfill.progress import CancelToken
 CONNECT_SECONDS = 5
 """A slow link needs this long to answer, and a dead one holds up the first fill for as long."""
 POLL_SECONDS = 0.05
-HUB_SETTINGS = {
+HUB_SETTINGS: dict[str, Any] = {
     "HF_HUB_DISABLE_TELEMETRY": True,
     # Xet's transport swallows the exception by which a download is cancelled.
     "HF_HUB_DISABLE_XET": True,

@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 _unreachable: set[ModelStore] = set()
 """Stores for which a download has failed. Offline, only the first fill of a process waits to find that out."""
 _failed_devices: set[str] = set()
-_fetching, _loading, _accelerator = threading.Lock(), threading.Lock(), threading.Lock()
+_fetching, _loading = threading.Lock(), threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,8 @@ class Pretrained:
     def _run(self, spec: ModelSpec, load: Callable[..., Any], work: Callable[[Any], Answer], *options: int) -> Answer:
         import torch
 
+        from twinfill.networks.device import GPU_LOCK
+
         folder = self.store.locate(spec)
         if folder is None:
             raise ModelMissing([spec])
@@ -117,10 +119,9 @@ class Pretrained:
 
         if self.device != "cpu" and self.device not in _failed_devices:
             try:
-                # Apple's backend crashes when two threads use it.
-                with _accelerator:
+                with GPU_LOCK:
                     return run_on(self.device)
-            except (RuntimeError, AssertionError) as error:
+            except (RuntimeError, TypeError, AssertionError) as error:
                 _failed_devices.add(self.device)
                 log.warning("%s failed on the GPU (%s), so it runs on the CPU.", spec.title, first_line(error))
         return run_on("cpu")

@@ -1,0 +1,86 @@
+"""What would give a swap away, and how to say so."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from twinfill.imaging.boxes import Mask
+from twinfill.imaging.filters import dilate, distance_to
+from twinfill.proposals.swap.compositing import Backdrop
+from twinfill.proposals.swap.site import Donor, Site, skulls_of
+
+UNSEEN_STEP = 0.07
+"""A smaller step at the seam passes for texture."""
+BODY = 3
+"""A whole person's outline is about this many times as long as a head's, and has as many more flaws."""
+
+
+class Flaws(NamedTuple):
+    hidden: float = 0.0
+    """The part of the face that the reference does not show, and the target would."""
+    covered: float = 0.0
+    """The part of the new face that would be behind someone, beyond what was so of the old one."""
+    cut: float = 0.0
+    """The part of the new head that lies where nothing may change."""
+    seam: float = 0.0
+    """The visible step, summed along the seam, in radii."""
+    turned: float = 0.0
+    """The part of the neck and shoulders that is there in only one of the two shots."""
+    moved: float = 0.0
+    """How far the new head is from the old one, in radii. Far off, it sits on the body at an unlikely angle."""
+    guessed: float = 0.0
+    """The uncovered background, in squared radii, times the doubt about it."""
+
+    @property
+    def severity(self) -> float:
+        """Above 1 it shows."""
+        return float(np.linalg.norm(np.divide(self, LIMITS), 4))
+
+    @property
+    def problem(self) -> str | None:
+        return PHRASES[np.divide(self, LIMITS).argmax()] if self.severity > 1 else None
+
+
+LIMITS = Flaws(hidden=0.08, covered=0.12, cut=0.06, seam=0.22, turned=0.4, moved=0.62, guessed=0.045)
+"""Lower marks usable takes; higher lets a bad one be the default."""
+PHRASES = (
+    "shows only part of it",
+    "would put the face behind someone",
+    "will not fit: the head reaches past the painted area, or into a neighbour",
+    "will not join: the pose has changed too much",
+    "will not join: the body has turned too far",
+    "will not join: the head has moved too far on the shoulders",
+    "would uncover background that no shot shows",
+)
+
+
+def measure_flaws(site: Site, donor: Donor, backdrop: Backdrop | None, inside: np.ndarray, step: np.ndarray) -> Flaws:
+    """`inside` is the signed distance to the seam, and `step` how much the two pictures differ."""
+    steps = np.maximum(step - UNSEEN_STEP, 0) * (np.abs(inside) < 1) / site.radius
+    unusable = ~donor.usable(site.frame)
+    if not (site.bust and donor.bust and backdrop):
+        return Flaws(hidden=_part(site.core, unusable), seam=float(steps.sum()))
+    places, in_front = donor.places(site.frame), site.bust.in_front
+    person, head = (donor.bust.frame.read(each, places) > 0 for each in (donor.bust.person, donor.bust.head))
+    old_skull, new_skull = skulls_of(site, donor)
+    old_face, new_face = (skull.distances(site.frame.shape, 0.55) < 0.95 for skull in (old_skull, new_skull))
+    # Where the painted area ends inside both heads, they are joined there, and the seam says how well.
+    stray = head & (distance_to(site.bust.person > 0) > 0.08 * site.radius) & ~site.allowed & ~in_front
+    uncovered = (inside > 0) & (site.bust.person > 0) & ~dilate(person, 1)
+    shoulders = (old_skull.distances(site.frame.shape, 2.2) < 1.8) & (site.bust.head < 0) & ~head
+    shoulders &= ~in_front & ~unusable & dilate(site.core, round(1.5 * site.radius))
+    neighbours = in_front & ~site.bust.hands
+    size = BODY if site.bust.whole else 1
+    return Flaws(
+        hidden=_part(new_face, unusable & site.allowed & ~in_front),
+        covered=max(_part(new_face, neighbours) - _part(old_face, neighbours), 0),
+        cut=_part(head, stray & dilate(inside > 0, round(0.4 * site.radius))),
+        seam=float(steps[~dilate(in_front, 2)].sum()) / size,
+        turned=_part(shoulders & (person | (site.bust.person > 0)), person != (site.bust.person > 0)) / size,
+        moved=float(np.hypot(new_skull.x - old_skull.x, new_skull.y - old_skull.y)) / site.radius / size,
+        guessed=float(backdrop.doubt[uncovered].sum() / site.radius**2) / size,
+    )
+
+
+def _part(whole: Mask, part: Mask) -> float:
+    return int(np.count_nonzero(whole & part)) / max(int(np.count_nonzero(whole)), 1)

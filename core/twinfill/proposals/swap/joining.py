@@ -1,0 +1,109 @@
+"""Where a donor ends and the target goes on, and whether that can be seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.expansion import FORBIDDEN, LabelEnergy, grid_edges
+from twinfill.imaging.filters import dilate, gaussian_blur, gradient_magnitude
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import norm, transform_points
+from twinfill.imaging.pixels import grey
+from twinfill.imaging.rim import rim_correction
+from twinfill.objects.matting import lerp, ramp, signed_distance
+from twinfill.proposals.swap.compositing import Backdrop, fit_backdrop, overlay
+from twinfill.proposals.swap.flaws import Flaws, measure_flaws
+from twinfill.proposals.swap.site import Donor, Site, skulls_of
+
+FEATHER = 0.06
+"""Half the seam's width, in radii. Wider hides a step of tone, and shows both sides of an edge that does not meet."""
+PATCH_FEATHER = 1.5
+"""In the frame's pixels. A patch may hold many things, far smaller than its radius."""
+MARGIN = 0.15
+"""Around the old head, in radii, where its outline may have missed an ear or the shadow of the chin."""
+SEAM_LENGTH = 0.004
+"""What a seam costs where the two pictures agree, which keeps it short."""
+PATCH_REWARD = 0.1
+"""For each pixel taken of a patch or a new head, over the radius. More changes more, at a worse seam."""
+JAW_REWARD = 0.5
+"""The same for the jaw and the neck. It draws the seam down to the collar, past the shadow of the old chin."""
+GUESS_COST = 30.0
+"""For each pixel of doubtful background that is uncovered, times its doubt and over the radius."""
+TONE_REACH = 0.25
+"""In radii. Farther hides a step in the neck better, and tints the face."""
+
+
+@dataclass(frozen=True, eq=False)
+class Graft:
+    """A donor with its seam. Maps cover the site's frame."""
+
+    site: Site
+    donor: Donor
+    backdrop: Backdrop | None
+    weights: np.ndarray
+    tone: Image
+    """Evens out what step is left at the seam, and dies away from it."""
+    change: Image
+    """What it adds to the site's picture: enough for a thumbnail or a sketch."""
+    flaws: Flaws
+
+    @property
+    def box(self) -> Box:
+        """Of all that it changes and what the mattes need around that, in full-size pixels."""
+        box = Box.around(self.weights > 0).grown(round(0.25 * self.site.radius))
+        corners = transform_points(self.site.frame.to_photo, np.array(box, np.float32).reshape(2, 2))
+        return Box(*corners.round().astype(int).ravel().tolist()).clipped(self.site.frame.box)
+
+    def draw(self, canvas: Image, frame: Frame) -> Image:
+        weights, tone = (self.site.frame.read(each, frame.points) for each in (self.weights, self.tone))
+        return lerp(canvas, overlay(self.site, self.donor, self.backdrop, canvas, frame) + tone, weights)
+
+
+def join(site: Site, donor: Donor, forced: Mask | None = None) -> Graft:
+    """`forced` is taken whatever the seam."""
+    usable, feather = donor.usable(site.frame), max(FEATHER * site.radius, 1) if site.bust else PATCH_FEATHER
+    core, allowed = site.core, site.allowed & usable
+    backdrop, on_person = None, np.ones_like(usable)
+    unary = np.full(usable.shape, -PATCH_REWARD / site.radius)
+    if site.bust and donor.bust:
+        places = donor.places(site.frame)
+        person, head = (donor.bust.frame.read(each, places) > 0 for each in (donor.bust.person, donor.bust.head))
+        backdrop, on_person = fit_backdrop(site, site.bust, donor, donor.bust), person & ~site.bust.in_front
+        clear_of_rim = ~dilate(~site.allowed & ~site.bust.other_faces, round(0.15 * site.radius))
+        heads = head | (site.bust.head > -MARGIN * site.radius)
+        core = core | (heads & clear_of_rim)
+        # What the reference hides of the body stays as it is. The old head must go all the same.
+        allowed = site.allowed & donor.shown(site.frame) & (usable | site.bust.in_front | dilate(site.bust.head > 0, 2))
+        unary = GUESS_COST / site.radius * backdrop.doubt * ((site.bust.person > 0) & ~person)
+        jaws = np.any([skull.distances(usable.shape, 1.3) < 0.95 for skull in skulls_of(site, donor)], axis=0)
+        unary -= (PATCH_REWARD * head + JAW_REWARD * (jaws & person)) / site.radius
+    picture = overlay(site, donor, backdrop, site.picture, site.frame)
+    core = core if forced is None else core | forced
+    inside = signed_distance(_cut(_visible_step(site.picture, picture), unary, core & allowed, allowed))
+    weights = ramp(inside, -feather, feather) * ramp(signed_distance(allowed), -0.5, 1.5)
+    step = site.picture - picture
+    gentle = (np.abs(inside) < 1.5) * on_person * np.exp(-((norm(step) / 0.15) ** 2))
+    tone = rim_correction(step, 3 * gentle, TONE_REACH * site.radius)
+    tone *= gaussian_blur(on_person.astype(np.float32), 1)[..., None]
+    flaws = measure_flaws(site, donor, backdrop, inside, _visible_step(site.picture, picture + tone))
+    return Graft(site, donor, backdrop, weights, tone, (tone - step) * weights[..., None], flaws)
+
+
+def _visible_step(first: Image, second: Image) -> np.ndarray:
+    """In roots, as the eye sees a step in the dark. Where both pictures have an edge, a seam hides in it."""
+    first, second = (gaussian_blur(np.sqrt(np.maximum(each, 0) + 0.02), 0.8) for each in (first, second))
+    edge = np.minimum(gradient_magnitude(grey(first)), gradient_magnitude(grey(second)))
+    return norm(first - second) / (1 + edge / 0.05)
+
+
+def _cut(step: np.ndarray, unary: np.ndarray, core: Mask, allowed: Mask) -> Mask:
+    """What to take: all of the core and nothing that is not allowed, with the cheapest seam (Kwatra et al., 2003)."""
+    nodes = dilate(allowed, 1)
+    data = np.stack([np.where(core, FORBIDDEN, 0), np.where(allowed, unary, FORBIDDEN)])[:, nodes]
+    values = np.stack([np.zeros_like(step), step + 6 * step**2 + SEAM_LENGTH])[:, nodes, None]
+    taken = np.zeros_like(allowed)
+    if core.any():
+        energy = LabelEnergy(np.ascontiguousarray(data, np.float32), np.ascontiguousarray(values), grid_edges(nodes))
+        taken[nodes] = energy.expanded(core[nodes].astype(np.int64), 1) == 1
+    return taken

@@ -1,0 +1,150 @@
+"""Who is in the hole, the site of their head, and that person in another shot."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from twinfill.errors import InputError
+from twinfill.imaging.boxes import Box, Image, Mask, Tile
+from twinfill.imaging.filters import dilate, distance_to
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.resampling import resample
+from twinfill.imaging.sampling import sample_mask
+from twinfill.inputs import Guidance, Reference
+from twinfill.objects.heads import Figure
+from twinfill.objects.heads_outlining import Bust
+from twinfill.proposals.pins import fit_pins
+from twinfill.proposals.swap.alignment import align
+from twinfill.proposals.swap.compositing import RING
+from twinfill.proposals.swap.exposure import match_exposure
+from twinfill.proposals.swap.joining import Graft, join
+from twinfill.proposals.swap.site import Donor, Site
+from twinfill.proposals.swap.takes import Head
+
+PlainFill = Callable[[Image, Mask, list[Reference], Guidance], list[Tile]]
+"""The ordinary fill of a target's hole."""
+
+ROOM = 1.1
+"""Around the old head, for a new one that leans, in radii."""
+CHEST = 2.3
+"""Around the neck, for the seam to find its way."""
+MIN_BODY = 6.0
+"""With this much of a person painted beyond the head's area, in squared radii, their body is taken too."""
+SAME_HANDS = 0.3
+"""Hands that overlap by this much in two shots are in one pose, and the seam can pass through them."""
+MAX_OWN_ZOOM = 1.12
+"""A head's size is measured only so well. Within this, the whole group's change of size is the better guess."""
+
+
+def describe_head(bust: Bust) -> Head:
+    outline = _enlarged(bust.head > 0, bust.frame)
+    return Head(outline.box, bust.figure.centre, outline, _enlarged(head_area(bust), bust.frame))
+
+
+def head_area(bust: Bust) -> Mask:
+    """Over the bust's frame: what a head from any other shot may need."""
+    skull = bust.figure.skull.through(bust.frame.from_photo)
+    area = (distance_to(bust.head > 0) < ROOM * skull.radius) | (skull.distances(bust.frame.shape, 1.6) < CHEST)
+    return area & ~bust.other_faces
+
+
+def is_painted(figure: Figure, hole: Mask) -> bool:
+    """Whether most of the face is in the hole, or a dab lies wholly on the head, as one over the eyes does."""
+    x, y, radius = figure.skull
+    frame = Frame(Box(round(x), round(y), round(x), round(y)).grown(round(2.5 * radius)), (100, 100))
+    painted = sample_mask(hole, frame.points)
+    distances = figure.skull.through(frame.from_photo).distances(frame.shape, 0.4)
+    count, labels = cv2.connectedComponents(painted.view(np.uint8))
+    dabs = (distances[labels == label] for label in range(1, count))
+    return painted[distances < 0.6].mean() > 0.7 or any(dab.max() < 1.6 and dab.mean() < 1 for dab in dabs)
+
+
+def has_painted_body(figure: Figure, hole: Mask, subjects: Sequence[Figure]) -> bool:
+    frame = figure.frame
+    body = figure.silhouette & sample_mask(hole, frame.points)
+    for each in subjects:
+        body &= each.skull.through(frame.from_photo).distances(frame.shape, 1) > CHEST + 1.2
+    return int(np.count_nonzero(body)) * frame.step**2 > MIN_BODY * figure.skull.radius**2
+
+
+def person_site(target: Image, hole: Mask, bust: Bust, plate: Tile) -> Site:
+    frame, whole = bust.frame, bust.whole
+    radius, painted = bust.figure.skull.radius / frame.step, sample_mask(hole, frame.points)
+    allowed = painted & (~bust.other_faces if whole else head_area(bust))
+    wanted = dilate((bust.person if whole else bust.head) > 0, 1) & allowed
+    depth = distance_to(~painted & ~dilate(bust.other_faces, 2))
+    core = wanted & (depth > min((0.6 if whole else 0.15) * radius, 0.5 * depth[wanted].max(initial=0)))
+    return Site(
+        bust.figure.centre, frame, resample(target, frame.points, frame.step), radius, allowed, core, bust, plate
+    )
+
+
+def fill_plate(target: Image, bust: Bust, shots: Sequence[tuple[Reference, Sequence[Figure]]], fill: PlainFill) -> Tile:
+    """What is behind a person, from the other shots with their people left out, or else from the target."""
+    frame = bust.frame
+    skull = bust.figure.skull.through(frame.from_photo)
+    # Whoever stands in front must not be continued behind.
+    people = distance_to((bust.person > 0) | bust.in_front) < RING * skull.radius
+    near = distance_to((bust.person if bust.whole else bust.head) > 0) < 1.8 * skull.radius
+    hole = _in_photo(people & near, frame, target)
+    barred = _in_photo(people | dilate(bust.other_faces, 2), frame, target) | _silhouettes([bust.figure], target)
+    references = [
+        Reference(each.image, each.name, _silhouettes(figures, each.image, each.exclude)) for each, figures in shots
+    ]
+    pixels = target[frame.box.slices].copy()
+    # A face that fills the photo leaves nothing to fill from, and nothing to uncover.
+    with suppress(InputError):
+        for tile in fill(target, hole, references, Guidance(exclude=barred)):
+            shared = tile.box.clipped(frame.box)
+            pixels[shared.within(frame.box).slices] = tile.pixels[shared.within(tile.box).slices]
+    return Tile(frame.box, pixels)
+
+
+def graft_person(site: Site, own: Bust, reference: Reference, other: Bust, group_zoom: float) -> Graft:
+    donor = _place(site, own.figure, reference, other, group_zoom)
+    if own.whole:
+        # If the surroundings line up too, they are taken along, with the person's shadow and loose hair.
+        faces = own.other_faces | other.frame.read(other.other_faces, donor.places(site.frame)) & ~site.core
+        patch = join(replace(site, bust=None, allowed=site.allowed & ~faces), replace(donor, bust=None))
+        if not patch.flaws.problem:
+            return patch
+    hands = other.frame.read(other.hands, donor.places(site.frame))
+    if not own.whole and (hands & own.hands).sum() < SAME_HANDS * (hands | own.hands).sum():
+        # The target's hands stay in front of the new face, and the donor's are not copied.
+        site, donor = replace(site, bust=own.with_hands_in_front()), replace(donor, bust=other.with_hands_in_front())
+    return join(site, donor)
+
+
+def _place(site: Site, own: Figure, reference: Reference, bust: Bust, group_zoom: float) -> Donor:
+    """Pins on the person replace the search."""
+    here, there = own.skull, bust.figure.skull
+    zoom = np.clip(group_zoom, there.radius / here.radius / MAX_OWN_ZOOM, there.radius / here.radius * MAX_OWN_ZOOM)
+    start = np.array([[zoom, 0, there.x - zoom * here.x], [0, zoom, there.y - zoom * here.y], [0, 0, 1]])
+    pins = [pin for pin in reference.pins if own.frame.read(own.silhouette, np.array([pin.target], np.float32))[0]]
+    if pins:
+        pinned = fit_pins(tuple(pins[:2]), start, site.frame.points[site.core])
+        return match_exposure(site, Donor(reference, bust, pinned))
+    return align(site, Donor(reference, bust, start)).donor
+
+
+def _enlarged(mask: Mask, frame: Frame) -> Tile:
+    full = cv2.resize(mask.view(np.uint8) * 255, frame.box.size) > 127
+    box = Box.around(full)
+    return Tile(box.shifted(*frame.box[:2]), full[box.slices])
+
+
+def _in_photo(mask: Mask, frame: Frame, photo: Image) -> Mask:
+    full, tile = np.zeros(photo.shape[:2], bool), _enlarged(mask, frame)
+    full[tile.box.slices] = tile.pixels
+    return full
+
+
+def _silhouettes(figures: Sequence[Figure], photo: Image, others: Mask | None = None) -> Mask | None:
+    if not figures:
+        return others
+    grown = [dilate(each.silhouette, round(0.25 * each.skull.radius / each.frame.step) + 1) for each in figures]
+    mask = _in_photo(np.any(grown, axis=0), figures[0].frame, photo)
+    return mask if others is None else mask | others
