@@ -61,11 +61,11 @@ def find_changes(stack: Stack, plate: Plate, things: list[Thing]) -> tuple[list[
     unknown = [each for each in regions(changed & ~attached, MIN_AREA) if _is_thing(each, stack, plate, difference)]
     moved += [Thing(ObjectKind.OTHER, each) for each in unknown]
     bodies = attached | known | union(unknown, shape)
-    deep, faint = find_shade(stack, plate)
+    shade = find_shade(stack, plate)
     extras = bodies.copy()
     if any(shot.is_flat for shot in stack.shots):
         for body in regions(bodies):
-            extras |= cast_by(union([body], shape), deep, faint, changed)
+            extras |= cast_by(union([body], shape), shade, changed)
     return _share_out(moved, extras & ~(kept & ~known)), still
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from twinfill.align.matching import PairMatches
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Box, Image, Mask, Tile
+from twinfill.imaging.filters import resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.threads import run_concurrently
 from twinfill.networks.pretrained import DETR, ModelMissing
@@ -27,6 +28,8 @@ PEOPLE_PIXELS = 1_000_000
 SHADOW_PIXELS = 120_000
 MARGIN = 0.005
 """Around each object, as a part of the photo's length, for its hair and its blur."""
+MAX_UNSETTLED = 0.15
+"""Where more of the scene than this differs, a difference below an object says nothing of its reflection."""
 MIN_CHANGED = 0.2
 """The part of its box that must have changed, for a thing that cannot move by itself to be outlined."""
 
@@ -73,8 +76,12 @@ def find_shadow(target: Image, mask: Mask, pairs: list[PairMatches]) -> Mask:
     box, found = Box.around(mask), np.zeros_like(mask)
     frame = Frame.fitting(box.grown(round(REACH * max(box.size))).clipped(Box.of(mask)), SHADOW_PIXELS)
     stack, plate = _compare(target, mask, pairs, frame)
-    changed = stack.target.difference(plate.layer) > VISIBLE
-    cast = cast_by(stack.hole, *find_shade(stack, plate), changed & any(each.is_flat for each in stack.shots))
+    lit = stack.shots[0].layer if len(stack.shots) == 1 else plate.layer
+    changed = (stack.target.difference(lit) > VISIBLE) & lit.valid
+    is_settled = any(each.is_flat for each in stack.shots) and changed[~stack.hole].mean() < MAX_UNSETTLED
+    # Not the stack's hole, which is grown: shadow shows between a bicycle's spokes.
+    body = resize(mask[frame.box.slices].view(np.uint8) * np.uint8(255), frame.size) > 200
+    cast = cast_by(body if body.any() else stack.hole, find_shade(stack, plate), changed & is_settled)
     if cast.any():
         tile = _to_full_size(frame, Thing(ObjectKind.OTHER, Region(Box.of(cast), cast).trimmed()), removed=True).tile
         found[tile.box.slices] = tile.pixels
