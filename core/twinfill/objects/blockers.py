@@ -6,93 +6,105 @@ from twinfill.imaging.boxes import Box, Mask
 from twinfill.imaging.filters import dilate, distance_to, gaussian_blur
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
-from twinfill.imaging.sampling import sample
+from twinfill.imaging.sampling import sample_mask
 from twinfill.objects.candidate import Candidate
 from twinfill.objects.colours import ColourDensity
+from twinfill.objects.cues import is_foreign
 from twinfill.objects.kinds import kind_of
 from twinfill.objects.recognition import Recogniser
-from twinfill.objects.regions import Region, connected_to, cut_out, opened, regions, solid, union
+from twinfill.objects.regions import Region, connected_to, cut_out, grown, opened, regions, solid, union
 from twinfill.objects.stack import VISIBLE, Stack
-from twinfill.objects.subject import Likeness, View, box_through, closeup, thickness
-from twinfill.objects.suspicion import FOREIGN, LIKE_SUBJECT, Signs
+from twinfill.objects.subject import Likeness, box_through, closeup, thickness
+from twinfill.objects.suspicion import LIKE_SUBJECT, Signs
 from twinfill.reports import ObjectKind
 
 SURE, LIKELY, POSSIBLE = 0.72, 0.55, 0.25
 """Scores of the subject's probe. Scenery in a loose hole reaches 0.6, so a region needs one sure patch."""
-SURE_CORE = 0.55
-NOVEL = 0.55
+SURE_CORE, LIKELY_CORE = 0.6, 0.4
+MIN_ABSENCE = 0.45
+NOVEL = 0.42
 """From this novelty on, something in the hole may be a person of whom the target shows nothing."""
-MIN_NOVEL_SHARE = 0.02
+MIN_NOVEL_SHARE = 0.015
 MIN_PERSON_SCORE = 0.85
-PERSON_SIDE, OUTLINE_SIDE = 480, 256
+PERSON_SIDE, OUTLINE_SIDE = 288, 256
 MIN_SHOWN = 0.25
 """The part of a thing that must lie outside the hole, for the target to say whether it belongs there."""
-MAX_CHANGED = 0.25
+MAX_CHANGED = 0.12
 MIN_SETTLED = 0.7
 """The part of the surroundings that must agree with the target. With less, a difference at the rim proves nothing."""
+MIN_CROSSER = 30
 STIFFNESS = 3.0
 
 
 def sight_subject(stack: Stack, signs: Signs, likeness: Likeness) -> Mask:
     sure = (likeness.subject > SURE) & (likeness.core > SURE_CORE)
+    if (sure & signs.crossing).any():
+        # One of its kind is known to move about here, so others need less proof.
+        sure = (likeness.subject > LIKELY) & (likeness.core > LIKELY_CORE)
     seen = connected_to(sure, likeness.subject > POSSIBLE)
-    return union([each for each in regions(seen) if not _belongs(each, stack, signs)], seen.shape)
+    # A score spreads for a patch around what earns it, so only what lies farther out can vouch for a thing.
+    telling = (likeness.subject > LIKELY) & (stack.hole | ~grown(stack.hole, likeness.patch_side // 2))
+    parts = ((each, Region(each.box, each.mask & telling[each.box.slices])) for each in regions(seen))
+    return union([each for each, part in parts if not _belongs(part, stack, signs)], seen.shape)
 
 
 def sight_strangers(signs: Signs, likeness: Likeness) -> Mask:
     """Those who reach into the hole from outside it, where the target shows that they do not belong."""
-    return connected_to(signs.crossing & (likeness.stranger > SURE), likeness.stranger > POSSIBLE)
+    sure = signs.crossing & (likeness.stranger > SURE)
+    seen = regions(connected_to(sure, likeness.stranger > POSSIBLE))
+    absent = [each for each in seen if np.median(each.values(likeness.absence)[each.values(sure)]) > MIN_ABSENCE]
+    return union(absent, sure.shape)
 
 
-def may_hide_person(stack: Stack, likeness: Likeness, unexplained: Mask) -> bool:
-    return np.count_nonzero(unexplained & (likeness.novelty > NOVEL)) > MIN_NOVEL_SHARE * np.count_nonzero(stack.hole)
+def unexplained_things(stack: Stack, likeness: Likeness, explained: Mask) -> Mask:
+    """What the hole hides that is like nothing around it. Most is scenery, but some may be passers-by."""
+    novel = (likeness.novelty > NOVEL) & (likeness.absence > NOVEL) & stack.hole & ~grown(explained, 4)
+    return union(list(regions(novel, MIN_NOVEL_SHARE * np.count_nonzero(stack.hole))), novel.shape)
 
 
-def detect_passers_by(shot: Candidate, view: View, recogniser: Recogniser) -> tuple[Frame, np.ndarray, list[Box]]:
-    """A crop of the reference, its picture, and the boxes of the people and animals in it."""
-    photo = shot.photo
-    box = box_through(shot.to_photo, view.box, Box.of(photo))
-    picture = closeup(photo, box, PERSON_SIDE**2)
-    found = recogniser.detections(picture, PERSON_SIDE)
-    alive = [each for each in found if kind_of(each.label) in (ObjectKind.PERSON, ObjectKind.ANIMAL)]
-    return Frame(box, Box.of(picture).size), picture, [each.box for each in alive if each.score > MIN_PERSON_SCORE]
-
-
-def sight_passers_by(
-    stack: Stack, shot: Candidate, signs: Signs, view: View, unexplained: Mask, recogniser: Recogniser
-) -> Mask:
+def sight_passers_by(stack: Stack, shot: Candidate, signs: Signs, unexplained: Mask, recogniser: Recogniser) -> Mask:
     """People and animals who stand in the hole. A vehicle there may well be parked, and is left."""
-    crop, picture, boxes = detect_passers_by(shot, view, recogniser)
-    places, found = transform_points(crop.from_photo, shot.places), np.zeros_like(stack.hole)
-    boxes = [box for box in boxes if (_inside(places, box) & unexplained).any()]
-    for outline in recogniser.outlines(picture, boxes, OUTLINE_SIDE):
-        seen = (sample(outline.view(np.uint8), places) > 0) & _inside(places, Box.of(picture))
-        if seen.any() and not _belongs(Region(Box.of(seen), seen), stack, signs):
-            found |= seen
-    return found
+    around = Box.around(unexplained)
+    box = box_through(shot.to_photo, around.grown(max(around.size) // 2), Box.of(shot.photo))
+    picture = closeup(shot.photo, box, PERSON_SIDE**2)
+    places = transform_points(Frame(box, Box.of(picture).size).from_photo, shot.places)
+    boxes = [
+        each.box
+        for each in recogniser.detections(picture, PERSON_SIDE)
+        if kind_of(each.label) in (ObjectKind.PERSON, ObjectKind.ANIMAL)
+        and each.score > MIN_PERSON_SCORE
+        and _inside(places[unexplained], each.box).any()
+    ]
+    outlines = [sample_mask(each, places) for each in recogniser.outlines(picture, boxes, OUTLINE_SIDE)]
+    people = [Region(Box.of(each), each) for each in outlines if each.any()]
+    return union([each for each in people if not _belongs(each, stack, signs)], unexplained.shape)
 
 
 def sight_crossers(stack: Stack, shot: Candidate, signs: Signs) -> Mask:
-    """The outer parts of things that cross the rim, in colours that the scene lacks."""
+    """The outer parts of things that cross the rim, in the subject's colours or in some that the scene lacks."""
     around = ~stack.hole & shot.layer.valid
     if not shot.is_flat or not around.any() or np.mean(signs.difference[around] < VISIBLE) < MIN_SETTLED:
         return np.zeros_like(around)
-    odd = (signs.like_subject > LIKE_SUBJECT) | (signs.foreign > FOREIGN)
     touching = connected_to(dilate(stack.hole, 2), signs.crossing)
-    return union([each for each in regions(touching, 30) if each.values(odd).mean() > 0.4], around.shape)
+    strange = [
+        each
+        for each in regions(touching, MIN_CROSSER)
+        if each.values(signs.like_subject).mean() > LIKE_SUBJECT / 2 or is_foreign(each, shot.layer, [stack.target])
+    ]
+    return union(strange, around.shape)
 
 
-def complete_outline(stack: Stack, shot: Candidate, signs: Signs, belief: np.ndarray, crossers: Mask) -> Mask:
-    """Follow what the models saw, with a `belief` from 0 to 1, out to its edges, and on through its shadow.
+def complete_outline(stack: Stack, shot: Candidate, signs: Signs, belief: np.ndarray) -> Mask:
+    """Follow what was seen, with a `belief` from 0 to 1, out to its edges, and on through its shadow.
 
     Outside the hole the target shows where the thing and its shadow end. Their colours there trace them inside.
     """
-    seeds = (belief > LIKELY) | crossers
+    seeds = belief > LIKELY
     if not seeds.any():
         return seeds
     image, outside, size = shot.layer.image, ~stack.hole & shot.layer.valid, thickness(stack.hole)
     changed, cells = outside & (signs.difference > VISIBLE), int(np.clip(max(stack.frame.size) / (2 * size), 1, 8))
-    attached = connected_to(seeds, opened(changed, 3) | seeds) & changed if shot.is_flat else crossers
+    attached = connected_to(seeds, opened(changed, 3) | seeds) & changed & shot.is_flat
     own = ColourDensity.of(image, attached | (seeds & (stack.hole | changed)), cells)
     scene = ColourDensity.of(image, outside & ~changed & ~seeds, cells)
     evidence = np.clip(gaussian_blur(np.log(own.at(image) / scene.at(image)), 1.0) / 2 - 0.25, -0.8, 0.6)
@@ -108,9 +120,9 @@ def complete_outline(stack: Stack, shot: Candidate, signs: Signs, belief: np.nda
 def _belongs(thing: Region, stack: Stack, signs: Signs) -> bool:
     """Whether the target shows the rest of it in the same place, as with a friend who stands behind the subject."""
     inside, changed = thing.values(stack.hole), thing.values(signs.difference) > VISIBLE
-    if np.mean(~inside) < MIN_SHOWN or not inside.any():
+    if not inside.any() or np.mean(~inside) < MIN_SHOWN:
         return False
-    return bool(changed[~inside].mean() < MAX_CHANGED / 2 and changed[inside].mean() > 0.5)
+    return bool(changed[~inside].mean() < MAX_CHANGED and changed[inside].mean() > 0.5)
 
 
 def _inside(places: np.ndarray, box: Box) -> Mask:

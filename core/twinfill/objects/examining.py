@@ -12,11 +12,12 @@ from twinfill.objects import blockers
 from twinfill.objects.candidate import Candidate
 from twinfill.objects.plate import Plate
 from twinfill.objects.recognition import Recogniser
-from twinfill.objects.regions import grown, regions, union
+from twinfill.objects.regions import regions, union
 from twinfill.objects.stack import Stack
 from twinfill.objects.subject import SubjectProbe, View, describe, fit_probe, look_for_subject
 from twinfill.objects.suspicion import Palette, Signs, read_signs
 
+NOVEL = 0.55
 HINT = 0.6
 """A score in the plate that gets its shots looked at. Lower than `blockers.SURE`, since a plate holds only pieces."""
 
@@ -49,22 +50,24 @@ def confirm_in_plate(stack: Stack, plate: Plate, palette: Palette, view: View, r
         return stack.hole
     signs = read_signs(stack, palette, candidate.layer, is_flat=False)
     likeness = look_for_subject(probe, stack, candidate, signs, recogniser)
-    hinted = (likeness.subject > HINT) | (likeness.novelty > blockers.NOVEL)
+    hinted = (likeness.subject > HINT) | (likeness.novelty > NOVEL)
     return union([each for each in regions(stack.hole) if each.values(hinted).any()], void.shape)
 
 
 def examine(
     stack: Stack, candidate: Candidate, signs: Signs, probe: SubjectProbe | None, recogniser: Recogniser
 ) -> Sighting:
-    subject, belief = np.zeros_like(stack.hole), np.zeros(stack.hole.shape, np.float32)
-    if probe is not None:
-        likeness = look_for_subject(probe, stack, candidate, signs, recogniser)
-        subject, strangers = blockers.sight_subject(stack, signs, likeness), blockers.sight_strangers(signs, likeness)
-        belief = np.maximum(likeness.subject * subject, likeness.stranger * strangers)
-        unexplained = stack.hole & ~grown(subject | strangers, 4)
-        if blockers.may_hide_person(stack, likeness, unexplained) and recogniser.has(DETR):
-            belief[blockers.sight_passers_by(stack, candidate, signs, probe.view, unexplained, recogniser)] = 1
-    crossers = blockers.sight_crossers(stack, candidate, signs)
-    return Sighting(
-        blockers.complete_outline(stack, candidate, signs, belief, crossers), subject, belief > blockers.SURE
-    )
+    nothing = np.zeros_like(stack.hole)
+    if probe is None:
+        crossers = blockers.sight_crossers(stack, candidate, signs)
+        return Sighting(blockers.complete_outline(stack, candidate, signs, crossers * np.float32(1)), nothing, nothing)
+    likeness = look_for_subject(probe, stack, candidate, signs, recogniser)
+    subject, strangers = blockers.sight_subject(stack, signs, likeness), blockers.sight_strangers(signs, likeness)
+    belief = np.maximum(likeness.subject * subject, likeness.stranger * strangers)
+    unexplained = blockers.unexplained_things(stack, likeness, subject | strangers)
+    if len(stack.shots) == 1:
+        # A probe that learnt from someone's arm may miss their legs, and no other shot will show that.
+        unexplained |= strangers & stack.hole & ~subject
+    if unexplained.any() and recogniser.has(DETR):
+        belief[blockers.sight_passers_by(stack, candidate, signs, unexplained, recogniser)] = 1
+    return Sighting(blockers.complete_outline(stack, candidate, signs, belief), subject, belief > blockers.SURE)

@@ -16,7 +16,9 @@ MAX_DRIFT = 0.15
 """How far the subject may have moved, as a part of its thickness. Farther, the reference shows enough to be of use."""
 MAX_UNEXPLAINED = 0.012
 """The part of a hole that may still differ. It is small, since a wire or a speck fills little of a wide stroke."""
-MIN_NOISE = 3
+EDGE_SLACK = 0.2
+"""Of the shot's own contrast near by, for a shot that is a little softer or sharper."""
+MIN_NOISE = 4
 """In levels."""
 
 
@@ -35,7 +37,9 @@ def find_repeats(target: Layer, shot: Layer, hole: Mask) -> Mask:
         limit = MAX_DRIFT * thickness(region.mask)
         way = way * (limit / np.maximum(norm(way), limit))[..., None]
         places = pixel_grid(region.mask.shape) + np.float32(region.box[:2]) + way
-        left = cv2.min(target.part(region.box).difference(shot.sampled(places)), difference[part])
-        return bool(np.mean(left[region.mask] > noise) < MAX_UNEXPLAINED)
+        followed = shot.sampled(places)
+        left = cv2.min(target.part(region.box).difference(followed), difference[part])
+        allowed = noise + EDGE_SLACK * cv2.subtract(followed.lightest, followed.darkest).max(2)
+        return bool(np.mean((left > allowed)[region.mask]) < MAX_UNEXPLAINED)
 
     return union([each for each in alike if is_repeat(each)], hole.shape)

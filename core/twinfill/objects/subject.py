@@ -8,7 +8,7 @@ import numpy as np
 from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.imaging.filters import distance_to
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import Homography, pixel_grid, transform_points
+from twinfill.imaging.geometry import Homography, Positions, norm, pixel_grid, transform_points
 from twinfill.imaging.regression import ridge_regression
 from twinfill.imaging.sampling import sample
 from twinfill.objects.candidate import Candidate
@@ -28,7 +28,9 @@ MIN_NOVELTY = 0.6
 """Of the most novel patches in the hole. Patches that are more like the scene are scenery in a loose hole."""
 MIN_SCENE, MIN_CROSSING = 8, 2
 """Patches that a probe needs."""
-MIN_STRANGE = 0.3
+NEAR = 2.5
+"""In patches."""
+MIN_STRANGE = 0.4
 """The novelty of a stranger. Ground that is only bare in this shot, and stood on in the target, has less."""
 CORE_DEPTH = 0.45
 """Of a hole's greatest depth. Deeper allows for looser strokes, but learns less of the subject."""
@@ -56,6 +58,9 @@ class SubjectProbe:
     bias: np.ndarray
     scene: np.ndarray
     """(patches, 384): the target's features outside the hole."""
+    places: Positions
+    """Of those patches, in the frame."""
+    patch_side: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +75,9 @@ class Likeness:
     """The same for whatever stands outside the hole in this shot, but not in the target."""
     novelty: np.ndarray
     """One less the cosine to the nearest patch of the scene."""
+    absence: np.ndarray
+    """The same, to the target's patches close by. What is merely misaligned is not absent."""
+    patch_side: int
 
 
 def plan_view(holes: Mask) -> View:
@@ -95,7 +103,7 @@ def fit_probe(stack: Stack, view: View, recogniser: Recogniser) -> SubjectProbe 
         return None
     subjects = (features[share > min(0.5, 0.8 * share.max())] for share in (covered, central))
     weights = np.stack([_separate(subject, scene) for subject in subjects], 1, dtype=np.float32)
-    return SubjectProbe(view, weights, -scene.mean(0) @ weights, scene)
+    return SubjectProbe(view, weights, -scene.mean(0) @ weights, scene, places[covered < 0.01], side)
 
 
 def _cores(hole: Mask) -> Mask:
@@ -130,11 +138,13 @@ def look_for_subject(
     settled = features[share(~stack.hole & (signs.difference < VISIBLE)) > 0.9]
     scene = settled if signs.is_flat and len(settled) >= MIN_SCENE else probe.scene
     novelty, stranger = _novelty(features, scene), np.zeros(grid.shape, np.float32)
-    crossing = features[(share(signs.crossing) > 0.4) & (novelty > MIN_STRANGE)]
+    absence = _absence(features, transform_points(np.linalg.inv(candidate.to_photo), grid.points), probe)
+    crossing = features[(share(signs.crossing) > 0.4) & (np.minimum(novelty, absence) > MIN_STRANGE)]
     if scene is settled and len(crossing) >= MIN_CROSSING:
         stranger = ((features - scene.mean(0)) @ _separate(crossing, scene)).astype(np.float32)
-    maps = *cv2.split(features @ probe.weights + probe.bias), stranger, novelty
-    return Likeness(*(sample(each, places) * inside for each in maps))
+    maps = *cv2.split(features @ probe.weights + probe.bias), stranger, novelty, absence
+    subject, core, stranger, novelty, absence = (sample(each, places) * inside for each in maps)
+    return Likeness(subject, core, stranger, novelty, absence, probe.patch_side)
 
 
 def describe(photo: Image, to_photo: Homography, view: View, recogniser: Recogniser) -> tuple[Frame, np.ndarray]:
@@ -155,6 +165,11 @@ def box_through(homography: Homography, box: Box, within: Box) -> Box:
     cell = 2 ** int(np.log2(max(np.ptp(landed, axis=0).max() / 8, 1)))
     first, last = (landed.min(0) // cell * cell).astype(int), ((landed.max(0) // cell + 1) * cell).astype(int)
     return Box(*first.tolist(), *last.tolist()).clipped(within)
+
+
+def _absence(features: np.ndarray, places: Positions, probe: SubjectProbe) -> np.ndarray:
+    is_near = norm(places[..., None, :] - probe.places) < NEAR * probe.patch_side
+    return 1 - np.where(is_near, features @ probe.scene.T, 0).max(-1)
 
 
 def _novelty(features: np.ndarray, scene: np.ndarray) -> np.ndarray:
