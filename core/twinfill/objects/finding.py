@@ -26,8 +26,8 @@ PIXELS = 250_000
 """That the shots are compared at. More finds smaller things, in proportionally more time."""
 PEOPLE_PIXELS = 1_000_000
 SHADOW_PIXELS = 120_000
-MARGIN = 0.005
-"""Around each object, as a part of the photo's length, for its hair and its blur."""
+MARGIN, OWN_MARGIN = 0.005, 0.025
+"""Around each object, for its hair and its blur: as a part of the photo's length, or of its own width."""
 MAX_UNSETTLED = 0.15
 """Where more of the scene than this differs, a difference below an object says nothing of its reflection."""
 MIN_CHANGED = 0.2
@@ -94,7 +94,7 @@ def _compare(target: Image, hole: Mask | None, pairs: list[PairMatches], frame: 
 
 
 def _to_full_size(frame: Frame, thing: Thing, *, removed: bool) -> SceneObject:
-    margin = max(round(MARGIN * max(frame.size)), 1)
+    margin = max(round(max(MARGIN * max(frame.size), OWN_MARGIN * min(thing.region.box.size))), 1)
     region = thing.region.padded(2 * margin + 1, Box(0, 0, *frame.size))
     mask = grown(solid(region.mask, margin, region.area / 4), margin)
     box = box_in_photo(frame, region.box)

@@ -23,6 +23,8 @@ SMALL = 0.12
 """As a part of the photo's length. Where people are smaller than this, others may be too small to be seen at once."""
 TILE_SIDE = 0.6
 """Of each of the four overlapping tiles that then get a closer look, as a part of the photo's."""
+LARGE = 0.3
+"""Things that all fill this much of their crop are outlined at half size, where the shots will mend the outline."""
 CARRYING_REACH = 0.15
 
 
@@ -65,7 +67,7 @@ def outline_things(
         is_small = closely and max(each.box.size) < 2 * SMALL * max(whole.size)
         holding = (tile for tile in _tiles(whole) if is_small and each.box.clipped(tile) == each.box)
         groups.setdefault(next(holding, whole), []).append(each)
-    outlined = parallel_map(lambda group: _outline(photo, group, frame, recogniser), groups.values())
+    outlined = parallel_map(lambda group: _outline(photo, group, frame, recogniser, closely=closely), groups.values())
     return _with_belongings([each for some in outlined for each in some if each[1].area])
 
 
@@ -81,7 +83,7 @@ def box_in_frame(frame: Frame, box: Box) -> Box:
     return Box(*np.r_[corner, np.clip(np.ceil(scaled[2:]), corner + 1, frame.size)].astype(int).tolist())
 
 
-def _outline(photo: Image, group: list[Detection], frame: Frame, recogniser: Recogniser) -> list[tuple[str, Region]]:
+def _outline(photo: Image, group: list[Detection], frame: Frame, recogniser: Recogniser, *, closely: bool) -> list[tuple[str, Region]]:
     corners = np.array([each.box for each in group])
     box = Box(*corners[:, :2].min(0).tolist(), *corners[:, 2:].max(0).tolist())
     box = box.grown(max(box.size) // 8 + 2).clipped(Box.of(photo))
@@ -89,7 +91,7 @@ def _outline(photo: Image, group: list[Detection], frame: Frame, recogniser: Rec
     crop, outlined = Frame(box, Box.of(picture).size), []
     prompts = [box_in_frame(crop, each.box) for each in group]
     smallest = min(max(each.box.size) for each in group) / max(box.size)
-    masks = recogniser.outlines(picture, prompts, OUTLINE_SIDE // 2 if smallest > 0.3 else OUTLINE_SIDE)
+    masks = recogniser.outlines(picture, prompts, OUTLINE_SIDE // 2 if smallest > LARGE and not closely else OUTLINE_SIDE)
     for each, prompt, mask in zip(group, prompts, masks, strict=True):
         around = prompt.grown(max(prompt.size) // 10 + 1).clipped(Box.of(mask))
         placed = box_in_frame(frame, box_in_photo(crop, around))
