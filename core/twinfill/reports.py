@@ -9,6 +9,9 @@ import numpy as np
 
 from twinfill.imaging.boxes import Box, Mask, Point, Size, Tile
 
+KEPT_SHARE = 0.2
+"""Lower keeps a neighbour whom a stroke only grazes; higher removes someone who was meant to stay."""
+
 
 class View(enum.StrEnum):
     """The pictures that a proposal can draw of itself."""
@@ -59,6 +62,13 @@ class SceneObject:
     tile: Tile
     """Boolean and full-size. It holds what the object carries, its shadow and reflection, and a margin."""
     removed: bool
+    margin: int = 0
+    """In pixels."""
+
+    def body(self) -> Mask:
+        """Over the tile's box, without the margin."""
+        square = np.ones((3, 3), np.uint8)
+        return cv2.erode(self.tile.pixels.view(np.uint8), square, iterations=round(0.7 * self.margin)) > 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +87,7 @@ class Findings:
                 hole[each.tile.box.slices] |= each.tile.pixels
         for each in self.objects:
             if not each.removed:
-                hole[each.tile.box.slices] &= ~each.tile.pixels
+                hole[each.tile.box.slices] &= ~each.body()
         return hole
 
     def at(self, point: Point) -> int | None:
@@ -97,15 +107,15 @@ class Findings:
         return replace(self, objects=tuple(objects))
 
     def keeping(self, mask: Mask) -> Self:
-        """Keep all of each object that is mostly painted, and of the one that each stroke covers most of."""
+        """Keep all of each object that the mask covers a fair part of, or that holds a fair part of one stroke."""
         count, strokes = cv2.connectedComponents(np.ascontiguousarray(mask).view(np.uint8))
         if count < 2 or not self.objects:
             return self
         under = np.array(
             [np.bincount(strokes[each.tile.box.slices][each.tile.pixels], minlength=count) for each in self.objects]
         )
-        kept = under[:, 1:].sum(1) > under[:, 0]
-        kept[under[:, 1:].argmax(0)[under[:, 1:].any(0)]] = True
+        stroke_areas = np.maximum(under[:, 1:].sum(0), 1)
+        kept = (under[:, 1:].sum(1) > KEPT_SHARE * under.sum(1)) | (under[:, 1:] > KEPT_SHARE * stroke_areas).any(1)
         objects = (
             replace(each, removed=False) if keep else each for each, keep in zip(self.objects, kept, strict=True)
         )

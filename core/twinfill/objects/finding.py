@@ -99,7 +99,7 @@ def _to_full_size(frame: Frame, thing: Thing, *, removed: bool) -> SceneObject:
     mask = grown(solid(region.mask, margin, region.area / 4), margin)
     box = box_in_photo(frame, region.box)
     soft = cv2.blur(mask.view(np.uint8) * np.uint8(255), (3, 3))
-    return SceneObject(thing.kind, Tile(box, cv2.resize(soft, box.size) > 127), removed)
+    return SceneObject(thing.kind, Tile(box, cv2.resize(soft, box.size) > 127), removed, round(margin * frame.step))
 
 
 def _left_to_right(objects: list[SceneObject]) -> tuple[SceneObject, ...]:

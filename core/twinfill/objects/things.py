@@ -83,7 +83,9 @@ def box_in_frame(frame: Frame, box: Box) -> Box:
     return Box(*np.r_[corner, np.clip(np.ceil(scaled[2:]), corner + 1, frame.size)].astype(int).tolist())
 
 
-def _outline(photo: Image, group: list[Detection], frame: Frame, recogniser: Recogniser, *, closely: bool) -> list[tuple[str, Region]]:
+def _outline(
+    photo: Image, group: list[Detection], frame: Frame, recogniser: Recogniser, *, closely: bool
+) -> list[tuple[str, Region]]:
     corners = np.array([each.box for each in group])
     box = Box(*corners[:, :2].min(0).tolist(), *corners[:, 2:].max(0).tolist())
     box = box.grown(max(box.size) // 8 + 2).clipped(Box.of(photo))
@@ -91,7 +93,9 @@ def _outline(photo: Image, group: list[Detection], frame: Frame, recogniser: Rec
     crop, outlined = Frame(box, Box.of(picture).size), []
     prompts = [box_in_frame(crop, each.box) for each in group]
     smallest = min(max(each.box.size) for each in group) / max(box.size)
-    masks = recogniser.outlines(picture, prompts, OUTLINE_SIDE // 2 if smallest > LARGE and not closely else OUTLINE_SIDE)
+    masks = recogniser.outlines(
+        picture, prompts, OUTLINE_SIDE // 2 if smallest > LARGE and not closely else OUTLINE_SIDE
+    )
     for each, prompt, mask in zip(group, prompts, masks, strict=True):
         around = prompt.grown(max(prompt.size) // 10 + 1).clipped(Box.of(mask))
         placed = box_in_frame(frame, box_in_photo(crop, around))

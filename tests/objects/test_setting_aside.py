@@ -1,0 +1,118 @@
+"""What stands in a reference is not copied. These need no model."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.objects.street import BLUE, RED, SIZE, YELLOW, painted, shadow, shape, shot, square, wrong_share
+from twinfill import Engine, Reference
+from twinfill.imaging.filters import resize
+from twinfill.objects.borders import find_border
+
+TARGET, HOLE = shot((180, RED)), painted(180)
+
+
+def set_aside(report):
+    mask = np.zeros(SIZE[::-1], bool)
+    for tile in report.set_aside:
+        mask[tile.box.slices] |= resize(tile.pixels.astype(np.float32), tile.box.size) > 0.5
+    return mask
+
+
+def test_burst_frames_are_named_and_the_subject_stays_gone(offline):
+    result = offline.fill(TARGET, HOLE, [shot((180, RED), step=1), shot((180, RED), step=-2), shot(step=3)])
+    assert wrong_share(result.image, HOLE) < 0.005
+    assert [each.repeats for each in result.references] == [True, True, False]
+    assert result.references[0].problem == "shows only the same thing again"
+    assert [round(each.clear, 1) for each in result.references] == [0, 0, 1]
+    assert result.references[0].coverage == 1
+    assert "DINOv2" in result.notes[0]
+
+
+def test_with_only_a_repeat_the_photo_fills_itself(offline):
+    result = offline.fill(TARGET, HOLE, [shot((180, RED), step=1)])
+    assert [each.name for each in result.proposals] == ["single-photo"]
+
+
+def test_a_thin_wire_in_a_wide_stroke_is_no_repeat(offline):
+    hole, target = np.zeros_like(HOLE), shot()
+    hole[90:140, 60:300] = True
+    cv2.line(target, (70, 110), (290, 118), (20, 20, 20), 1, cv2.LINE_AA)
+    assert offline.fill(target, hole, [shot(step=2)]).references[0].clear == 1
+
+
+@settings(max_examples=4)
+@given(st.permutations([(166, BLUE), (197, YELLOW), (60, RED), (300, BLUE)]))
+def test_passers_by_are_outvoted_in_any_order(figures):
+    references = [shot(figure, step=step, shadows=True) for step, figure in enumerate(figures, 1)]
+    result = Engine(learned=False).fill(TARGET, HOLE, references)
+    assert wrong_share(result.image, HOLE) < 0.005
+    assert result.notes == []
+
+
+def test_two_half_blocked_references_give_their_clear_halves(offline):
+    result = offline.fill(TARGET, HOLE, [shot((157, RED), step=1), shot((203, RED), step=2)])
+    assert wrong_share(result.image, HOLE) < 0.02
+    assert all(0.4 < each.clear < 0.8 for each in result.references)
+    assert set_aside(result.references[0])[shape(155, 129)].mean() > 0.9
+
+
+def test_a_shadow_in_a_reference_is_set_aside_too(offline):
+    hole = HOLE | shape(200, 170, (40, 16))
+    result = offline.fill(TARGET, hole, [shot((140, RED), step=1, shadows=True), shot(step=2), shot(step=3)])
+    assert set_aside(result.references[0])[shadow(138, 129)].mean() > 0.9
+
+
+def test_the_user_can_erase_what_was_set_aside_and_exclusion_wins(offline):
+    burst, everywhere = shot((180, RED), step=1), np.ones_like(HOLE)
+    report = offline.fill(TARGET, HOLE, [Reference(burst, allow=everywhere)]).references[0]
+    assert (report.clear, report.set_aside, report.repeats) == (1, (), False)
+    report = offline.fill(TARGET, HOLE, [Reference(burst, exclude=painted(178, 8), allow=everywhere)]).references[0]
+    assert report.clear == 0
+
+
+def test_the_one_clear_shot_among_many_is_used(offline):
+    references = [shot((180, RED), step=step) for step in range(1, 9)] + [shot(step=-4)]
+    result = offline.fill(TARGET, HOLE, references)
+    assert sum(each.share for each in result.proposals if each.reference == 8) > 0.99
+
+
+def test_a_crowd_keeps_the_grain_of_one_shot(offline):
+    def grainy(seed):
+        scene = cv2.resize(square(), None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+        return (scene + np.random.default_rng(seed).normal(0, 5, scene.shape)).clip(0, 255).astype(np.uint8)
+
+    def grain(photo):
+        return (photo - cv2.GaussianBlur(photo.astype(np.float32), (0, 0), 0.7))[hole].std()
+
+    hole = np.zeros((480, 720), np.uint8)
+    for x, y in np.mgrid[60:720:120, 50:480:95].reshape(2, -1).T.tolist():
+        cv2.ellipse(hole, (x, y), (8, 20), 0, 0, 360, 1, -1)
+    hole = hole > 0
+    image = offline.fill(np.where(hole[..., None], np.uint8(RED), grainy(0)), hole, map(grainy, range(1, 5))).image
+    assert grain(image) == pytest.approx(grain(grainy(0)), rel=0.15)
+
+
+@pytest.mark.parametrize("blank", [0, 255])
+def test_the_blank_corner_of_a_turned_reference_is_not_scenery(offline, blank):
+    turn = cv2.getRotationMatrix2D((180, 120), 14, 1)
+    levelled = cv2.warpAffine(cv2.warpAffine(shot(), turn, SIZE), turn, SIZE, flags=cv2.WARP_INVERSE_MAP)
+    levelled[levelled.max(2) < 30] = blank
+    hole = shape(335, 30, (22, 24))
+    result = offline.fill(np.where(hole[..., None], np.uint8(RED), shot()), hole, [levelled])
+    assert np.mean(np.abs(result.image[hole].astype(int) - blank).max(1) < 25) < 0.01
+    assert result.references[0].clear < 0.9 < result.references[0].coverage
+
+
+def test_a_night_sky_between_roofs_is_no_border():
+    photo = shot()
+    photo[:60], photo[:130, 100:260] = 0, 0
+    assert find_border(photo) is None
+
+
+def test_a_blown_sky_that_the_target_has_too_is_scenery(offline):
+    target, reference = shot((180, RED)), shot(step=2)
+    target[:70], reference[:68] = 255, 255
+    assert offline.fill(target, HOLE, [reference]).references[0].set_aside == ()
