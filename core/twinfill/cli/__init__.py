@@ -1,6 +1,7 @@
 """The command line. Nothing heavy is imported until a command runs, so `--help` is instant."""
 
 import argparse
+import atexit
 import importlib
 import os
 import sys
@@ -30,9 +31,13 @@ class Parser(argparse.ArgumentParser):
 
 def console() -> int:
     """The `twinfill` program."""
-    if sys.argv[1:2] in (["fill"], ["batch"], ["frame"]):
-        silence_libraries()
-    return main()
+    if sys.argv[1:2] not in (["fill"], ["batch"], ["frame"]):
+        return main()
+    silence_libraries()
+    status = main()
+    # Unloading torch and numba takes half a second. Every file is closed by now, and messages are not buffered.
+    atexit._run_exitfuncs()
+    os._exit(status)
 
 
 def windowed() -> int:

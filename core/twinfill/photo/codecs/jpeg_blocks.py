@@ -17,6 +17,7 @@ import jpeglib
 import numpy as np
 
 from twinfill.imaging.boxes import Box, Mask
+from twinfill.imaging.threads import parallel_map
 from twinfill.photo.codecs import jpeg_segments
 from twinfill.photo.codecs.jpeg_segments import HUFFMAN_FRAMES
 from twinfill.photo.scratch import scratch_folder
@@ -76,15 +77,18 @@ def _black_swapped(data: bytes) -> bytes:
 def _rewritten(source: JpegBlocks, samples: np.ndarray, changed: Mask, channels: list[int]) -> bytes:
     image = source.image
     space = image.jpeg_color_space.name
-    for slot, (blocks, channel) in enumerate(zip((image.Y, image.Cb, image.Cr), channels, strict=False)):
+
+    def code(slot: int) -> None:
         span = image.samp_factor.max(axis=0) // image.samp_factor[slot] * SIDE
         rows, columns = _touched(changed, span)
         for start in range(0, len(rows), BLOCKS_AT_ONCE):
             some = rows[start : start + BLOCKS_AT_ONCE], columns[start : start + BLOCKS_AT_ONCE]
-            levels = _centred_levels(_pixels_of(samples, *some, span), channel, space)
+            levels = _centred_levels(_pixels_of(samples, *some, span), channels[slot], space)
             levels = levels.reshape(-1, SIDE, span[0] // SIDE, SIDE, span[1] // SIDE).mean(axis=(2, 4))
             steps = np.rint(DCT @ levels @ DCT.T / np.maximum(image.get_component_qt(slot), 1))
-            blocks[some] = np.clip(steps, -MAX_COEFFICIENT, MAX_COEFFICIENT)
+            (image.Y, image.Cb, image.Cr)[slot][some] = np.clip(steps, -MAX_COEFFICIENT, MAX_COEFFICIENT)
+
+    parallel_map(code, range(len(channels)))
     image.qt = -1  # Copy the tables from the source.
     room = 3 * len(image.content) + 4 * int(np.count_nonzero(changed)) + 2**20
     with _jpeglib_folder(source.library, room=room) as folder:
