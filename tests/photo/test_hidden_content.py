@@ -104,7 +104,14 @@ def test_layers_frames_and_second_views_are_named_ahead(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "preview", [lambda a: a, np.rot90, lambda a: np.pad(a, ((10, 10), (0, 0), (0, 0))), lambda a: a[..., 1]]
+    "preview",
+    [
+        lambda a: a,
+        np.rot90,
+        lambda a: np.pad(a, ((10, 10), (0, 0), (0, 0))),
+        lambda a: a[..., 1],
+        lambda a: a[:, 10:70],
+    ],
 )
 def test_a_small_page_that_shows_the_photo_goes_and_another_picture_stays(tmp_path, preview):
     first, other = painting(320, 240, seed=1), painting(80, 60, seed=2)
@@ -115,6 +122,20 @@ def test_a_small_page_that_shows_the_photo_goes_and_another_picture_stays(tmp_pa
     with tifffile.TiffFile(path) as result:
         assert [np.array_equal(page.asarray(), other) for page in result.pages] == [False, True]
     assert losses.PREVIEW_PAGE in notes
+
+
+@pytest.mark.parametrize(("size", "flag"), [((80, 60), 0), ((200, 100), 1)])
+def test_a_tiff_that_starts_with_its_thumbnail_opens_as_the_photo(tmp_path, size, flag):
+    photo, packet = painting(320, 240, seed=1), xmp_packet(FACES, listed("dc:subject", ["Quay"]))
+    with tifffile.TiffWriter(source := tmp_path / "a.tif") as file:
+        thumbnail = cv2.resize(photo, size, interpolation=cv2.INTER_AREA)
+        file.write(thumbnail, subfiletype=flag, metadata=None, extratags=[(700, 1, len(packet), packet)])
+        file.write(photo, metadata=None)
+    assert np.array_equal(read_photo(source).pixels, photo)
+    path, _, notes = refill(source)
+    with tifffile.TiffFile(path) as result:
+        assert ([page.shape for page in result.pages], notes) == ([photo.shape], [losses.PREVIEW_PAGE])
+    assert b"Quay" in path.read_bytes()
 
 
 def maker_exif(header, entries, content, *, from_note=False):
@@ -197,6 +218,7 @@ def test_a_removed_face_takes_its_name_along_and_other_tags_stay_on_their_faces(
     ann, bob = tagged_photo(source := tmp_path / "a.jpg", style, orientation)
     path, _, notes = refill(source, hole=ann)
     assert not re.search(b"Ann|A\0n\0n", path.read_bytes().partition(b"\xff\xdb")[0])
+    assert b"hierarchicalSubject" not in path.read_bytes()
     assert (path.read_bytes().count(b"Bob"), b"Quay" in path.read_bytes(), "Ann" in notes[0]) == (3, True, True)
     assert IptcImagePlugin.getiptcinfo(opened(path)) == {(2, 25): b"Bob"}
     upright = refill(path, ".png", hole=ann)[0].rename(tmp_path / "upright.png")

@@ -119,7 +119,12 @@ def test_a_cut_off_file_is_refused(tmp_path, suffix, kept):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "empty"), (b"Dear diary", "not a JPEG"), (b'<svg xmlns="http://www.w3.org/2000/svg"/>', "not a JPEG")],
+    [
+        (b"", "empty"),
+        (b"\0\0\0 ftypavis" + bytes(99), "animated AVIF"),
+        (b"Dear diary", "not a JPEG"),
+        (b'<svg xmlns="http://www.w3.org/2000/svg"/>', "not a JPEG"),
+    ],
 )
 def test_what_is_no_photo_is_refused_by_name(content, cause):
     with pytest.raises(InputError, match=f"^a.jpg: .*{cause}"):

@@ -113,6 +113,8 @@ def _photo_of(data: bytes, raster: Raster, name: str, permissions: int) -> Photo
 def _identify(file: Path | bytes, length: int, name: str) -> tuple[Callable[[bytes], Raster], Size]:
     if not length:
         raise InputError(f"{name}: the file is empty")
+    if head_of(file)[4:12] == b"ftypavis":
+        raise InputError(f"{name}: is an animated AVIF, which cannot be read")
     named_raw = Path(name).suffix.lower() in RAW.suffixes
     with _naming_damage(name):
         codec = _codec_of(file)

@@ -1,6 +1,7 @@
 """Reading TIFF."""
 
 import io
+import math
 import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -38,14 +39,29 @@ RARE_COMPRESSIONS = {
     52546: "JPEG XL",
 }
 PILLOW_COMPRESSIONS = {OLD_JPEG, 34925, 50000}
-MAX_PREVIEW_SHARE = 0.7  # Of the first page's area. The pages of a scanned document differ by less.
+MAX_PREVIEW_SHARE = 0.7  # Of the photo's area. The pages of a scanned document differ by less.
+THUMBNAIL_SCALE = 3  # A first page this many times narrower than the second is no picture of its own.
 SKETCH_SIDE = 24
 MIN_LIKENESS = 0.85  # The correlation of two sketches. A preview's is above 0.95, and another picture's below 0.7.
 
 
 def size_of(file: Path | bytes) -> Size:
     with _tags_of(file) as tags:
-        return tags.number(tags.first, Tag.WIDTH), tags.number(tags.first, Tag.HEIGHT)
+        return _size(tags, tags.chain()[_main_page(tags)])
+
+
+def _size(tags: Tags, directory: Directory) -> Size:
+    return tags.number(directory, Tag.WIDTH), tags.number(directory, Tag.HEIGHT)
+
+
+def _main_page(tags: Tags) -> int:
+    """The first, unless that is a thumbnail of the second: flagged so, or far smaller and of the same shape."""
+    first, second, *_ = *tags.chain(), None
+    if second is None or tags.number(second, Tag.SUBFILE_TYPE) & (REDUCED | MASK):
+        return 0
+    (width, height), (full_width, full_height) = _size(tags, first), _size(tags, second)
+    is_small = THUMBNAIL_SCALE * width <= full_width and abs(width * full_height - height * full_width) <= full_width
+    return int(is_small or bool(tags.number(first, Tag.SUBFILE_TYPE) & REDUCED))
 
 
 def wraps_raw(file: Path | bytes) -> bool:
@@ -63,24 +79,22 @@ def wraps_raw(file: Path | bytes) -> bool:
 
 def is_uncompressed(data: bytes) -> bool:
     tags = Tags(data)
-    return tags.number(tags.first, Tag.COMPRESSION, UNCOMPRESSED) == UNCOMPRESSED
+    return tags.number(tags.chain()[_main_page(tags)], Tag.COMPRESSION, UNCOMPRESSED) == UNCOMPRESSED
 
 
-def further_pages(data: bytes, first: Raster) -> tuple[list[int], bool]:
-    """Those that are pictures of their own, and whether there are previews or pyramid levels of the first."""
+def further_pages(data: bytes, photo: Raster) -> tuple[list[int], bool]:
+    """Those that are pictures of their own, and whether there are previews or pyramid levels of the photo."""
     tags = Tags(data)
-    pages = {
-        page: each for page, each in enumerate(tags.chain()) if page and not tags.number(each, Tag.SUBFILE_TYPE) & MASK
-    }
+    pages = {page: each for page, each in enumerate(tags.chain()) if not tags.number(each, Tag.SUBFILE_TYPE) & MASK}
+    pages.pop(_main_page(tags), None)
 
     def is_preview(page: int) -> bool:
-        area = tags.number(pages[page], Tag.WIDTH) * tags.number(pages[page], Tag.HEIGHT)
         if tags.number(pages[page], Tag.SUBFILE_TYPE) & REDUCED:
             return True
         # Many programs do not flag their previews. One that cannot be read cannot be copied either.
         try:
-            is_small = area < MAX_PREVIEW_SHARE * first.size[0] * first.size[1]
-            return is_small and _shows_the_same(decode_page(data, page).samples, first.samples)
+            is_small = math.prod(_size(tags, pages[page])) < MAX_PREVIEW_SHARE * math.prod(photo.size)
+            return is_small and _shows_the_same(decode_page(data, page).samples, photo.samples)
         except (InputError, pyvips.Error, OSError):
             return True
 
@@ -89,20 +103,20 @@ def further_pages(data: bytes, first: Raster) -> tuple[list[int], bool]:
 
 
 def _shows_the_same(small: np.ndarray, large: np.ndarray) -> bool:
-    """In any orientation, with or without bars at its sides, and in any colour model."""
+    """In any orientation and colour model, and whether it was padded or cropped to its shape."""
 
-    def sketch(samples: np.ndarray) -> np.ndarray:
-        grey = np.nan_to_num(np.atleast_3d(resize(samples, (SKETCH_SIDE, SKETCH_SIDE))).mean(2, dtype=np.float64))
+    def sketch(samples: np.ndarray, aspect: float) -> np.ndarray:
+        """Of the largest middle part that has this shape."""
+        height, width = samples.shape[:2]
+        top, left = (max(int(spare / 2), 0) for spare in (height - width / aspect, width - height * aspect))
+        shrunk = resize(samples[top : height - top, left : width - left], (SKETCH_SIDE, SKETCH_SIDE))
+        grey = np.nan_to_num(np.atleast_3d(shrunk).mean(2, dtype=np.float64))
         return (grey - grey.mean()) / (grey.std() + 1e-12)
 
-    height, width = small.shape[:2]
-    aspects = [large.shape[1] / large.shape[0], large.shape[0] / large.shape[1]]
-    bars = [
-        (max(round((height - width / each) / 2), 0), max(round((width - height * each) / 2), 0)) for each in aspects
-    ]
-    parts = [small[top : height - top, left : width - left] for top, left in [(0, 0), *bars]]
-    whole, sketches = sketch(large), [sketch(part) for part in parts if part.size]
-    return any(abs(np.mean(upright(each, turn) * whole)) > MIN_LIKENESS for each in sketches for turn in range(1, 9))
+    own, full = (each.shape[1] / each.shape[0] for each in (small, large))
+    whole, middle = sketch(large, full), sketch(large, own)
+    pairs = [(sketch(small, own), middle), *((sketch(small, aspect), whole) for aspect in (own, full, 1 / full))]
+    return any(abs(np.mean(upright(a, turn) * b)) > MIN_LIKENESS for a, b in pairs for turn in range(1, 9))
 
 
 def decode_page(data: bytes, page: int) -> Raster:
@@ -113,8 +127,9 @@ def decode_page(data: bytes, page: int) -> Raster:
     return replace(raster, samples=samples, alpha=alpha, orientation=1, metadata=Metadata(dpi=raster.metadata.dpi))
 
 
-def decode(data: bytes, page: int = 0) -> Raster:
+def decode(data: bytes, page: int | None = None) -> Raster:
     tags = Tags(data)
+    page = _main_page(tags) if page is None else page
     directory = tags.chain()[page]
     photometric = tags.number(directory, Tag.PHOTOMETRIC)
     compression = tags.number(directory, Tag.COMPRESSION, UNCOMPRESSED)
@@ -141,9 +156,12 @@ def decode(data: bytes, page: int = 0) -> Raster:
     left_out = [losses.SELECTIONS] if kept < image.bands else []
     if Tag.PHOTOSHOP_LAYERS in directory.entries:
         left_out.append(losses.LAYERS)
+    xmp, resources, iptc = (
+        tags.content(directory, tag) or tags.content(tags.first, tag) for tag in (Tag.XMP, Tag.PHOTOSHOP, Tag.IPTC)
+    )
     metadata = Metadata(
-        xmp=tags.content(directory, Tag.XMP),
-        photoshop=photoshop.parsed(tags.content(directory, Tag.PHOTOSHOP), tags.content(directory, Tag.IPTC)),
+        xmp=xmp,
+        photoshop=photoshop.parsed(resources, iptc),
         dpi=vips.dpi_of(image) if tags.number(directory, Tag.RESOLUTION_UNIT, 2) > 1 else None,
     )
     return Raster(

@@ -1,7 +1,7 @@
 """Writing TIFF, with tifffile.
 
-EXIF is itself a TIFF, so the file starts with that block as it is and the pages follow. Nothing in it moves, and so
-every maker note survives, known or not.
+Only EXIF is placed by hand, since no library copies a maker note that it does not know. EXIF is itself a TIFF, so the
+file starts with that block as it is and the pages follow, and none of its offsets move.
 """
 
 import errno

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 from xml.dom import minidom
 
 import numpy as np
@@ -50,7 +51,7 @@ def follow_edit(document: minidom.Document, removed: Mask, orientation: int, *, 
     gone = [tag for tag in tags if _covered(tag, stored) >= MIN_COVERED]
     kept = [tag for tag in tags if all(tag is not other for other in gone)]
     for tag in gone:
-        xmp.remove(tag.element)
+        _remove_entry(tag.element)
     names = {tag.name for tag in gone} - {tag.name for tag in kept} - {""}
     _forget_keywords(document, names)
     turn = turn and orientation != 1 and bool(kept)
@@ -105,9 +106,16 @@ def _forget_keywords(document: minidom.Document, names: set[str]) -> None:
     for item in list(xmp.properties(document)) if names else ():
         if item.localName == "li":
             if _list_name(item) in KEYWORD_LISTS and is_among(_all_text(item), names):
-                xmp.remove(item)
+                _remove_entry(item)
         elif item.localName in KEYWORD_TEXTS and any(name in xmp.text_of(item) for name in names):
             xmp.remove(item)
+
+
+def _remove_entry(entry: Any) -> None:
+    """The last entry takes its list along, since readers take an empty list's spaces for a value."""
+    entries = entry.parentNode
+    is_last = not any(each is not entry and each.localName == "li" for each in entries.childNodes)
+    xmp.remove(entries.parentNode if is_last else entry)
 
 
 def _list_name(item: xmp.Property) -> str:
