@@ -1,9 +1,12 @@
-"""Times the Python API, in seconds, with the picture rendered at full size. Each is the median of three."""
+"""Times the Python API, in seconds, with the picture rendered at full size. Each is the median of three.
+
+python -m tests.benchmarks.api
+"""
 
 import numpy as np
 
 from tests.benchmarks.common import HOLES, make_photos, parse_arguments, print_table, seconds
-from tests.scenes import make_hole
+from tests.scenes import covered, make_hole
 from twinfill import Engine
 
 
@@ -18,27 +21,41 @@ def with_one_more_stroke(hole):
 def medians(megapixels, files):
     target, *references = make_photos(megapixels, 10, files)
     runs = [measure(target, references) for _ in range(3)]
-    return {row: float(np.median([run[row] for run in runs])) for row in runs[0]}
+    figures = {row: float(np.median([run[row] for run in runs])) for row in runs[0]}
+    ratios = {
+        f"ratio: one more stroke to the first fill, {kind} hole": ("after one more stroke", kind) for kind in HOLES
+    }
+    ratios["ratio: 3 references to one"] = "3 references", "large"
+    return figures | {
+        title: figures[f"{row}, {kind} hole"] / figures[f"first fill, {kind} hole"]
+        for title, (row, kind) in ratios.items()
+    }
 
 
-def measure(target, references):
-    holes, figures = {kind: make_hole(kind, *target.shape[1::-1]) for kind in HOLES}, {}
+def measure(truth, references):
+    figures = {}
 
     def time_fill(engine, hole, count):
         return seconds(lambda: engine.fill(target, hole, references[:count]).image)
 
-    for kind, hole in holes.items():
-        engine = Engine()
+    for kind in HOLES:
+        hole, engine = make_hole(kind, *truth.shape[1::-1]), Engine()
+        target = covered(truth, hole)
         figures[f"first fill, {kind} hole"] = time_fill(engine, hole, 1)
         figures[f"after one more stroke, {kind} hole"] = time_fill(engine, with_one_more_stroke(hole), 1)
         figures[f"no reference, {kind} hole"] = time_fill(Engine(), hole, 0)
-    figures["without the networks, large hole"] = time_fill(Engine(learned=False), holes["large"], 1)
-    for count in (3, 10):
-        figures[f"{count} references, large hole"] = time_fill(Engine(), holes["large"], count)
-    result = Engine().fill(target, holes["large"], references[:1])
-    figures["switch a proposal off, large hole"] = seconds(lambda: result.without(result.proposals[0].name).tiles())
-    figures["find what moved, 3 references"] = seconds(Engine().find_moved, target, references[:3])
+        if kind == "large":
+            figures["without the networks, large hole"] = time_fill(Engine(learned=False), hole, 1)
+            for count in (3, 10):
+                figures[f"{count} references, large hole"] = time_fill(Engine(), hole, count)
+            figures["switch a proposal off, large hole"] = time_switch(Engine().fill(target, hole, references[:1]))
     return figures
+
+
+def time_switch(result):
+    heaviest = max(result.proposals, key=lambda proposal: proposal.share)
+    result.tiles()
+    return seconds(lambda: result.without(heaviest.name).tiles())
 
 
 if __name__ == "__main__":

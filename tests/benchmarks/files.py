@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.benchmarks.common import make_photos, parse_arguments, print_table, seconds
+from tests.benchmarks.common import make_photos, parse_arguments, print_table, seconds, with_grain
 from tests.scenes import make_hole
 from twinfill.imaging.boxes import Box, Tile
 from twinfill.photo import (
@@ -22,14 +22,6 @@ from twinfill.photo import (
     write_mask,
 )
 from twinfill.photo.profiles import ADOBE_RGB, PROPHOTO_RGB
-
-GRAIN = 3  # In levels of 255. A made photo has none, and codecs spend most of their time on it.
-
-
-def with_grain(pixels, dtype=np.uint8):
-    level = np.iinfo(dtype).max // 255
-    grain = np.random.default_rng(0).integers(0, 2 * GRAIN * level + 1, (*pixels.shape[:2], 1), dtype)
-    return np.minimum(pixels, 255 - 2 * GRAIN).astype(dtype) * dtype(level) + grain
 
 
 def measure(pixels, folder):
