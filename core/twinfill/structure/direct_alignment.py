@@ -1,140 +1,88 @@
 """Direct alignment of transforms on the hole's rim: inverse compositional Gauss-Newton with a robust loss."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from twinfill.imaging.filters import dilate, gradients
 from twinfill.imaging.geometry import Positions, transform_points
-from twinfill.imaging.jit import compiled, jitable
-from twinfill.structure.candidates import rim_density
+from twinfill.imaging.regression import cauchy
+from twinfill.imaging.sampling import sample
 from twinfill.structure.pyramid import PyramidLevel, at, stratified_sample
-from twinfill.structure.transforms import Transforms, bilinear, mask_at, transform_point
+from twinfill.structure.rim_error import rim_density
+from twinfill.structure.transforms import Transforms, apply_each, shift_by
 
-POINTS = 3000
-NEAREST = 400
-STEPS = 6
-STIFFNESS = 0.003
-SETTLED = 0.03
-"""A step of fewer pixels than this ends the alignment."""
-UNKNOWNS = 9
-"""A difference of brightness, a shift, and the other six of a homography."""
+RIM_POINTS, TEMPLATE_POINTS = 2500, 320
+"""On the whole rim, and for one anchor. A larger share makes a fit steadier, and less local."""
+DAMPING = 0.003
+"""Holds still what the rim does not decide, such as a slide along a line. More slows what it does."""
+OVERSHOOT = 8
+"""Far from the answer the linear model underrates the way to go, so steps lengthen by this times the error."""
+UNKNOWN = -1e9
+"""Stands for a pixel that is not known, and swamps any that it is interpolated with."""
 
 
-class DirectAligner:
-    def __init__(self, level: PyramidLevel) -> None:
-        self.level, self._reach = level, max(float(level.depth.max()), 6.0)
-        slopes = gradients(level.grey)
-        density = rim_density(level, self._reach) * ~dilate(~level.known, 1)
-        self._points = stratified_sample(density * np.minimum(np.abs(slopes[0]) + np.abs(slopes[1]), 0.1), POINTS)
-        self._luck = np.random.default_rng(0).random(len(self._points), np.float32)
-        self._own = np.stack(
-            [at(level.picture, self._points)[:, :3].mean(1), *(at(slope, self._points) for slope in slopes)], 1
-        )
+@dataclass(frozen=True, eq=False)
+class RimTemplates:
+    """Edge points of the rim near each of some anchors, in units of the hole's size about that anchor."""
 
-    def align(self, transforms: Transforms, anchor: Positions, *, projective: bool) -> Transforms:
-        """Each fitted to the rim near a point of the photo: as a homography if `bend`, else by a shift alone."""
-        level = self.level
-        centre = transform_points(level.from_photo, anchor[None])[0]
-        apart = np.square(self._points[:, 0] - centre[0]) + np.square(self._points[:, 1] - centre[1])
-        if len(apart) < 2 * UNKNOWNS:
-            return transforms
-        # The nearer a point, the likelier it is taken; some far ones steady the perspective.
-        near = np.sort(np.argpartition(apart * self._luck, min(NEAREST, len(apart) - 1))[:NEAREST])
-        unit = 2 * self._reach
-        from_unit = np.array([[unit, 0, centre[0]], [0, unit, centre[1]], [0, 0, 1]], np.float64)
-        points = (self._points[near] - centre) / np.float32(unit)
-        (x, y), (own, across, down) = points.T, self._own[near].T
+    level: PyramidLevel
+    brightness: np.ndarray
+    """Over the level, in a frame one pixel wide of `UNKNOWN`."""
+    from_unit: Transforms
+    points: Positions
+    """(anchors, points, 2)."""
+    jacobian: np.ndarray
+    """(anchors, points, unknowns): a difference of brightness, a shift, and perhaps a homography's other six."""
+    values: np.ndarray
+
+
+def rim_templates(level: PyramidLevel, anchors: Positions, *, projective: bool) -> RimTemplates:
+    reach, slopes = max(level.radius, 6.0), gradients(level.grey)
+    steepness = np.minimum(np.abs(slopes[0]) + np.abs(slopes[1]), 0.1)
+    rim = stratified_sample(rim_density(level, reach) * steepness * ~dilate(~level.known, 1), RIM_POINTS)
+    centres = transform_points(level.frame.from_photo, anchors.astype(np.float32))
+    # The nearer a point, the likelier it is taken; some far ones steady the perspective.
+    apart = sum(np.square(rim[:, axis] - centres[:, axis, None]) for axis in (0, 1))
+    luck = np.random.default_rng(0).random(len(rim), np.float32)
+    near = rim[np.sort(np.argsort(apart * luck)[:, :TEMPLATE_POINTS])]
+    unit = 2 * reach
+    points = (near - centres[:, None]) / np.float32(unit)
+    x, y, across, down = points[..., 0], points[..., 1], at(slopes[0], near), at(slopes[1], near)
+    columns = [np.full_like(x, 0.05), across, down]
+    if projective:
         radial = -(across * x + down * y)
-        columns = [
-            np.ones_like(x) * 0.05,
-            across,
-            down,
-            across * x,
-            across * y,
-            down * x,
-            down * y,
-            radial * x,
-            radial * y,
-        ]
-        jacobian = np.array(columns[: UNKNOWNS if projective else 3], np.float32)
-        fitted = _align(
-            level.picture, level.known, level.local(transforms) @ from_unit, points, own.copy(), jacobian, unit
-        )
-        return level.in_photo(fitted @ np.linalg.inv(from_unit))
+        columns += [across * x, across * y, down * x, down * y, radial * x, radial * y]
+    brightness = np.pad(np.where(level.known, level.grey, np.float32(UNKNOWN)), 1, constant_values=UNKNOWN)
+    from_unit = shift_by(centres) @ np.diag([unit, unit, 1])
+    return RimTemplates(level, brightness, from_unit, points, np.stack(columns, -1), at(level.grey, near))
 
 
-@compiled
-def _align(
-    picture: np.ndarray,
-    known: np.ndarray,
-    transforms: Transforms,
-    points: Positions,
-    own: np.ndarray,
-    jacobian: np.ndarray,
-    unit: float,
-) -> Transforms:
-    unknowns, count = jacobian.shape
-    residuals, weights = np.empty(count, np.float32), np.empty(count, np.float32)
-    system, step = np.empty((unknowns, unknowns + 1)), np.zeros(UNKNOWNS)
-    for transform in transforms:
-        for _ in range(STEPS):
-            seen, total = 0, 0.0
-            for n in range(count):
-                x, y = transform_point(transform, points[n, 0], points[n, 1])
-                residuals[n] = weights[n] = 0
-                if mask_at(known, x, y):
-                    red, green, blue, _edge = bilinear(picture, x, y)
-                    residuals[n], weights[n] = (red + green + blue) / 3 - own[n], 1
-                    seen, total = seen + 1, total + abs(residuals[n])
-            if seen < 4 * unknowns:
-                break
-            scale = np.float32((total / seen) ** 2 + 1e-6)
-            for n in range(count):
-                weights[n] *= scale / (scale + residuals[n] * residuals[n])
-            for i in range(unknowns):
-                system[i, unknowns] = _weighted_sum(jacobian[i], residuals, weights)
-                for j in range(i + 1):
-                    system[i, j] = system[j, i] = _weighted_sum(jacobian[i], jacobian[j], weights)
-            damping = STIFFNESS * (system[1, 1] + system[2, 2]) + 1e-9
-            for i in range(unknowns):
-                system[i, i] += damping
-            _solve(system, step)
-            # Far from the answer the linear model underrates the way to go.
-            _compose(transform, step, (1.0 + min(total / seen * 8, 0.8)) / unit)
-            largest = 0.0
-            for i in range(1, unknowns):
-                largest = max(largest, abs(step[i]))
-            if largest < SETTLED:
-                break
-    return transforms
+def align(templates: RimTemplates, transforms: np.ndarray, steps: int) -> np.ndarray:
+    """(anchors, n, 3, 3) transforms of the photo, each fitted to its anchor's template."""
+    level, jacobian, unit = templates.level, templates.jacobian, templates.from_unit[0, 0, 0]
+    anchors, count, unknowns = jacobian.shape
+    if count < 4 * unknowns:
+        return transforms
+    framed = shift_by(np.ones((1, 2)))[0]
+    warps = framed @ level.local(transforms) @ templates.from_unit[:, None]
+    points = templates.points.repeat(transforms.shape[1], 0)
+    products = (jacobian[..., None] * jacobian[..., None, :]).reshape(anchors, count, -1)
+    for _ in range(steps):
+        copied = sample(templates.brightness, apply_each(warps.reshape(-1, 3, 3), points)).reshape(anchors, -1, count)
+        seen = copied > -1
+        residuals, known = (copied - templates.values[:, None]) * seen, seen.sum(2, keepdims=True, dtype=np.float32)
+        error = np.abs(residuals).sum(2, keepdims=True) / np.maximum(known, 1)
+        weights = cauchy(np.square(residuals) / (error**2 + 1e-6)) * (seen & (known >= 4 * unknowns))
+        hessian = (weights @ products).reshape(anchors, -1, unknowns, unknowns)
+        hessian += (DAMPING * (hessian[..., 1, 1] + hessian[..., 2, 2]) + 1e-9)[..., None, None] * np.eye(unknowns)
+        step = np.linalg.solve(hessian, (weights * residuals @ jacobian)[..., None])[..., 0]
+        warps = warps - warps @ _as_matrices(step * (1 + np.minimum(OVERSHOOT * error, 0.8)) / unit)
+    return level.in_photo(np.linalg.inv(framed) @ warps @ np.linalg.inv(templates.from_unit)[:, None])
 
 
-@jitable
-def _weighted_sum(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> float:
-    total = np.float32(0)
-    for n in range(len(weights)):
-        total += first[n] * second[n] * weights[n]
-    return float(total)
-
-
-@compiled
-def _solve(system: np.ndarray, answer: np.ndarray) -> None:
-    """Gauss-Jordan on a positive definite system."""
-    size = len(system)
-    for pivot in range(size):
-        for row in range(size):
-            if row != pivot:
-                factor = system[row, pivot] / system[pivot, pivot]
-                for column in range(pivot, size + 1):
-                    system[row, column] -= factor * system[pivot, column]
-    for row in range(size):
-        answer[row] = system[row, size] / system[row, row]
-
-
-@jitable
-def _compose(transform: np.ndarray, step: np.ndarray, gain: float) -> None:
-    """In place, with the step's inverse to first order."""
-    for row in range(3):
-        a, b, c = transform[row, 0] * gain, transform[row, 1] * gain, transform[row, 2] * gain
-        transform[row, 0] -= a * step[3] + b * step[5] + c * step[7]
-        transform[row, 1] -= a * step[4] + b * step[6] + c * step[8]
-        transform[row, 2] -= a * step[1] + b * step[2]
+def _as_matrices(steps: np.ndarray) -> np.ndarray:
+    """What each step adds to the identity, with its unknowns in the order of the Jacobian's columns."""
+    matrices = np.zeros((*steps.shape[:-1], 9))
+    matrices[..., [2, 5, 0, 1, 3, 4, 6, 7][: steps.shape[-1] - 1]] = steps[..., 1:]
+    return matrices.reshape(*steps.shape[:-1], 3, 3)

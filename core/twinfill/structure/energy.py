@@ -1,73 +1,67 @@
-"""The MRF energy of a labelling (Section IV-A)."""
+"""The MRF energy (eq. 20 to 24), with a data term for the inside of the hole, where the paper has none."""
 
 import numpy as np
 
 from twinfill.imaging.expansion import FORBIDDEN, LabelEnergy, grid_edges, number_pixels
 from twinfill.imaging.filters import dilate
-from twinfill.imaging.jit import compiled
-from twinfill.imaging.membrane import membrane
 from twinfill.structure.candidates import UNUSABLE
-from twinfill.structure.pyramid import PyramidLevel, positions_of
-from twinfill.structure.transforms import CHANNELS, Transforms, warp_points
+from twinfill.structure.pyramid import CHANNELS, TEXTURE, PyramidLevel, interpolate, positions_of
+from twinfill.structure.rim_prior import RimPrior
+from twinfill.structure.transforms import Transforms, apply_each
 
-BOUNDARY_WEIGHT = 4.0
-"""The paper's alpha, doubled to hold its own against the inner terms."""
-EXPECTED_WEIGHT = 2.0
-CONSENSUS_WEIGHT = 1.1
+BOUNDARY_WEIGHT = 5.0
+"""The paper's alpha, raised from 2 to hold its own against the inner terms."""
+PIECE_RADIUS = 18
+"""In a deeper hole the inner terms are scaled down. Lower gives fewer, larger pieces, which suit the rim less."""
+EXPECTED_WEIGHT = 3.0
+"""Higher takes the rim's favourite at each pixel, at the price of more seams."""
+CONSENSUS_WEIGHT = 0.6
+"""Higher leaves out what only one label brings, and with it some true detail."""
 CONSENSUS_SHARPNESS = 5.0
-SMOOTH_WEIGHT = 0.2
+"""Higher lets the likeliest label alone be the consensus."""
+PRIOR_WEIGHT, CERTAINTY_WEIGHT = 0.2, 0.15
+"""Of a colour's distance from the rim's prior, plainly and in its spreads. Higher prefers bland copies."""
+MIN_SPREAD = 0.05
 FLAT_WEIGHT = 4.0
-"""Of having less texture than the rim, since every other term favours what is flat."""
+"""Of having less texture than the rim, since every other term favours what is flat. Higher brings clutter."""
 
 
-def energy_of(level: PyramidLevel, transforms: Transforms, expected: np.ndarray) -> LabelEnergy:
+def label_energy(level: PyramidLevel, transforms: Transforms, expected: np.ndarray, prior: RimPrior) -> LabelEnergy:
     """For the hole's pixels, row by row. `expected` is (transforms, pixels), and each pixel must have a usable one."""
-    local = level.local(transforms)
-    values = warp_points(level.picture, local, level.inside)
-    smooth = membrane(level.picture, level.known)[level.hole]
-    inner = _inner_cost(values, expected, smooth)
-    data = EXPECTED_WEIGHT * expected + inner + BOUNDARY_WEIGHT * _boundary_cost(level, local)
-    return LabelEnergy(np.where(expected < UNUSABLE, data, np.float32(FORBIDDEN)), values, grid_edges(level.hole))
+    local, usable = level.local(transforms), expected < UNUSABLE
+    values = interpolate(level.picture, apply_each(local, level.inside))
+    inner = EXPECTED_WEIGHT * expected + CONSENSUS_WEIGHT * _consensus_cost(values, expected)
+    inner += _prior_cost(values, prior.at(level.inside))
+    # An area grows faster than its seams, so a deep hole would break into ever more pieces.
+    data = BOUNDARY_WEIGHT * _boundary_cost(level, local) + inner * min(PIECE_RADIUS / level.radius, 1)
+    return LabelEnergy(np.where(usable, data, np.float32(FORBIDDEN)), values, grid_edges(level.hole))
 
 
 def _boundary_cost(level: PyramidLevel, local: Transforms) -> np.ndarray:
     """Eq. 24: the Gaussian-weighted difference over the known part of the patch around each pixel of the contour."""
     ring = dilate(level.hole, 1) & level.known
-    differences = np.abs(warp_points(level.picture, local, positions_of(ring)) - level.picture[ring]) @ np.ones(
-        CHANNELS, np.float32
-    )
+    differences = _l1(interpolate(level.picture, apply_each(local, positions_of(ring))) - level.picture[ring]).T
     ids, (x, y) = np.pad(number_pixels(ring), 1, constant_values=-1), level.inside.astype(int).T
     cost = np.zeros((len(x), len(local)), np.float32)
     for down, across in np.ndindex(3, 3):
         neighbours = ids[y + down, x + across]
-        cost[neighbours >= 0] += 0.5 ** (abs(down - 1) + abs(across - 1)) * differences.T[neighbours[neighbours >= 0]]
+        cost[neighbours >= 0] += 0.5 ** (abs(down - 1) + abs(across - 1)) * differences[neighbours[neighbours >= 0]]
     return cost.T
 
 
-@compiled
-def _inner_cost(values: np.ndarray, expected: np.ndarray, smooth: np.ndarray) -> np.ndarray:
-    """How far each copy is from what the likeliest copies agree on, and from the rim's colours carried inwards.
+def _consensus_cost(values: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """How far each copy is from what the likeliest copies agree on."""
+    weights = np.exp(np.maximum(CONSENSUS_SHARPNESS * (1 - expected / expected.min(0)), -30))
+    consensus = (weights / weights.sum(0)).T[:, None] @ values.transpose(1, 0, 2)
+    return _l1(values - consensus[:, 0])
 
-    An object that only one transform brings is far from both, so it is not pasted.
-    """
-    labels, nodes = expected.shape
-    cost, mean = np.empty((labels, nodes), np.float32), np.empty(CHANNELS, np.float32)
-    for node in range(nodes):
-        least, total = UNUSABLE, 0.0
-        for label in range(labels):
-            least = min(least, expected[label, node])
-        mean[:] = 0
-        for label in range(labels):
-            if expected[label, node] < UNUSABLE:
-                weight = np.exp(CONSENSUS_SHARPNESS * (1 - expected[label, node] / least))
-                total += weight
-                for channel in range(CHANNELS):
-                    mean[channel] += weight * values[label, node, channel]
-        for label in range(labels):
-            apart = 0.0
-            for channel in range(CHANNELS):
-                apart += CONSENSUS_WEIGHT * abs(values[label, node, channel] - mean[channel] / total)
-            for channel in range(3):
-                apart += SMOOTH_WEIGHT * abs(values[label, node, channel] - smooth[node, channel])
-            cost[label, node] = apart + FLAT_WEIGHT * max(smooth[node, 3] - values[label, node, 3], 0)
-    return cost
+
+def _prior_cost(values: np.ndarray, prior: RimPrior) -> np.ndarray:
+    differences = values - prior.mean
+    flatness = np.maximum(-differences[..., TEXTURE], 0)
+    differences[..., TEXTURE] = 0
+    return (PRIOR_WEIGHT + CERTAINTY_WEIGHT / (prior.spread + MIN_SPREAD)) * _l1(differences) + FLAT_WEIGHT * flatness
+
+
+def _l1(differences: np.ndarray) -> np.ndarray:
+    return np.abs(differences) @ np.ones(CHANNELS, np.float32)

@@ -7,20 +7,22 @@ import numpy as np
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Box, Mask, Segment
 from twinfill.inputs import Guidance
-from twinfill.structure.direct_alignment import DirectAligner
+from twinfill.structure.direct_alignment import align, rim_templates
 from twinfill.structure.pyramid import PyramidLevel
 from twinfill.structure.transforms import (
     NO_TRANSFORMS,
     Transforms,
-    apply_transforms,
-    mirror,
-    translation_matrices,
+    about,
+    apply_each,
+    reflection,
+    shift_by,
     unit_vector,
 )
 
 SLIDES = 48
+"""Along a given direction. More meet a period more exactly, and each must be judged."""
 UNSTEADY_HAND = 0.1
-"""How far alignment may move what a drawn axis mirrors, as a part of the hole's size."""
+"""How far alignment may move what a drawn axis mirrors, as a part of the hole's size. More can undo the user's say."""
 
 
 def check_guidance(guidance: Guidance, hole: Mask) -> None:
@@ -34,17 +36,18 @@ def check_guidance(guidance: Guidance, hole: Mask) -> None:
 
 
 def guided_transforms(guidance: Guidance, level: PyramidLevel) -> Transforms:
-    found = [NO_TRANSFORMS]
+    found, corners = [NO_TRANSFORMS], level.corners
     if guidance.mirror_axis is not None:
         drawn = aligned = _mirror_in(guidance.mirror_axis)
-        for each in (level.downsampled(0.25), level.downsampled(0.5), level):
-            aligned = DirectAligner(each).align(aligned, level.corners.mean(0), projective=True)
-        change = np.abs(apply_transforms(aligned, level.corners) - apply_transforms(drawn, level.corners)).max()
-        found += [drawn, aligned] if change < UNSTEADY_HAND * np.ptp(level.corners, axis=0).max() else [drawn]
+        for scale in (0.25, 0.5, 1):
+            templates = rim_templates(level.downsampled(scale), corners.mean(0)[None], projective=True)
+            aligned = align(templates, aligned[None], steps=6)[0]
+        change = np.abs(apply_each(aligned, corners) - apply_each(drawn, corners)).max()
+        found += [drawn, aligned] if change < UNSTEADY_HAND * np.ptp(corners, axis=0).max() else [drawn]
     if guidance.direction is not None:
         way = unit_vector(angle_of(guidance.direction))
-        lengths = np.linspace(-1.1, 1.1, SLIDES) * np.ptp(level.corners @ way)
-        found.append(translation_matrices(lengths[:, None] * way))
+        lengths = np.linspace(-1.1, 1.1, SLIDES) * np.ptp(corners @ way)
+        found.append(shift_by(lengths[:, None] * way))
     return np.concatenate(found)
 
 
@@ -53,7 +56,7 @@ def with_mirror_image(box: Box, guidance: Guidance) -> Box:
     if guidance.mirror_axis is None:
         return box
     corners = np.array([[x, y] for x in box[::2] for y in box[1::2]])
-    image = apply_transforms(_mirror_in(guidance.mirror_axis), corners)[0]
+    image = apply_each(_mirror_in(guidance.mirror_axis), corners)[0]
     return box.joined(Box(*map(round, image.min(0)), *map(round, image.max(0))))
 
 
@@ -63,4 +66,4 @@ def angle_of(segment: Segment) -> float:
 
 
 def _mirror_in(axis: Segment) -> Transforms:
-    return mirror(np.array(axis[0]), angle_of(axis))[None]
+    return about(np.array(axis[:1]), reflection(angle_of(axis)))

@@ -9,14 +9,16 @@ from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.progress import CancelToken
-from twinfill.structure.candidates import UNUSABLE, CandidatePool, greedy_cover
-from twinfill.structure.energy import energy_of
-from twinfill.structure.pyramid import PyramidLevel, at, stratified_sample
-from twinfill.structure.transforms import NO_TRANSFORMS, Transforms
+from twinfill.structure.candidates import UNUSABLE, Candidates, CostModel, greedy_cover
+from twinfill.structure.energy import label_energy
+from twinfill.structure.pyramid import PyramidLevel, at, interpolate
+from twinfill.structure.transforms import NO_TRANSFORMS, Transforms, apply_picked
 
 UNLABELLED = -1
-HOLE_POINTS = 200
+POINTS_PER_LABEL = 7
+"""Labels are picked by their costs at a sample of the hole. Fewer points overlook its small parts."""
 MAX_ROUNDS = 24
+"""What is still out of reach after so many is filled smoothly."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,21 +31,34 @@ class Labelling:
     families: np.ndarray
 
     def at(self, frame: Frame, points: Positions) -> np.ndarray:
-        """The labels at another frame's points. Just outside the hole, those of the nearest pixel in it."""
-        widened = cv2.dilate(self.chosen.astype(np.float32), np.ones((3, 3), np.uint8)).astype(np.int32)
-        chosen = np.where(self.level.hole, self.chosen, widened)
-        return at(chosen, transform_points(self.level.from_photo @ frame.to_photo, points))
+        """The labels at another frame's points. Just outside the hole, those of a neighbour in it."""
+        widened = cv2.dilate(self.chosen.astype(np.float32), None).astype(np.int32)
+        cells = transform_points(self.level.frame.from_photo @ frame.to_photo, points)
+        return at(np.where(self.level.hole, self.chosen, widened), cells)
 
     def upsampled(self, level: PyramidLevel) -> "Labelling":
         """Eq. 25."""
         chosen = np.full(level.hole.shape, UNLABELLED, np.int32)
         chosen[level.hole] = self.at(level.frame, level.inside)
-        return Labelling(level, chosen, self.transforms, self.families)
+        return replace(self, level=level, chosen=chosen)
+
+    def copies(self, owners: Positions, points: Positions) -> np.ndarray:
+        """What the label of each pixel of `owners` brings to its point. One with no label leaves what is there."""
+        local = np.r_[self.level.local(self.transforms), np.eye(3)[None]]
+        return interpolate(self.level.picture, apply_picked(local, at(self.chosen, owners), points))
+
+    def composite(self) -> np.ndarray:
+        """The level's picture, with the copies pasted in."""
+        picture = self.level.picture.copy()
+        picture[self.level.hole] = self.copies(self.level.inside, self.level.inside)
+        return picture
 
 
-def label_hole(level: PyramidLevel, pool: CandidatePool, count: int, token: CancelToken) -> Labelling:
-    """Label the hole with `count` of the pool's transforms a round. Later rounds may copy what is filled."""
-    labels = Labelling(level, np.full(level.hole.shape, UNLABELLED, np.int32), NO_TRANSFORMS, np.empty(0, np.int8))
+def label_hole(
+    level: PyramidLevel, candidates: Candidates, model: CostModel, count: int, token: CancelToken
+) -> Labelling:
+    """With `count` labels a round. Later rounds may copy what is already filled."""
+    labelling = Labelling(level, np.full(level.hole.shape, UNLABELLED, np.int32), NO_TRANSFORMS, np.empty(0, np.int8))
     # With a pixel to spare, the finer pixels of a copy also fall on what may be copied.
     inner = ~dilate(~level.source, 1)
     left = replace(level, source=inner if inner.any() else level.source)
@@ -51,33 +66,31 @@ def label_hole(level: PyramidLevel, pool: CandidatePool, count: int, token: Canc
         token.check()
         if not left.hole.any():
             break
-        picked = greedy_cover(pool.costs(left, stratified_sample(left.hole, HOLE_POINTS)), count)
-        if not len(picked):
+        points = model.sample_points(left, POINTS_PER_LABEL * count)
+        labels = candidates[greedy_cover(model.costs(candidates, left, points), count)]
+        if not len(labels.transforms):
             break
-        expected = pool.costs(left, left.inside, picked)
+        expected = model.costs(labels, left, left.inside)
         reached, filled = expected.min(0) < UNUSABLE, left.hole.copy()
         filled[left.hole] = reached
         now = replace(left, hole=filled)
-        energy = energy_of(now, pool.transforms[picked], np.ascontiguousarray(expected[:, reached]))
-        best = energy.minimised()
-        labels = _extended(labels, now, pool, picked[best])
-        picture = left.picture.copy()
-        picture[filled] = energy.values[best, np.arange(len(best))]
+        best = label_energy(now, labels.transforms, expected.compress(reached, 1), model.prior).minimised()
+        labelling = _extended(labelling, now, labels, best)
+        hole, known, source = left.hole & ~filled, left.known | filled, left.source | filled
         left = replace(
-            left, picture=picture, hole=left.hole & ~filled, known=left.known | filled, source=left.source | filled
+            left, picture=labelling.composite() if hole.any() else left.picture, hole=hole, known=known, source=source
         )
-    return labels
+    return labelling
 
 
-def _extended(labels: Labelling, level: PyramidLevel, pool: CandidatePool, picks: np.ndarray) -> Labelling:
+def _extended(labelling: Labelling, level: PyramidLevel, labels: Candidates, best: np.ndarray) -> Labelling:
     """With the level's hole labelled. A copy of a copy becomes one transform, so that it too reads the original."""
-    places = np.einsum("nij,nj->ni", level.local(pool.transforms)[picks], np.c_[level.inside, np.ones(len(picks))])
-    earlier = at(labels.chosen, places[:, :2] / places[:, 2:])
-    pairs, chosen = np.unique((earlier.astype(np.int64) + 1) * len(pool.transforms) + picks, return_inverse=True)
-    first, then = np.divmod(pairs, len(pool.transforms))
-    transforms = np.r_[np.eye(3)[None], labels.transforms][first] @ pool.transforms[then]
-    extended = labels.chosen.copy()
-    extended[level.hole] = chosen + len(labels.transforms)
-    return Labelling(
-        labels.level, extended, np.r_[labels.transforms, transforms], np.r_[labels.families, pool.families[then]]
-    )
+    sources = apply_picked(level.local(labels.transforms), best, level.inside)
+    earlier = at(labelling.chosen, sources).astype(np.int64) + 1
+    pairs, numbers = np.unique(earlier * len(labels.transforms) + best, return_inverse=True)
+    earlier, latest = np.divmod(pairs, len(labels.transforms))
+    composed = np.r_[np.eye(3)[None], labelling.transforms][earlier] @ labels.transforms[latest]
+    chosen = labelling.chosen.copy()
+    chosen[level.hole] = numbers + len(labelling.transforms)
+    transforms, families = np.r_[labelling.transforms, composed], np.r_[labelling.families, labels.families[latest]]
+    return replace(labelling, chosen=chosen, transforms=transforms, families=families)

@@ -1,4 +1,4 @@
-"""The single-photo fill of one box, coarse to fine (Algorithm 3)."""
+"""The single-photo fill of one box, coarse to fine (Algorithm 3), as a plan that renders at any size."""
 
 import math
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.imaging.rim import RIM_SIGMA, RIM_WIDTH, fringe_width, rim_correction, rim_weights
-from twinfill.imaging.threads import single_threaded_blas
+from twinfill.imaging.threads import parallel_map, single_threaded_blas
 from twinfill.inputs import Guidance
 from twinfill.progress import NEVER_CANCELLED, CancelToken
-from twinfill.structure.budget import FULL, QUICK, Budget
+from twinfill.structure.budget import FULL, LARGE, LARGE_HOLE, QUICK, Budget, split_hole
 from twinfill.structure.estimation import estimate_transforms
 from twinfill.structure.guidance import check_guidance, with_mirror_image
 from twinfill.structure.labelling import Labelling, label_hole
@@ -24,97 +24,130 @@ from twinfill.structure.rendering import copy_colours
 from twinfill.structure.transforms import unit_vector
 
 MIN_CONTEXT = 48
+"""In pixels, so that even a speck has some texture to copy."""
+MAX_SIDE = 16_000
+"""Of a level. OpenCV cannot sample a picture of twice that."""
+MAX_RISE = 2.6
+"""From one level of the pyramid to the next. Less refines seams more gradually, in more levels."""
 MAX_RIM_SIGMA = 5.0
-LARGEST_RISE = 2.6
-"""From one level of the pyramid to the next."""
+"""Larger hides more of a coarse plan's step, and makes the renderer's squares overlap more."""
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedPart:
+    box: Box
+    labelling: Labelling
+    offset: np.ndarray
+    """From Poisson fusion."""
+    lines: list[Segment]
+
+    def holds(self, points: Positions) -> Mask:
+        x, y, (left, top, right, bottom) = points[:, 0] + 0.5, points[:, 1] + 0.5, self.box
+        return (left <= x) & (x < right) & (top <= y) & (y < bottom)
 
 
 @dataclass(frozen=True, eq=False)
 class StructurePlan:
     box: Box
-    lines: list[Segment]
-    """The dominant structure lines, through the middle of the box."""
-    _original: MaskedPhoto
-    _labels: Labelling
-    _tone: np.ndarray
+    _photo: MaskedPhoto
+    _parts: list[PlannedPart]
+    """Their boxes tile `box`, and the first has most of the hole."""
+
+    @property
+    def lines(self) -> list[Segment]:
+        """The dominant structure lines, through the middle of the hole's largest part."""
+        return self._parts[0].lines
 
     @property
     def rim_sigma(self) -> float:
         """In the photo's pixels: how far in to carry the step that is left at the rim."""
-        return min(self._labels.level.frame.step, MAX_RIM_SIGMA)
+        return min(self._parts[0].labelling.level.frame.step, MAX_RIM_SIGMA)
 
     def colours_at(self, points: Positions, spacing: float) -> np.ndarray:
         """(n, 3) float32, unclipped, at (n, 2) points of the photo in or near the hole, about `spacing` apart."""
-        return copy_colours(self._original, self._labels, self._tone, points, spacing)
+        colours = np.empty((len(points), 3), np.float32)
+        for part, own in self._by_part(points):
+            colours[own] = copy_colours(self._photo, part.labelling, part.offset, points[own], spacing)
+        return colours
 
     def render(self, size: Size) -> Image:
-        """The whole box with its hole filled, in float32. For a large box, ask `colours_at` for parts."""
+        """The whole box with its hole filled, in float32. For a large box, ask `colours_at` for what is needed."""
         frame = Frame(self.box, size)
-        photo, hole = self._original.read(frame)[0], frame.mask(self._original.hole)
+        photo, hole = self._photo.read(frame)[0], frame.mask(self._photo.hole)
         drawn, fill = dilate(hole, RIM_WIDTH), photo.copy()
         fill[drawn] = self.colours_at(transform_points(frame.to_photo, positions_of(drawn)), frame.step)
-        sigma = max(self.rim_sigma / frame.step, RIM_SIGMA)
-        fill += rim_correction(photo - fill, rim_weights(hole), sigma)
+        fill += rim_correction(photo - fill, rim_weights(hole), max(self.rim_sigma / frame.step, RIM_SIGMA))
         np.copyto(photo, fill, where=hole[..., None])
-        return photo.clip(0, None if self._original.pixels.dtype.kind == "f" else 1)
+        return photo.clip(0, None if self._photo.pixels.dtype.kind == "f" else 1)
 
     def families(self, size: Size) -> np.ndarray:
         """Over the box: an index into `Family`, or -1 where nothing was copied."""
         frame = Frame(self.box, size)
-        hole, families = frame.mask(self._original.hole), np.full(frame.shape, -1, np.int8)
-        families[hole] = np.append(self._labels.families, -1)[self._labels.at(frame, positions_of(hole))]
+        hole, families = frame.mask(self._photo.hole), np.full(frame.shape, -1, np.int8)
+        pixels, listed = positions_of(hole), families[hole]
+        for part, own in self._by_part(transform_points(frame.to_photo, pixels)):
+            listed[own] = np.append(part.labelling.families, -1)[part.labelling.at(frame, pixels[own])]
+        families[hole] = listed
         return families
+
+    def _by_part(self, points: Positions) -> list[tuple[PlannedPart, Mask | slice]]:
+        if len(self._parts) == 1:
+            return [(self._parts[0], slice(None))]
+        within = np.clip(points, self.box[:2], np.subtract(self.box[2:], 1))
+        return [(part, part.holds(within)) for part in self._parts]
 
 
 def plan_structure(
-    target: Image,
-    hole: Mask,
-    box: Box,
-    guidance: Guidance,
-    quick: bool = False,
-    token: CancelToken = NEVER_CANCELLED,
+    target: Image, hole: Mask, box: Box, guidance: Guidance, quick: bool = False, token: CancelToken = NEVER_CANCELLED
 ) -> StructurePlan:
-    """Plan the fill of the holes in `box`. A `quick` plan is rougher, and takes a tenth of the time."""
+    """Plan the fill of the holes in `box`. A `quick` plan is rougher, and takes a tenth of the time or less."""
     check_guidance(guidance, hole)
     token.check()
-    hole = np.ascontiguousarray(hole)
+    target, hole = np.ascontiguousarray(target), np.ascontiguousarray(hole)
     barred = hole if guidance.exclude is None else hole | guidance.exclude
-    original = MaskedPhoto(np.ascontiguousarray(target), hole, barred, fringe_width(target, hole, box))
+    photo = MaskedPhoto(target, hole, barred, fringe_width(target, hole, box))
     with single_threaded_blas():
-        return _plan(original, box, guidance, QUICK if quick else FULL, token)
+        boxes = [box] if quick else split_hole(hole, box)
+        return StructurePlan(
+            box, photo, parallel_map(lambda part: _plan_part(photo, part, guidance, quick, token), boxes)
+        )
 
 
-def _plan(original: MaskedPhoto, box: Box, guidance: Guidance, budget: Budget, token: CancelToken) -> StructurePlan:
-    finest = PyramidLevel.of(original, box, _context(original, box, guidance, budget))
+def _plan_part(photo: MaskedPhoto, box: Box, guidance: Guidance, quick: bool, token: CancelToken) -> PlannedPart:
+    area, tight = int(np.count_nonzero(photo.hole[box.slices])), Box.around(photo.hole[box.slices]).shifted(*box[:2])
+    budget = QUICK if quick else LARGE if area > LARGE_HOLE else FULL
+    finest = PyramidLevel.of(photo, tight, _context(photo, tight, area, guidance, budget))
     judging = finest.within(budget.judging_pixels)
     coarsest = judging.within(budget.judging_pixels, budget.cut_hole)
-    pool, angles = estimate_transforms(judging, coarsest, guidance, budget, token)
-    labels = label_hole(coarsest, pool, budget.labels, token)
-    tone = poisson_offset(labels, None)
-    for level in _levels_above(labels.level, finest):
+    candidates, model, angles = estimate_transforms(judging, coarsest, guidance, budget, token)
+    labelling = label_hole(coarsest, candidates, model, budget.labels, token)
+    offset = poisson_offset(labelling, None)
+    for level in _levels_above(coarsest, finest):
         token.check()
-        labels = refine_labels(labels.upsampled(level)) if budget.thorough else labels.upsampled(level)
-        tone = poisson_offset(labels, tone)
-    return StructurePlan(box, [_line_across(box, angle) for angle in angles], original, labels, tone)
+        labelling = labelling.upsampled(level)
+        if budget.thorough:
+            labelling = refine_labels(labelling)
+        offset = poisson_offset(labelling, offset)
+    return PlannedPart(box, labelling, offset, [_line_across(tight, angle) for angle in angles])
 
 
-def _context(original: MaskedPhoto, box: Box, guidance: Guidance, budget: Budget) -> Frame:
+def _context(photo: MaskedPhoto, box: Box, area: int, guidance: Guidance, budget: Budget) -> Frame:
     """The part of the photo to copy from, at the finest working size."""
-    whole, area = Box.of(original.hole), int(np.count_nonzero(original.hole[box.slices]))
-    needed, margin = with_mirror_image(box, guidance), max(int(budget.context * box.area**0.5), MIN_CONTEXT)
-    while (context := needed.grown(margin).clipped(whole)) != whole and _is_barred(original, context, area):
+
+    def is_mostly_barred(context: Box) -> bool:
+        return photo.barred is not photo.hole and context.area - int(photo.barred[context.slices].sum()) < 2 * area
+
+    whole, needed = Box.of(photo.hole), with_mirror_image(box, guidance)
+    margin = max(int(budget.context * box.area**0.5), MIN_CONTEXT)
+    while (context := needed.grown(margin).clipped(whole)) != whole and is_mostly_barred(context):
         margin *= 2
-    return Frame.fitting(context, min(budget.finest_pixels, budget.finest_hole * context.area / area))
-
-
-def _is_barred(original: MaskedPhoto, box: Box, area: int) -> bool:
-    """Whether the user's mask leaves too little of the box to fill this area from."""
-    return original.barred is not original.hole and np.count_nonzero(~original.barred[box.slices]) < 2 * area
+    shrinking = min(budget.finest_hole / area, (MAX_SIDE / max(context.size)) ** 2)
+    return Frame.fitting(context, min(budget.finest_pixels, shrinking * context.area))
 
 
 def _levels_above(coarsest: PyramidLevel, finest: PyramidLevel) -> list[PyramidLevel]:
     rise = coarsest.frame.step / finest.frame.step
-    count = math.ceil(math.log(rise, LARGEST_RISE))
+    count = math.ceil(math.log(rise, MAX_RISE))
     return [finest.downsampled(rise ** (-below / count)) for below in reversed(range(count))]
 
 

@@ -1,93 +1,68 @@
-"""Poisson fusion, as a smooth tone to add to the copied pixels. It is solved coarse to fine."""
+"""Poisson fusion, as a smooth offset to add to the copied pixels. It is solved coarse to fine."""
 
 import numpy as np
 
+from twinfill.imaging.expansion import number_pixels
 from twinfill.imaging.filters import resize
-from twinfill.imaging.jit import compiled, jitable
+from twinfill.imaging.jit import compiled
+from twinfill.imaging.regression import cauchy
 from twinfill.structure.labelling import Labelling
-from twinfill.structure.transforms import Transforms, bilinear, transform_point
+from twinfill.structure.pyramid import PyramidLevel, at
 
-FIRST_SWEEPS = 80
-SWEEPS = 12
-OVERSHOOT = 1.7
-LARGEST_STEP = 0.18
-"""A larger step at a seam is an edge that does not meet, and to spread it would smear it."""
-FADING = 0.001
-NEIGHBOURS = np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])
+SIDES = np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])
+FIRST_SWEEPS, SWEEPS = 60, 10
+"""On the coarsest level, and on each that starts from another's answer. Fewer leave part of a step near its seam."""
+OVER_RELAXATION = 1.7
+MAX_STEP = 0.15
+"""A larger step at a seam is an edge that does not meet, and binds less. Higher hides more seams, and smears more."""
+SCREENING = 0.001
+"""Draws the offset to zero far from any seam. More keeps the copies' own colours, and loses a slope of light."""
 
 
-def poisson_offset(labels: Labelling, coarser: np.ndarray | None) -> np.ndarray:
+def poisson_offset(labelling: Labelling, coarser: np.ndarray | None) -> np.ndarray:
     """(h, w, 4) over the level. With it, the fill has the gradients of its copies and meets the rim."""
-    level = labels.level
-    tone = np.zeros_like(level.picture)
+    level = labelling.level
+    linked = _neighbours(level, level.hole | level.known, False)
+    seams = linked & (_neighbours(level, labelling.chosen, 0) != labelling.chosen[level.hole][:, None])
+    nodes, sides = np.nonzero(seams)
+    own, other = level.inside[nodes], level.inside[nodes] + SIDES[sides]
+    # The step is measured on both sides of an inner seam, and on the known side of the rim.
+    steps = labelling.copies(other, other) - labelling.copies(own, other)
+    inner = at(level.hole, other)
+    steps[inner] = (steps + labelling.copies(other, own) - labelling.copies(own, own))[inner] / 2
+    offset = np.zeros_like(level.picture)
     if coarser is not None:
-        tone[level.hole] = resize(coarser, level.frame.size)[level.hole]
-    points = level.inside.astype(np.int32)
-    steps, links = _steps(level.picture, level.hole, level.known, labels.chosen, level.local(labels.transforms), points)
-    _relax(tone, points, steps, links, FIRST_SWEEPS if coarser is None else SWEEPS)
-    return tone
+        offset[level.hole] = resize(coarser, level.frame.size)[level.hole]
+    left = steps + at(offset, other) - at(offset, own)
+    links = linked.astype(np.float32)
+    links[nodes, sides] = cauchy(np.square(left[:, :3]).mean(1) / MAX_STEP**2) ** 2
+    pulls = np.stack([np.bincount(nodes, links[nodes, sides] * channel, len(links)) for channel in steps.T[:3]], 1)
+    totals = links @ np.ones((4, 1), np.float32) + SCREENING
+    # The last row stays zero. It is what the number -1, of a pixel outside the hole, reads.
+    values = np.vstack([offset[level.hole][:, :3], np.zeros(3, np.float32)])
+    neighbours, sweeps = _neighbours(level, number_pixels(level.hole), -1), FIRST_SWEEPS if coarser is None else SWEEPS
+    _relax(values, neighbours, links / totals, (pulls / totals).astype(np.float32), sweeps)
+    offset[level.hole, :3] = values[:-1]
+    return offset
 
 
-@jitable
-def _copied(
-    picture: np.ndarray, transforms: Transforms, label: int, x: int, y: int
-) -> tuple[float, float, float, float]:
-    u, v = transform_point(transforms[label], float(x), float(y)) if label >= 0 else (float(x), float(y))
-    return bilinear(picture, u, v)
-
-
-@compiled
-def _steps(
-    picture: np.ndarray,
-    hole: np.ndarray,
-    known: np.ndarray,
-    chosen: np.ndarray,
-    transforms: Transforms,
-    points: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each pixel: by how much its neighbours' copies differ from its own at their seams, and which it has."""
-    steps, links = np.zeros((len(points), 3), np.float32), np.zeros((len(points), 4), np.bool_)
-    for n in range(len(points)):
-        x, y = int(points[n, 0]), int(points[n, 1])
-        for side in range(4):
-            u, v = x + NEIGHBOURS[side, 0], y + NEIGHBOURS[side, 1]
-            links[n, side] = 0 <= u < hole.shape[1] and 0 <= v < hole.shape[0] and (hole[v, u] or known[v, u])
-            if not links[n, side] or chosen[v, u] == chosen[y, x]:
-                continue
-            own, other = chosen[y, x], chosen[v, u]
-            a, b = _copied(picture, transforms, other, u, v), _copied(picture, transforms, own, u, v)
-            c, d = (
-                (_copied(picture, transforms, other, x, y), _copied(picture, transforms, own, x, y))
-                if hole[v, u]
-                else (a, b)
-            )
-            red, green, blue = (
-                (a[0] - b[0] + c[0] - d[0]) / 2,
-                (a[1] - b[1] + c[1] - d[1]) / 2,
-                (a[2] - b[2] + c[2] - d[2]) / 2,
-            )
-            kept = 1 / np.sqrt(1 + (red * red + green * green + blue * blue) / (3 * LARGEST_STEP * LARGEST_STEP))
-            steps[n, 0] += kept * red
-            steps[n, 1] += kept * green
-            steps[n, 2] += kept * blue
-    return steps, links
+def _neighbours(level: PyramidLevel, values: np.ndarray, beyond: int) -> np.ndarray:
+    """(hole pixels, 4): the values at each one's `SIDES`, and `beyond` outside the level."""
+    padded, width = np.pad(values, 1, constant_values=beyond), values.shape[1] + 2
+    return padded.take(np.flatnonzero(np.pad(level.hole, 1))[:, None] + SIDES @ (1, width))
 
 
 @compiled
-def _relax(tone: np.ndarray, points: np.ndarray, steps: np.ndarray, links: np.ndarray, sweeps: int) -> None:
+def _relax(values: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, pulls: np.ndarray, sweeps: int) -> None:
+    """Successive over-relaxation, in place."""
     for _ in range(sweeps):
-        for n in range(len(points)):
-            x, y = points[n, 0], points[n, 1]
-            red, green, blue, count = steps[n, 0], steps[n, 1], steps[n, 2], np.float32(FADING)
+        for n in range(len(neighbours)):
+            red, green, blue = pulls[n, 0], pulls[n, 1], pulls[n, 2]
             for side in range(4):
-                if links[n, side]:
-                    u, v = np.uint32(x + NEIGHBOURS[side, 0]), np.uint32(y + NEIGHBOURS[side, 1])
-                    red, green, blue, count = (
-                        red + tone[v, u, 0],
-                        green + tone[v, u, 1],
-                        blue + tone[v, u, 2],
-                        count + np.float32(1),
-                    )
-            tone[y, x, 0] += OVERSHOOT * (red / count - tone[y, x, 0])
-            tone[y, x, 1] += OVERSHOOT * (green / count - tone[y, x, 1])
-            tone[y, x, 2] += OVERSHOOT * (blue / count - tone[y, x, 2])
+                other, weight = neighbours[n, side], weights[n, side]
+                red += weight * values[other, 0]
+                green += weight * values[other, 1]
+                blue += weight * values[other, 2]
+            values[n, 0] += np.float32(OVER_RELAXATION) * (red - values[n, 0])
+            values[n, 1] += np.float32(OVER_RELAXATION) * (green - values[n, 1])
+            values[n, 2] += np.float32(OVER_RELAXATION) * (blue - values[n, 2])

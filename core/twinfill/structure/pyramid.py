@@ -1,8 +1,7 @@
-"""The photo around a hole, at the working sizes of the pyramid."""
+"""The photo around a hole at the working sizes of the pyramid, and ways to read those."""
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import cv2
@@ -11,15 +10,18 @@ import numpy as np
 from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.imaging.filters import dilate, distance_to, gaussian_blur, gradient_magnitude, resize
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import Homography, Positions, transform_points
+from twinfill.imaging.geometry import Positions, transform_points
+from twinfill.imaging.jit import compiled, jitable
 from twinfill.imaging.membrane import membrane
 from twinfill.imaging.pixels import as_float, grey
 from twinfill.imaging.resampling import resample_outside
+from twinfill.imaging.threads import unlocked_property
+from twinfill.structure.transforms import Transforms
 
-GRADIENT_WEIGHT = 2.0
-"""The paper's beta."""
-EDGE_SCALE = 2.0
-"""Brings the grey gradient to the size of a difference summed over three colours."""
+CHANNELS, TEXTURE = 4, 3
+"""A working picture holds red, green, blue, and `TEXTURE`: the gradient's magnitude (eq. 22)."""
+TEXTURE_GAIN = 4.0
+"""The paper's beta of 2, doubled since our gradient is grey and colour is summed over three channels."""
 WHITE_QUANTILE = 0.95
 """Higher lets a lamp near the hole dim everything else into one flat tone."""
 HEADROOM = 16
@@ -50,121 +52,156 @@ class MaskedPhoto:
 class PyramidLevel:
     frame: Frame
     picture: np.ndarray
-    """(h, w, 4): the colours and beta times the gradient's magnitude (eq. 22). Smooth where nothing is known."""
+    """(h, w, CHANNELS), and smooth where nothing is known."""
     hole: Mask
     """What is to be filled."""
     known: Mask
     source: Mask
     """What may be copied."""
-    white: float = 1.0
+    white: float
     """The photo's value that is 1 in `picture`."""
 
     @classmethod
-    def of(cls, original: MaskedPhoto, box: Box, frame: Frame) -> Self:
+    def of(cls, photo: MaskedPhoto, box: Box, frame: Frame) -> Self:
         """The level that fills the holes in `box`."""
-        fringe = math.ceil(original.fringe / frame.step)
-        missing = dilate(frame.mask(original.hole), fringe)
-        source = ~missing if original.barred is original.hole else ~missing & ~frame.mask(original.barred)
-        corners = transform_points(frame.from_photo, np.reshape(box, (2, 2)) - 0.5)
-        near = (
-            Box(*np.floor(corners[0]).astype(int), *np.ceil(corners[1]).astype(int) + 1)
-            .grown(1 + fringe)
-            .clipped(Box.of(missing))
-        )
+        fringe = math.ceil(photo.fringe / frame.step)
+        missing = dilate(frame.mask(photo.hole), fringe)
+        source = ~missing if photo.barred is photo.hole else ~missing & ~frame.mask(photo.barred)
+        left, top, right, bottom = transform_points(frame.from_photo, np.reshape(box, (2, 2)) - 0.5).ravel()
+        near = Box(math.floor(left), math.floor(top), math.ceil(right) + 1, math.ceil(bottom) + 1)
+        near = near.grown(1 + fringe).clipped(Box.of(missing))
         hole = np.zeros_like(missing)
         hole[near.slices] = missing[near.slices]
-        colours, read = original.read(frame)
-        # Under a fine net nearly every working pixel touches the hole, yet most have a known part.
-        trusted = read if np.count_nonzero(~missing) <= np.count_nonzero(read) / 2 else ~missing
-        gaps = Box.around(missing).grown(2).clipped(Box.of(missing)).slices
-        white = _white_level(colours[gaps][trusted[gaps]]) if original.pixels.dtype.kind == "f" else 1.0
-        if trusted.any():
-            colours[gaps] = membrane(colours[gaps], trusted[gaps])
-        else:
-            colours[:] = as_float(original.pixels[~original.hole]).mean(0)
-        return cls(frame, with_edges(np.clip(colours / white, -HEADROOM, HEADROOM)), hole, ~missing, source, white)
+        colours, white = _smoothly_filled(photo, frame, missing)
+        texture = TEXTURE_GAIN * gaussian_blur(gradient_magnitude(grey(colours)), 0.7)
+        return cls(frame, cv2.merge([colours, texture]), hole, ~missing, source, white)
 
     def downsampled(self, scale: float) -> "PyramidLevel":
-        """Its last channel stays the mean of this level's, so fine texture still tells from a flat area."""
-        frame = Frame(self.frame.box, Box.of(self.hole).scaled_size(scale))
+        """Its texture stays the mean of this level's, so fine texture still tells from a flat area."""
         if scale > 0.9:
             return self
-        shares = resize(cv2.merge([m.view(np.uint8) for m in (self.hole, ~self.known, ~self.source)]) * 255, frame.size)
-        hole, missing, barred = (shares[..., channel] > 0 for channel in range(3))
+        frame = Frame(self.frame.box, Box.of(self.hole).scaled_size(scale))
+        masks = cv2.merge([mask.view(np.uint8) for mask in (self.hole, ~self.known, ~self.source)])
+        hole, missing, barred = (share > 0 for share in cv2.split(resize(masks * 255, frame.size)))
         return PyramidLevel(frame, resize(self.picture, frame.size), hole, ~missing, ~barred, self.white)
 
     def within(self, pixels: float, hole_pixels: float = np.inf) -> "PyramidLevel":
         return self.downsampled(min(pixels / self.hole.size, hole_pixels / max(len(self.inside), 1)) ** 0.5)
 
-    @cached_property
+    @unlocked_property
     def inside(self) -> Positions:
         """The hole's pixels, row by row."""
         return positions_of(self.hole)
 
-    @cached_property
+    @unlocked_property
     def corners(self) -> Positions:
         """Of the hole's box, in the photo."""
         left, top, right, bottom = Box.around(self.hole).grown(1)
-        return transform_points(
-            self.to_photo, np.array([[left, top], [right, top], [left, bottom], [right, bottom]], np.float32)
-        )
+        corners = np.array([[left, top], [right, top], [left, bottom], [right, bottom]], np.float32)
+        return transform_points(self.frame.to_photo, corners)
 
-    @cached_property
+    @unlocked_property
     def distance(self) -> np.ndarray:
         """From the hole."""
         return distance_to(self.hole)
 
-    @cached_property
+    @unlocked_property
     def depth(self) -> np.ndarray:
         """Into the hole."""
         return np.minimum(distance_to(~self.hole), max(self.hole.shape))
 
-    @cached_property
+    @unlocked_property
+    def radius(self) -> float:
+        """Of the largest disc in the hole: the scale of most distances here."""
+        return float(self.depth.max())
+
+    @unlocked_property
     def grey(self) -> np.ndarray:
         return cv2.cvtColor(self.picture, cv2.COLOR_RGBA2GRAY)
 
-    @cached_property
-    def to_photo(self) -> Homography:
-        return self.frame.to_photo
-
-    @cached_property
-    def from_photo(self) -> Homography:
-        return self.frame.from_photo
-
-    def local(self, transforms: np.ndarray) -> np.ndarray:
+    def local(self, transforms: Transforms) -> Transforms:
         """Transforms of the photo as transforms of this level: S H S^-1, which is what eq. 25 means."""
-        return self.from_photo @ transforms @ self.to_photo
+        return self.frame.from_photo @ transforms @ self.frame.to_photo
 
-    def in_photo(self, transforms: np.ndarray) -> np.ndarray:
-        return self.to_photo @ transforms @ self.from_photo
-
-
-def _white_level(colours: np.ndarray) -> float:
-    """Every threshold here expects white at 1, and a float photo may go far above that."""
-    return max(float(np.quantile(colours, WHITE_QUANTILE)), 1.0) if colours.size else 1.0
+    def in_photo(self, transforms: Transforms) -> Transforms:
+        return self.frame.to_photo @ transforms @ self.frame.from_photo
 
 
-def with_edges(colours: Image) -> np.ndarray:
-    edges = gradient_magnitude(grey(colours))
-    return cv2.merge([colours, gaussian_blur(edges, 0.7) * (GRADIENT_WEIGHT * EDGE_SCALE)])
+def _smoothly_filled(photo: MaskedPhoto, frame: Frame, missing: Mask) -> tuple[Image, float]:
+    """The frame's colours with white at 1, as every threshold here expects, and the photo's value of white."""
+    colours, readable = photo.read(frame)
+    # Under a fine net nearly every working pixel touches the hole, yet most have a known part.
+    trusted = readable if np.count_nonzero(~missing) <= np.count_nonzero(readable) / 2 else ~missing
+    gaps = Box.around(missing).grown(2).clipped(Box.of(missing)).slices
+    if trusted.any():
+        colours[gaps] = membrane(colours[gaps], trusted[gaps])
+    else:
+        colours[:] = as_float(photo.pixels[~photo.hole]).mean(0)
+    if photo.pixels.dtype.kind != "f":
+        return colours, 1.0
+    white = max(float(np.quantile(colours[gaps], WHITE_QUANTILE)), 1.0)
+    return np.clip(colours / white, -HEADROOM, HEADROOM), white
 
 
 def positions_of(mask: Mask) -> Positions:
-    rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
+    return _unravel(np.flatnonzero(mask), mask.shape[1])
+
+
+def stratified_sample(weights: np.ndarray, count: int) -> Positions:
+    """Up to `count` different pixels, spread evenly with a density that follows `weights`."""
+    chosen = np.flatnonzero(weights > 0)
+    if len(chosen) > count:
+        running = np.cumsum(weights.ravel()[chosen], dtype=np.float64)
+        marks = (np.arange(count) + np.random.default_rng(0).random(count)) * (running[-1] / count)
+        chosen = chosen[np.unique(np.searchsorted(running, marks))]
+    return _unravel(chosen, weights.shape[1])
+
+
+def _unravel(indices: np.ndarray, width: int) -> Positions:
+    rows, columns = np.divmod(indices, width)
     return np.stack([columns, rows], 1).astype(np.float32)
 
 
 def at(picture: np.ndarray, points: Positions) -> np.ndarray:
     """The pixels nearest to the points."""
-    x, y = (np.clip(np.rint(points[..., axis]), 0, picture.shape[1 - axis] - 1).astype(np.intp) for axis in (0, 1))
+    x, y = (np.rint(points[..., axis]).clip(0, picture.shape[1 - axis] - 1).astype(np.intp) for axis in (0, 1))
     return picture[y, x]
 
 
-def stratified_sample(weights: np.ndarray, count: int) -> Positions:
-    """Up to `count` different pixels, spread evenly with a density that follows `weights`."""
-    chosen = np.flatnonzero(weights)
-    if len(chosen) > count:
-        running = np.cumsum(weights.ravel()[chosen], dtype=np.float64)
-        marks = (np.arange(count) + np.random.default_rng(0).random(count)) * (running[-1] / count)
-        chosen = chosen[np.unique(np.searchsorted(running, marks))]
-    return np.stack(np.divmod(chosen, weights.shape[1])[::-1], 1).astype(np.float32)
+def interpolate(picture: np.ndarray, points: Positions) -> np.ndarray:
+    """(..., CHANNELS): a working picture at any number of points."""
+    values = np.empty((points.size // 2, CHANNELS), np.float32)
+    _interpolate(picture, points.reshape(-1, 2), values)
+    return values.reshape(*points.shape[:-1], CHANNELS)
+
+
+@compiled
+def _interpolate(picture: np.ndarray, points: Positions, values: np.ndarray) -> None:
+    for n in range(len(points)):
+        values[n, 0], values[n, 1], values[n, 2], values[n, 3] = bilinear(picture, points[n, 0], points[n, 1])
+
+
+@jitable
+def bilinear(picture: np.ndarray, x: float, y: float) -> tuple[float, float, float, float]:
+    """The four channels. Beyond its edges the picture goes on as it ends."""
+    height, width = picture.shape[0], picture.shape[1]
+    x, y = min(max(x, 0.0), width - 1.0), min(max(y, 0.0), height - 1.0)
+    left, top = np.uint32(x), np.uint32(y)
+    right, bottom = np.uint32(min(left + 1, width - 1)), np.uint32(min(top + 1, height - 1))
+    across, down, one = np.float32(x - left), np.float32(y - top), np.float32(1)
+    a, b, c, d = (one - across) * (one - down), across * (one - down), (one - across) * down, across * down
+    p = picture
+    return (
+        a * p[top, left, 0] + b * p[top, right, 0] + c * p[bottom, left, 0] + d * p[bottom, right, 0],
+        a * p[top, left, 1] + b * p[top, right, 1] + c * p[bottom, left, 1] + d * p[bottom, right, 1],
+        a * p[top, left, 2] + b * p[top, right, 2] + c * p[bottom, left, 2] + d * p[bottom, right, 2],
+        a * p[top, left, 3] + b * p[top, right, 3] + c * p[bottom, left, 3] + d * p[bottom, right, 3],
+    )
+
+
+@jitable
+def mask_at(mask: Mask, x: float, y: float) -> bool:
+    """False beyond the mask's edges."""
+    if not (-0.5 < x < mask.shape[1] - 0.5 and -0.5 < y < mask.shape[0] - 0.5):
+        return False
+    return mask[np.uint32(y + 0.5), np.uint32(x + 0.5)]

@@ -6,8 +6,8 @@ from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.imaging.jit import compiled
 from twinfill.imaging.resampling import resample_outside
 from twinfill.structure.labelling import Labelling
-from twinfill.structure.pyramid import MaskedPhoto, at
-from twinfill.structure.transforms import Transforms, bilinear, transform_point
+from twinfill.structure.pyramid import MaskedPhoto, at, bilinear
+from twinfill.structure.transforms import Transforms, transform_point
 
 BATCH = 50_000
 """Points at a time: enough to hide Python's overhead, and few enough to stay in the processor's cache."""
@@ -26,10 +26,10 @@ def copy_colours(
     level, colours = labelling.level, np.empty((len(points), 3), np.float32)
     for start in range(0, len(points), BATCH):
         batch, out = np.ascontiguousarray(points[start : start + BATCH], np.float32), colours[start : start + BATCH]
-        cells = transform_points(level.from_photo, batch)
+        cells = transform_points(level.frame.from_photo, batch)
         owners, sources, weights = _feathered_sources(labelling, batch, cells)
         copies, readable = resample_outside(photo.pixels, photo.barred, sources, spacing)
-        _blend(owners, copies, weights * readable, cells, level.picture, offset, np.float32(level.white), out)
+        _blend(owners, copies, weights * readable, cells, level.picture, offset, level.white, out)
         # Where fusion has already met the photo, or the photo shows a fringe, there is no step left to measure.
         settled = np.flatnonzero(~(at(photo.hole, batch) if photo.fringe else at(level.hole, cells)))
         own, readable = resample_outside(photo.pixels, photo.hole, batch[settled], spacing)
@@ -80,7 +80,7 @@ def _list_sources(
             weight = weights[first + slot] - FAINTEST * total
             if weight > 0:
                 sources[count, 0], sources[count, 1] = transform_point(
-                    transforms[near[slot]], points[n, 0], points[n, 1]
+                    transforms, near[slot], points[n, 0], points[n, 1]
                 )
                 owners[count], weights[count] = n, weight
                 count += 1

@@ -1,92 +1,94 @@
-"""What stands out from the hole's surroundings, and so would be noticed twice."""
+"""What stands out from its ground, as a person or lettering does, and so would be noticed twice."""
+
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from twinfill.imaging.filters import dilate, gaussian_blur, resize
-from twinfill.imaging.geometry import norm, pixel_grid, transform_points
+from twinfill.imaging.boxes import Box, Mask
+from twinfill.imaging.filters import dilate, gaussian_blur, gradients, resize
 from twinfill.imaging.pixels import as_bytes
-from twinfill.imaging.sampling import sample, sample_mask
-from twinfill.structure.candidates import rim_density
 from twinfill.structure.pyramid import PyramidLevel, at, stratified_sample
-from twinfill.structure.transforms import Transforms, unit_vector
+from twinfill.structure.rim_error import rim_density
 
 PIXELS = 25_000
-COLOUR_WEIGHT = 0.4
-FIGURE_WEIGHT = 2.0
-SKIN_WEIGHT = 3.0
-OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3, 0, 0], [1, -1, 0, 0, 0.55], [0.5, 0.5, -1, 0, 0.55]])
-"""Brightness and two hues, each to about 0..1."""
-BINS = 10
-TWIN_SIZE = 2.5
-NEAREST_TWIN = 8
-COMMON, RAREST = 0.25, 0.01
-"""Frequencies of a colour near the hole, as parts of the usual one."""
-FIGURE_SIZE = 0.7
-"""In depths of the hole."""
-FAINTEST_FIGURE = 25
-ALIKE, UNLIKE = 0.5, 0.8
-"""A twin's difference, as a part of the local contrast."""
+"""More see smaller things, and take longer."""
+FIGURE_WEIGHT, SKIN_WEIGHT = 1.5, 3.0
+"""The parts by which they raise a doubtful copy's cost. Higher also drives out lone windows and stones."""
+FIGURE_SIZE = 0.9
+"""In radii of the hole. What is larger is ground."""
+MIN_CONTRAST = 25
+"""In levels, summed over the colours. With less, the grain of a plain wall would count."""
+JOIN = (3, 7)
+"""Gaps up to so high and wide lie within a figure. Less lets a letter be the twin of the same one in another word."""
+ONE_SIGN = 0.6
+"""How much of a one-off's contrast lies on one side of its ground, as paint does. Lower bars rocks and foliage."""
+LINE_SCALE = 3.0
+"""In pixels: over how much a line must keep its direction. Less takes the strokes of letters for lines."""
+STRIKING, MIN_AREA, MAX_FIGURES = 1.5, 20, 30
+"""A whole figure's contrast over the rim's, its pixels, and how many are tested. Laxer bars more plain texture."""
+TWIN_LIKENESS, NEAREST_TWIN = 0.7, 5
+"""A twin's correlation, and its least distance in pixels. Lower takes one word for the twin of another."""
 
 
-def saliency(level: PyramidLevel) -> np.ndarray:
-    """Over the level: the part by which the cost of copying each pixel rises."""
+class Saliency(NamedTuple):
+    """Over a level, each from 0 up."""
+
+    figures: np.ndarray
+    """The part by which the cost of a doubtful copy rises. A figure with a twin, such as a window, has none."""
+    one_offs: np.ndarray
+    """1 over a whole figure that has no twin."""
+
+
+def find_saliency(level: PyramidLevel) -> Saliency:
     small = level.within(PIXELS)
-    near = stratified_sample(rim_density(small, max(float(small.depth.max()), 3.0)), 1500)
-    if not len(near):
-        return np.zeros_like(level.depth)
-    rare = COLOUR_WEIGHT * _rare_colours(small, near) + FIGURE_WEIGHT * _figures(small, near)
-    rare = (rare + SKIN_WEIGHT * _skin(small, near)) * small.known
+    rim = stratified_sample(rim_density(small, max(small.radius, 3.0)), 1500)
+    if not len(rim):
+        return Saliency(np.zeros_like(level.depth), np.zeros_like(level.depth))
+    # A figure is what a median filter removes, unless it is a line.
+    colours, reach = as_bytes(small.picture[..., :3]), int(np.clip(FIGURE_SIZE * small.radius, 3, 30))
+    excess = cv2.subtract(
+        colours, cv2.medianBlur(colours, 2 * reach + 1), mask=small.known.view(np.uint8), dtype=cv2.CV_32F
+    )
+    contrast = gaussian_blur(np.abs(excess) @ np.ones(3, np.float32), 1.0)
+    contrast /= np.median(at(contrast, rim)) + MIN_CONTRAST
+    compact = 1 - _coherence(small.grey) ** 2
+    repeated, one_offs = _sort_figures(small, contrast > STRIKING, compact, excess)
+    figures = FIGURE_WEIGHT * np.clip(contrast * compact - 0.7, 0, 1) * ~repeated
+    figures += SKIN_WEIGHT * _skin(colours, rim) * np.clip(contrast - 0.5, 0, 1)
     # Spread, so that an object's ordinary parts go with its striking ones.
-    spread = cv2.dilate(rare.astype(np.float32), np.ones((3, 3), np.uint8))
-    return resize(gaussian_blur(spread, 1.0), level.frame.size)
+    spread = (gaussian_blur(cv2.dilate(each.astype(np.float32), None), 1.0) for each in (figures, one_offs))
+    return Saliency(*(resize(each, level.frame.size) for each in spread))
 
 
-def uniqueness(level: PyramidLevel, transforms: Transforms) -> np.ndarray:
-    """Over the level: 0 where a thing has a twin under one of the transforms, as a window has, and 1 where not."""
-    small = level.within(PIXELS)
-    detail = (small.grey - gaussian_blur(small.grey, 2 * TWIN_SIZE)) * small.known
-    contrast, grid = gaussian_blur(np.abs(detail), TWIN_SIZE) + 0.005, pixel_grid(detail.shape)
-    least = np.ones_like(detail)
-    for transform in small.local(transforms):
-        places = transform_points(transform, grid)
-        seen = sample_mask(small.known, places) & (norm(places - grid) > NEAREST_TWIN)
-        apart = np.where(seen, np.abs(sample(detail, places) - detail), contrast)
-        least = np.minimum(least, gaussian_blur(apart, TWIN_SIZE) / contrast)
-    return resize(np.clip((least - ALIKE) / (UNLIKE - ALIKE), 0, 1), level.frame.size)
+def _sort_figures(level: PyramidLevel, striking: Mask, compact: np.ndarray, excess: np.ndarray) -> tuple[Mask, Mask]:
+    """The figures that have a twin, and those that have none. The letters of a word are one figure."""
+    joined = cv2.morphologyEx(striking.view(np.uint8), cv2.MORPH_CLOSE, np.ones(JOIN, np.uint8))
+    count, numbers, stats, _ = cv2.connectedComponentsWithStats(joined)
+    areas = stats[:, cv2.CC_STAT_AREA]
+    tested = (areas >= MIN_AREA) & (np.bincount(numbers.ravel(), compact.ravel()) > 0.5 * areas)
+    tested[0] = False
+    repeated, one_off = np.zeros((2, count), bool)
+    for number in np.flatnonzero(tested)[np.argsort(-areas[tested])[:MAX_FIGURES]]:
+        left, top, width, height = stats[number, :4].tolist()
+        box = Box(left, top, left + width, top + height).grown(2).clipped(Box.of(joined))
+        near = box.grown(3 * max(box.size)).clipped(Box.of(joined))
+        likeness = cv2.matchTemplate(level.grey[near.slices], level.grey[box.slices], cv2.TM_CCOEFF_NORMED)
+        cv2.circle(likeness, box.within(near)[:2], NEAREST_TWIN, 0, -1)
+        own = excess[box.slices][numbers[box.slices] == number]
+        repeated[number] = likeness.max() > TWIN_LIKENESS
+        one_off[number] = not repeated[number] and np.abs(own.sum(0)).sum() > ONE_SIGN * np.abs(own).sum()
+    return dilate(repeated[numbers], 1), one_off[numbers]
 
 
-def _rare_colours(level: PyramidLevel, near: np.ndarray) -> np.ndarray:
-    """From 0 to 1, by how seldom each pixel's colour occurs at the points near the hole."""
-    looks = np.clip(cv2.transform(gaussian_blur(level.picture, 1.0), OPPONENTS) * BINS, 0, BINS - 1).astype(np.int32)
-    bins = looks @ BINS ** np.arange(3)
-    frequency = np.bincount(at(bins, near), minlength=BINS**3).reshape((BINS,) * 3).astype(float)
-    smoothing = np.eye(BINS) + 0.3 * (np.eye(BINS, k=1) + np.eye(BINS, k=-1))
-    for _ in range(3):
-        frequency = np.tensordot(frequency, smoothing, (0, 0))
-    seen = frequency.ravel()[bins]
-    return np.log(np.clip(seen / at(seen, near).mean(), RAREST, COMMON) / COMMON) / np.log(RAREST / COMMON)
+def _coherence(grey: np.ndarray) -> np.ndarray:
+    """Of the structure tensor: 1 where edges all run one way, and 0 where they run every way."""
+    across, down = gradients(grey)
+    xx, xy, yy = (gaussian_blur(product, LINE_SCALE) for product in (across * across, across * down, down * down))
+    return np.sqrt((xx - yy) ** 2 + 4 * xy**2) / (xx + yy + 1e-6)
 
 
-def _figures(level: PyramidLevel, near: np.ndarray) -> np.ndarray:
-    """From 0 to 1: compact things that differ from their ground, which is what a median filter leaves."""
-    colours, reach = as_bytes(level.picture[..., :3]), int(np.clip(FIGURE_SIZE * level.depth.max(), 3, 30))
-    apart = cv2.absdiff(colours, cv2.medianBlur(colours, 2 * reach + 1)) @ np.ones(3, np.float32)
-    apart = gaussian_blur(apart * level.known, 1.0)
-    # A line is no figure. It goes on in some direction, so an opening along that direction keeps it.
-    strokes = (_stroke(2 * reach, angle) for angle in np.arange(8) * np.pi / 8)
-    lines = np.max([cv2.morphologyEx(apart, cv2.MORPH_OPEN, stroke) for stroke in strokes], 0)
-    usual = np.median(at(apart, near)) + FAINTEST_FIGURE
-    return np.clip((apart - lines) / usual - 0.7, 0, 1)
-
-
-def _skin(level: PyramidLevel, near: np.ndarray) -> np.ndarray:
+def _skin(colours: np.ndarray, rim: np.ndarray) -> np.ndarray:
     """From 0 to 1: the hue of skin, unless it is also that of the surroundings, as with brick or sand."""
-    hue, saturation, value = cv2.split(cv2.cvtColor(np.ascontiguousarray(level.picture[..., :3]), cv2.COLOR_RGB2HSV))
-    skin = (hue > 5) & (hue < 32) & (saturation > 0.3) & (value > 0.15)
-    return dilate(skin, 1) * np.clip(2 - 6 * at(skin, near).mean(), 0, 1)
-
-
-def _stroke(reach: int, angle: float) -> np.ndarray:
-    way = np.rint(reach * unit_vector(angle)).astype(int)
-    return cv2.line(np.zeros((2 * reach + 1,) * 2, np.uint8), (reach - way).tolist(), (reach + way).tolist(), 1)
+    skin = cv2.inRange(cv2.cvtColor(colours, cv2.COLOR_RGB2HSV), (3, 77, 38), (16, 255, 255)) > 0
+    return skin * np.clip(2 - 6 * at(skin, rim).mean(), 0, 1)

@@ -1,23 +1,17 @@
-"""Bilateral symmetries worth trying (Section III-B)."""
+"""Bilateral symmetries (Section III-B)."""
 
 import numpy as np
 
 from twinfill.imaging.filters import gradients
 from twinfill.structure.pyramid import PyramidLevel, at, stratified_sample
-from twinfill.structure.transforms import (
-    NO_TRANSFORMS,
-    Transforms,
-    angle_between,
-    mirror,
-    reflection,
-    translation_matrices,
-)
+from twinfill.structure.transforms import Transforms, about, angle_between, reflection, shift_by
 from twinfill.structure.translation import PatchIndex, offset_peaks
 
 PEAKS = 12
+FOLDS = 24
+"""More of either catch rarer symmetries, and each must be judged."""
 UPRIGHT = np.pi / 2
 SAME_AXIS = 0.1
-FOLDS = 24
 
 
 def symmetries(index: PatchIndex, lines: list[float]) -> Transforms:
@@ -29,9 +23,7 @@ def symmetries(index: PatchIndex, lines: list[float]) -> Transforms:
     found = [_folds(index.level)]
     for axis in axes:
         offsets = index.offsets(reflection(axis)[:2, :2], every=1 if axis == UPRIGHT else 3)
-        found.append(
-            translation_matrices(np.concatenate([offset_peaks(offsets, PEAKS, []), offsets[::2]])) @ reflection(axis)
-        )
+        found.append(shift_by(np.r_[offset_peaks(offsets, PEAKS, []), offsets[::2]]) @ reflection(axis))
     return index.level.in_photo(np.concatenate(found))
 
 
@@ -39,4 +31,4 @@ def _folds(level: PyramidLevel) -> Transforms:
     """Mirrors along the hole's rim, which join it without a seam."""
     points = stratified_sample(level.source & (level.distance < 2.5), FOLDS)
     across, down = (at(slope, points) for slope in gradients(level.distance - level.depth))
-    return np.array([*map(mirror, points, np.arctan2(down, across) + np.pi / 2)]) if len(points) else NO_TRANSFORMS
+    return about(points, np.reshape([reflection(angle) for angle in np.arctan2(across, -down)], (-1, 3, 3)))
