@@ -41,6 +41,12 @@ def checked_hole(hole: Mask, target: Image) -> Mask:
     return hole
 
 
+def checked_box(box: Box, target: Image) -> Box:
+    if not Box(*box).area or Box(*box).clipped(Box.of(target)) != tuple(box):
+        raise InputError(f"the box {tuple(box)} is empty, or does not lie within the photo")
+    return Box(*box)
+
+
 def checked_guidance(guidance: Guidance, target: Image) -> Guidance:
     if guidance.exclude is None:
         return guidance

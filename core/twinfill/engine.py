@@ -9,11 +9,11 @@ import numpy as np
 
 from twinfill import checks
 from twinfill.align.image_features import FeatureCache
-from twinfill.align.matching import match_images, match_references
+from twinfill.align.matching import find_kept, match_images, match_references
 from twinfill.align.window import Window, open_windows
 from twinfill.fusion.assessment import assess
 from twinfill.fusion.weighing import weigh
-from twinfill.imaging.boxes import Image, Mask, Tile
+from twinfill.imaging.boxes import Box, Image, Mask, Tile
 from twinfill.imaging.filters import resize
 from twinfill.imaging.threads import parallel_map, single_threaded_blas
 from twinfill.inputs import NO_GUIDANCE, NO_STEERING, SINGLE_PHOTO, Guidance, Reference, Steering
@@ -23,12 +23,14 @@ from twinfill.networks.pretrained import Pretrained
 from twinfill.objects import finding
 from twinfill.objects.recognition import AnswerCache, Recogniser
 from twinfill.objects.set_aside import Inspection, inspect_references
+from twinfill.panorama import find_roll, roll_back
 from twinfill.progress import CancelToken, Progress, Stages
 from twinfill.proposals.proposing import propose
 from twinfill.proposals.reporting import report_on
 from twinfill.proposals.selection import assign_roles
 from twinfill.proposals.swap.swapper import SwapCache, Swapper
 from twinfill.proposals.swap.takes import Head
+from twinfill.render.aligned import draw_aligned
 from twinfill.render.fused import FusedFill
 from twinfill.reports import Findings
 from twinfill.result import Result
@@ -69,19 +71,32 @@ class Engine:
         """Fill `hole` from the references, and from the target itself where they do not show it."""
         target = checks.checked_image(target, "the target")
         hole, guidance = checks.checked_hole(hole, target), checks.checked_guidance(guidance, target)
-        named, windows = checks.checked_references(references), open_windows(target, hole)
+        named = checks.checked_references(references)
+        if not swap and (roll := find_roll(target, hole)):
+            rolled = self.fill(
+                roll.array(target),
+                roll.array(hole),
+                map(roll.reference, named),
+                guidance=roll.guidance(guidance),
+                steering=roll.steering(steering),
+                progress=progress,
+                cancelled=cancelled,
+            )
+            return roll_back(rolled, roll, target, steering)
         runtime, token = Runtime(self.device, self._weights), CancelToken(cancelled)
         stages = Stages(progress, token)
         recogniser = self._recogniser(token, progress)
         if swap:
-            return self._swap(windows, named, steering, recogniser, stages)
+            return self._swap(open_windows(target, hole), named, steering, recogniser, stages)
         with single_threaded_blas():
             with stages.stage("Matching", 0):
-                pairs = match_references(target, hole, named, self._features, token)
+                kept = find_kept(target, hole, named, self._features, token)
+                subject, windows = hole if kept is None else kept, open_windows(target, hole, kept)
+                pairs = match_references(target, subject, named, self._features, token, recogniser)
             inspections = [Inspection(pair, pair) for pair in pairs]
             if pairs:
                 with stages.stage("Looking for what is in the way", 0.2):
-                    inspections = inspect_references(target, hole, pairs, recogniser, token)
+                    inspections = inspect_references(target, subject, pairs, recogniser, token)
             pairs, roles = [each.pair for each in inspections], assign_roles(inspections, len(windows))
             with stages.stage("Aligning", 0.3):
                 proposed = parallel_map(
@@ -169,6 +184,27 @@ class Engine:
         with single_threaded_blas():
             pairs = match_references(target, mask, named, self._features, CancelToken(cancelled))
             return finding.find_shadow(target, mask, pairs)
+
+    def align_reference(
+        self,
+        target: Image,
+        reference: Image | Reference,
+        box: Box,
+        *,
+        hole: Mask | None = None,
+        longest: int | None = None,
+        cancelled: Callable[[], bool] | None = None,
+    ) -> tuple[Image, Mask] | None:
+        """The reference over `box` of the target, in its colours, and where that is valid. None if it does not match.
+
+        `hole` is left out of the alignment. Nothing that stands in the reference is set aside.
+        """
+        target, named = checks.checked_image(target, "the target"), checks.checked_references([reference])
+        hidden = np.zeros(target.shape[:2], bool) if hole is None else checks.checked_mask(hole, target, "the hole")
+        box, token = checks.checked_box(box, target), CancelToken(cancelled)
+        with single_threaded_blas():
+            [pair] = match_references(target, hole, named, self._features, token, self._recogniser(token, None))
+            return draw_aligned(target, hidden, pair, box, longest, Runtime(self.device, self._weights), token)
 
     def warm_up(self, progress: Progress | None = None) -> None:
         """Do a small fill, so that the first real one does not wait for code to load or compile."""

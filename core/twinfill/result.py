@@ -10,35 +10,38 @@ import numpy as np
 from twinfill.checks import check_steering
 from twinfill.fusion.carrying import carry_steering
 from twinfill.fusion.steering import is_enabled
-from twinfill.fusion.weighing import Fusion
-from twinfill.imaging.boxes import Box, Image, Mask, Segment, Tile
+from twinfill.imaging.boxes import Image, Mask, Segment, Tile
 from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import MAX_REFERENCES, Steering
 from twinfill.networks.device import Runtime
 from twinfill.progress import NEVER_CANCELLED, CancelToken
+from twinfill.proposals.proposing import ProposalSet
 from twinfill.proposals.swap.fill import SwapFill
 from twinfill.proposals.swap.takes import Subject
-from twinfill.render.fused import FusedFill
 from twinfill.reports import ReferenceReport, View
 
 
 class WindowFill(Protocol):
-    """The fill of one group of holes. Its pictures cover `box`, at most `longest` pixels a side."""
+    """The fill of one group of holes. Its pictures are at most `longest` pixels a side."""
 
-    @property
-    def box(self) -> Box: ...
     @property
     def area(self) -> int: ...
     @property
     def references(self) -> Mapping[str, int | None]:
         """By proposal name."""
 
+    @property
+    def proposal_sets(self) -> list[ProposalSet]:
+        """What it chose among, for carrying steering by geometry."""
+
     def share_of(self, name: str) -> float: ...
     def steered(self, steering: Steering) -> Self: ...
-    def tile(self, longest: int | None, token: CancelToken, reach: int = 0) -> Tile: ...
-    def sketch(self) -> Tile: ...
-    def view(self, name: str, view: View, longest: int | None) -> Tile: ...
-    def unfilled_part(self) -> Mask | None: ...
+    def tiles(self, longest: int | None, token: CancelToken, reach: int = 0) -> list[Tile]: ...
+    def sketches(self) -> list[Tile]: ...
+    def views(self, name: str, view: View, longest: int | None) -> list[Tile]: ...
+    def unfilled(self) -> list[Tile]: ...
+    def lines(self) -> list[Segment]: ...
+    def families(self, longest: int | None) -> list[Tile]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +56,7 @@ class Proposal:
 
     def render(self, view: View = View.IMAGE, longest: int | None = None) -> list[Tile]:
         """Float32 pictures, white at 1, one for each group of holes that it serves, at most `longest` pixels a side."""
-        return [fill.view(self.name, View(view), longest) for fill in self._fills]
+        return [tile for fill in self._fills for tile in fill.views(self.name, View(view), longest)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,25 +84,25 @@ class Result:
 
         With `reach`, the fill goes on for that many pixels beyond the hole, as a layer under a mask should.
         """
-        return [fill.tile(longest, token, reach) for fill in self._fills]
+        drawn = parallel_map(lambda fill: fill.tiles(longest, token, reach), self._fills)
+        return [tile for tiles in drawn for tile in tiles]
 
     def sketches(self) -> list[Tile]:
         """Small float32 likenesses of `tiles`, made in milliseconds. They hold only inside the hole."""
-        return [fill.sketch() for fill in self._fills]
+        return [tile for fill in self._fills for tile in fill.sketches()]
 
     @property
     def unfilled(self) -> Mask:
         """Hole pixels that no enabled proposal covers. They are drawn as a grey chequerboard."""
         unfilled = np.zeros(self._target.shape[:2], bool)
         for fill in self._fills:
-            if (part := fill.unfilled_part()) is not None:
-                unfilled[fill.box.slices] |= part
+            for tile in fill.unfilled():
+                unfilled[tile.box.slices] |= tile.pixels
         return unfilled
 
     @property
     def unfilled_share(self) -> float:
-        parts = (fill.unfilled_part() for fill in self._fills)
-        return sum(int(np.count_nonzero(part)) for part in parts if part is not None) / self._area
+        return sum(int(np.count_nonzero(t.pixels)) for fill in self._fills for t in fill.unfilled()) / self._area
 
     @cached_property
     def proposals(self) -> list[Proposal]:
@@ -121,7 +124,7 @@ class Result:
 
     def carry(self, steering: Steering, old: "Result") -> Steering:
         """Steering that was given to `old`, for the nearest of this result's proposals. The rest is dropped."""
-        before, after = ([fusion.assessment.proposals for fusion in result._fusions] for result in (old, self))
+        before, after = ([each for fill in result._fills for each in fill.proposal_sets] for result in (old, self))
         return carry_steering(steering, before, after, [proposal.name for proposal in self.proposals])
 
     @cached_property
@@ -132,12 +135,11 @@ class Result:
 
     @property
     def structure_lines(self) -> list[Segment]:
-        return [line for fusion in self._fusions for line in fusion.single_photo.plan.lines]
+        return [line for fill in self._fills for line in fill.lines()]
 
     def families(self, longest: int | None = None) -> list[Tile]:
         """Which family of transforms the single-photo fill used at each pixel: an index into `Family`, or -1."""
-        plans = [(fusion.single_photo.box, fusion.single_photo.plan) for fusion in self._fusions]
-        return [Tile(box, plan.families(box.scaled_size(box.scale_to(longest)))) for box, plan in plans]
+        return [tile for fill in self._fills for tile in fill.families(longest)]
 
     @property
     def device(self) -> str:
@@ -154,7 +156,3 @@ class Result:
     @property
     def _swaps(self) -> list[SwapFill]:
         return [fill for fill in self._fills if isinstance(fill, SwapFill)]
-
-    @property
-    def _fusions(self) -> list[Fusion]:
-        return [fill.fusion for fill in self._fills if isinstance(fill, FusedFill)]

@@ -1,6 +1,11 @@
-"""An 8x8x8 bilateral grid of affine colour transforms, from a reference to the target."""
+"""The colour transform from a reference to the target: a rising curve for each channel, then a mixing matrix.
+
+Both are fitted to the two photos' distributions of colour, not to pairs of pixels. A regression on pairs would pull
+everything to the mean where they are misaligned, but misalignment leaves the distributions as they are.
+"""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
@@ -9,109 +14,134 @@ from torch import Tensor
 from twinfill.align.reference_crop import ReferenceCrop
 from twinfill.align.warp import Warp
 from twinfill.align.window import Window
-from twinfill.imaging.boxes import Box
-from twinfill.imaging.filters import gaussian_blur, gradient_magnitude
+from twinfill.imaging.boxes import Image
+from twinfill.imaging.filters import distance_to, gaussian_blur
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import Positions, to_unit, transform_points
-from twinfill.imaging.pixels import grey
+from twinfill.imaging.geometry import transform_points
+from twinfill.imaging.regression import cauchy, geman_mcclure
 from twinfill.imaging.sampling import sample
-from twinfill.imaging.tensors import LUMA, luma, slice_grid
 
-SIDE = 8
+SAMPLES = 6000
 MIN_SAMPLES = 12
-ROBUST_ROUNDS = 3
-OUTLIER = 10
-REACH = 1.5
-"""In cells. Wide, so that the cells under the hole take after their neighbours."""
-FIRMNESS = (0.002, 0.004, 0.004)
-"""How many samples' worth, as a part of all, hold each level to the one above: overall, by lightness, by place."""
-CLIPPED = 0.98
-SAMPLES = 5000
-BLUR = 1.5
-"""Of both sides, so that slight misalignment does not drain the contrast."""
+BLUR = 1.0
+"""Of both sides, so that grain and focus do not count as contrast."""
+SEGMENTS = 16
+QUANTILES = (np.arange(48) + 0.5) / 48
+ROUNDS = 3
+OUTLIER = 16
+"""In squared errors over their median. Lower shuts out passers-by and shadows sooner, and true colours with them."""
+STIFFNESS = (3e-5, 0.02)
+"""Holds a curve to one plain gain, where the samples correspond and where they do not. Lower follows them further."""
+CORRELATIONS = (0.4, 0.95)
+"""Between the two sides' samples: they do not correspond at the first, and do at the second."""
+SLOPE_RANGE = 2.5
+"""No part of a curve is this much steeper or flatter than the plain gain."""
+MIXING_FLOOR = (0.003, 0.1)
+"""Spreads of colour below this part of the whole variance leave the matrix alone; paired as `STIFFNESS` is."""
 
 
 @dataclass(frozen=True, eq=False)
-class ColourGrid:
-    box: Box
-    """The part of the target that it spans."""
-    cells: Tensor
-    """(12, lightness, rows, columns)"""
-    lightest: float
+class ColourTransform:
+    curves: np.ndarray
+    """(3, SEGMENTS + 1): each channel's output at even steps from 0 to `top`. They go on straight beyond."""
+    top: float
+    matrix: np.ndarray
+    """(3, 4), affine."""
 
-    def apply(self, colours: Tensor, target_points: Tensor) -> Tensor:
-        """`colours` is (batch, 3, h, w), and `target_points` (1, h, w, 2) full-size positions in the target."""
-        cells = self.cells.to(colours.device).expand(len(colours), -1, -1, -1, -1)
-        return slice_grid(cells, colours, to_unit(target_points, self.box), luma(colours) * (2 / self.lightest) - 1)
+    @classmethod
+    def identity(cls) -> Self:
+        return cls(np.tile(np.linspace(0, 1, SEGMENTS + 1), (3, 1)), 1.0, np.eye(3, 4))
 
-    def apply_to_array(self, colours: np.ndarray, target_points: Positions) -> np.ndarray:
-        """(h, w, 3) at (h, w, 2)."""
-        graded = self.apply(torch.from_numpy(colours).permute(2, 0, 1)[None], torch.from_numpy(target_points)[None])
-        return graded[0].permute(1, 2, 0).contiguous().numpy()
+    @property
+    def table(self) -> np.ndarray:
+        """(3, numbers): all that `apply_table` needs, to go to a device in one piece."""
+        return np.c_[self.curves, self.matrix, np.full(3, SEGMENTS / self.top)].astype(np.float32)
+
+    def apply(self, colours: Image) -> Image:
+        """To an array of (..., 3)."""
+        channels = torch.from_numpy(np.ascontiguousarray(colours.reshape(-1, 3).T, np.float32))
+        return np.ascontiguousarray(apply_table(torch.from_numpy(self.table), channels).numpy().T).reshape(
+            colours.shape
+        )
 
 
-def match_colour(window: Window, reference: ReferenceCrop, warp: Warp) -> ColourGrid:
-    """Fit on the known pixels, trusting most those that are near the hole and off edges."""
+def apply_table(table: Tensor, colours: Tensor) -> Tensor:
+    """A `ColourTransform.table`, applied to (3, ...)."""
+    curves, matrix, offset, scale = table.split([SEGMENTS + 1, 3, 1, 1], 1)
+    position = colours.flatten(1) * scale
+    segment = position.clamp(0, SEGMENTS - 1).floor_()
+    index = segment.long()
+    curved = curves.gather(1, index).addcmul_(curves.diff().gather(1, index), position.sub_(segment))
+    return torch.addmm(offset, matrix, curved).view(colours.shape)
+
+
+def match_colour(window: Window, reference: ReferenceCrop, warp: Warp) -> ColourTransform:
+    """Fit on the known pixels, trusting most those that are near the hole."""
     target = window.wide
     points = Frame.fitting(target.frame.box, min(SAMPLES, target.hole.size)).points
     reference_points, places = warp.at(points), transform_points(target.frame.from_photo, points)
-    distance, soft = sample(target.distance, places), gaussian_blur(target.image, BLUR)
+    # The hole is blank, so the blur is divided by what it leaves of the known pixels.
+    coverage = sample(gaussian_blur((~target.hole).astype(np.float32), BLUR), places)
+    known = reference.sample(reference_points)[1] & (coverage > 0.5)
+    wanted = sample(gaussian_blur(target.image, BLUR), places)[known] / coverage[known, None]
     seen = sample(gaussian_blur(reference.image, BLUR), transform_points(reference.frame.from_photo, reference_points))
-    known = reference.sample(reference_points)[1] & (distance > 3 * BLUR)
-    steepness = sample(gradient_magnitude(grey(soft)), places) / (soft.std() + 1e-6)
-    trust = 1 / (1 + distance * target.frame.step / window.context) ** 2 / (1 + (steepness / 0.05) ** 2)
-    return fit_colour(target.frame.box, points[known], seen[known], sample(soft, places)[known], trust[known])
+    trust = cauchy((sample(distance_to(target.filled), places) * target.frame.step / window.context) ** 2)
+    return fit_colour(seen[known], wanted, trust[known])
 
 
-def fit_colour(
-    box: Box, target_points: Positions, seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray
-) -> ColourGrid:
-    """Fit to samples of the reference (`seen`) and the target (`wanted`), each level to what the last left."""
-    affine, lightest = np.broadcast_to(np.eye(4, 3), (SIDE, SIDE, SIDE, 4, 3)), 1.0
-    if len(target_points) >= MIN_SAMPLES:
-        lightness = seen @ np.asarray(LUMA, np.float32)
-        lightest = min(1.3 * float(lightness.max()) + 1e-4, 1.0)
-        cells = np.c_[lightness / lightest, (to_unit(target_points, box)[:, ::-1] + 1) / 2] * SIDE - 0.5
-        affine = _fit_levels(np.clip(cells, 0, SIDE - 1), seen.astype(np.float64), wanted.astype(np.float64), trust)
-    return ColourGrid(
-        box,
-        torch.from_numpy(np.asarray(affine.transpose(4, 3, 0, 1, 2).reshape(12, SIDE, SIDE, SIDE), np.float32)),
-        lightest,
-    )
-
-
-def _fit_levels(cells: np.ndarray, seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> np.ndarray:
-    # Working about the mean, in units of the spread, treats deep 16-bit shadows like any other picture.
-    middle, spread, wanted_spread = seen.mean(0), seen.std() + 1e-5, wanted.std() + 1e-5
-    terms = np.c_[(seen - middle) / spread, np.ones(len(seen))]
-    gains = np.clip((wanted.std(0) + 0.1 * wanted_spread) / (seen.std(0) + 0.1 * spread), 1 / 20, 20)
-    overall = prior = np.vstack([np.diag(gains * spread), wanted.mean(0)])
-    holding, weights = np.eye(4), trust
-    unclipped = 0.05 + (np.maximum(seen.max(1), wanted.max(1)) < CLIPPED)
-    for _ in range(ROBUST_ROUNDS):
-        miss = np.square(wanted - terms @ overall).sum(1)
-        weights = trust / (1 + miss / (OUTLIER * np.median(miss) + 1e-12)) ** 2
+def fit_colour(seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> ColourTransform:
+    """From (n, 3) samples of the reference to those of the target at the same places."""
+    if len(seen) < MIN_SAMPLES:
+        return ColourTransform.identity()
+    seen, wanted, weights = seen.astype(np.float64), wanted.astype(np.float64), trust / trust.sum()
+    top, orders = 1.1 * float(seen.max()) + 1e-6, [np.argsort(side.T) for side in (seen, wanted)]
+    for _ in range(ROUNDS):
+        doubt = 1 - np.interp(_correlation(seen, wanted, weights), CORRELATIONS, (0, 1))
+        stiffness, floor = (low * (high / low) ** doubt for low, high in (STIFFNESS, MIXING_FLOOR))
+        quantiles = [_quantiles(side, order, weights) for side, order in zip((seen, wanted), orders, strict=True)]
+        curves = np.stack([_fit_curve(x / top, y, stiffness) for x, y in zip(*quantiles, strict=True)])
+        curved = ColourTransform(curves, top, np.eye(3, 4)).apply(seen)
+        matrix = _match_moments(curved, wanted, weights, floor)
+        error = np.square(curved @ matrix[:, :3].T + matrix[:, 3] - wanted).sum(1)
+        weights = trust * geman_mcclure(error / (OUTLIER * np.median(error) + 1e-12))
         weights /= weights.sum()
-        weighted = terms.T * weights * unclipped
-        overall = prior + np.linalg.solve(weighted @ terms + FIRMNESS[0] * holding, weighted @ (wanted - terms @ prior))
-    shares = np.maximum(1 - np.abs(cells[:, 0] - np.arange(SIDE)[:, None]), 0) * weights
-    by_lightness = _solve(shares @ _moments(terms, wanted - terms @ overall), FIRMNESS[1] * holding)
-    left = wanted - terms @ overall - np.einsum("ln,lnc->nc", shares / weights, terms @ by_lightness)
-    near = np.exp(-0.5 * np.square((cells[:, 1:, None] - np.arange(SIDE)) / REACH)).astype(np.float32)
-    reach = (near[:, 0, :, None] * near[:, 1, None, :]).reshape(len(near), -1)
-    moments = np.asarray(_moments(terms, left), np.float32)
-    local = np.stack(
-        [reach[share > 0].T @ (moments[share > 0] * share[share > 0, None]) for share in np.asarray(shares, np.float32)]
-    )
-    affine = overall + by_lightness[:, None] + _solve(local, FIRMNESS[2] * holding)
-    to_terms = np.vstack([np.c_[np.eye(3), np.zeros(3)] / spread, [*(-middle / spread), 1]])
-    return (to_terms @ affine).reshape(SIDE, SIDE, SIDE, 4, 3)
+    return ColourTransform(curves, top, matrix)
 
 
-def _moments(terms: np.ndarray, left: np.ndarray) -> np.ndarray:
-    return (terms[:, :, None] * np.c_[terms, left][:, None, :]).reshape(len(terms), 28)
+def _correlation(seen: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> float:
+    first, second = (side - weights @ side for side in (seen, wanted))
+    spreads = (weights @ first**2).sum() * (weights @ second**2).sum()
+    return float((weights @ (first * second)).sum() / (spreads**0.5 + 1e-20))
 
 
-def _solve(moments: np.ndarray, holding: np.ndarray) -> np.ndarray:
-    moments = moments.reshape(*moments.shape[:-1], 4, 7)
-    return np.linalg.solve(moments[..., :4] + holding, moments[..., 4:])
+def _quantiles(colours: np.ndarray, orders: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
+    return [
+        np.interp(QUANTILES, np.cumsum(weights[order]), channel[order])
+        for channel, order in zip(colours.T, orders, strict=True)
+    ]
+
+
+def _fit_curve(x: np.ndarray, y: np.ndarray, stiffness: float) -> np.ndarray:
+    """Histogram matching, smoothed: the knots of a rising curve through the quantiles, for `x` from 0 to 1."""
+    gain = (y.mean() + 0.02 * np.abs(y).max() + 1e-6) / (x.mean() + 0.02 * np.abs(x).max() + 1e-6)
+    ramps = np.clip(x[:, None] - np.arange(SEGMENTS) / SEGMENTS, 0, 1 / SEGMENTS)
+    centred, bends = ramps - ramps.mean(0), np.diff(np.eye(SEGMENTS), axis=0)
+    penalty = stiffness * (np.eye(SEGMENTS) / SEGMENTS + bends.T @ bends / 2)
+    slopes = gain + np.linalg.solve(centred.T @ centred / len(x) + penalty, centred.T @ (y - gain * x) / len(x))
+    slopes = np.clip(slopes, abs(gain) / SLOPE_RANGE, abs(gain) * SLOPE_RANGE)
+    return np.r_[0, np.cumsum(slopes) / SEGMENTS] + (y - ramps @ slopes).mean()
+
+
+def _match_moments(seen: np.ndarray, wanted: np.ndarray, weights: np.ndarray, floor: float) -> np.ndarray:
+    """The affine map that matches mean and covariance while moving colours least (Pitié and Kokaram, 2007)."""
+    source, goal = (np.cov(side.T, aweights=weights, bias=True) for side in (seen, wanted))
+    slack = (floor * (np.trace(source) + 0.01 * np.square(weights @ wanted).sum()) + 1e-14) * np.eye(3)
+    root = _square_root(source + slack)
+    inverse = np.linalg.inv(root)
+    matrix = inverse @ _square_root(root @ (goal + slack) @ root) @ inverse
+    return np.c_[matrix, weights @ wanted - matrix @ (weights @ seen)]
+
+
+def _square_root(symmetric: np.ndarray) -> np.ndarray:
+    values, vectors = np.linalg.eigh(symmetric)
+    return (vectors * np.sqrt(np.abs(values))) @ vectors.T

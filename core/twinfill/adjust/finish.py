@@ -1,20 +1,24 @@
 """Matching a reference's sharpness and grain to the target's, as measured at full size beside the hole."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
+import torch
+from torch import Tensor
 
-from twinfill.adjust.colour import ColourGrid
+from twinfill.adjust.colour import ColourTransform
 from twinfill.align.warp import Warp
 from twinfill.align.window import Window
 from twinfill.imaging.boxes import Box, Image
 from twinfill.imaging.filters import gaussian_blur
 from twinfill.imaging.geometry import pixel_grid, transform_points
 from twinfill.imaging.pixels import as_float, grey
-from twinfill.imaging.reading import read_photo_at
+from twinfill.imaging.resampling import resample
+from twinfill.imaging.tensors import blur
 
-PROBES = 48
+PROBES = 64
 MIN_PROBES = 6
 PROBE_SIDE = 28
 PROBE_MARGIN = 5
@@ -22,8 +26,9 @@ FOCUSES = (-3.0, -2.0, -1.4, -1.0, -0.7, -0.55, -0.45, -0.35, 0.0, 0.3, 0.7, 1.2
 UNNOTICED = 0.15
 """A fill this much softer does not show, while one as much sharper draws the eye to its every flaw."""
 GRAIN_SIZE = 0.55
+GRAIN_PERIOD = 509
 GRAIN_SHORTFALL = 1.2
-"""Grain is added only where the target's is this many times the fill's."""
+"""Grain is added only where the target's is this many times the fill's. Lower takes texture for grain."""
 
 
 @dataclass(frozen=True)
@@ -32,59 +37,57 @@ class Finish:
     """Above zero, the amount of unsharp masking; below, the radius of a blur."""
     grain: float = 0.0
 
-    def refocus(self, picture: np.ndarray) -> np.ndarray:
+    def refocus(self, pictures: Tensor) -> Tensor:
+        """(channels, h, w)."""
         if self.focus < 0:
-            return gaussian_blur(picture, -self.focus)
-        return cv2.addWeighted(picture, 1 + self.focus, gaussian_blur(picture, 1.0), -self.focus, 0)
+            return blur(pictures, -self.focus)
+        return torch.lerp(pictures, blur(pictures, 1.0), -self.focus) if self.focus else pictures
 
 
-def grain_pattern(shape: tuple[int, ...], seed: tuple[int, ...]) -> np.ndarray:
-    return gaussian_blur(np.random.default_rng(seed).standard_normal(shape[:2], np.float32), GRAIN_SIZE)
+@cache
+def grain_pattern() -> np.ndarray:
+    """A square of grain, to be tiled."""
+    return gaussian_blur(np.random.default_rng(0).standard_normal((GRAIN_PERIOD,) * 2, np.float32), GRAIN_SIZE)
 
 
-def match_finish(window: Window, reference: Image, warp: Warp, colour: ColourGrid) -> Finish:
-    probes = _probe(window, reference, warp, colour)
-    if len(probes) < MIN_PROBES:
+def match_finish(window: Window, reference: Image, warp: Warp, colour: ColourTransform) -> Finish:
+    if (probes := _probe(window, reference, warp, colour)) is None:
         return Finish()
-    wanted, seen = (np.vstack(side) for side in zip(*probes, strict=True))
-    coarse = _contrast(gaussian_blur(wanted, 1.5))
-    edged = coarse >= np.median(coarse)
+    wanted, seen = probes
+
+    def contrast_with(finish: Finish) -> np.ndarray:
+        return _contrast(finish.refocus(torch.from_numpy(seen)[None])[0].numpy())
+
+    wanted_fine, wanted_coarse = _contrast(wanted), _contrast(gaussian_blur(wanted, 1.5))
+    edged = wanted_coarse >= np.median(wanted_coarse)
     # Against the coarser contrast, so that a probe which shows something else in the reference still compares.
-    wanted_fine, gain = (
-        _contrast(wanted),
-        np.clip(coarse / (_contrast(gaussian_blur(seen, 1.5)) + 1e-7), 0.7, 1.4) ** 0.5,
-    )
-    tried = [_contrast(Finish(focus).refocus(seen)) for focus in FOCUSES]
-    excess = [np.median(np.log((fine * gain + 1e-5) / (wanted_fine + 1e-5))[edged]) for fine in tried]
+    gain = np.clip(wanted_coarse / (_contrast(gaussian_blur(seen, 1.5)) + 1e-7), 0.7, 1.4) ** 0.5
+    ratios = [(contrast_with(Finish(focus)) * gain + 1e-5) / (wanted_fine + 1e-5) for focus in FOCUSES]
+    excess = np.median(np.log(ratios)[:, edged], axis=1)
     if excess[-1] - excess[0] < 0.1:
         return Finish()
-    finish = Finish(float(np.interp(-UNNOTICED, np.maximum.accumulate(excess), FOCUSES)))
+    focus = float(np.interp(-UNNOTICED, np.maximum.accumulate(excess), FOCUSES))
     # Grain is the floor of the fine contrast. Anything above that floor may be texture.
-    has, needs = (np.percentile(fine, 5) for fine in (_contrast(finish.refocus(seen)), wanted_fine))
+    has, needs = (np.percentile(fine, 5) for fine in (contrast_with(Finish(focus)), wanted_fine))
     lacking = max(needs**2 - (GRAIN_SHORTFALL * has) ** 2, 0) ** 0.5
-    return Finish(finish.focus, float(lacking / _contrast(grain_pattern(seen.shape, (0,))).mean()))
+    return Finish(focus, float(lacking / _contrast(grain_pattern()[: 16 * PROBE_SIDE, :PROBE_SIDE]).mean()))
 
 
-def _probe(window: Window, reference: Image, warp: Warp, colour: ColourGrid) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Grey squares of the target near the hole, each with the reference as it would be rendered there."""
-    crop, probes = window.close, []
-    clear = np.argwhere(crop.distance * crop.frame.step > 0.75 * PROBE_SIDE)[:, ::-1].astype(np.float32)
-    chosen = np.random.default_rng(0).permutation(len(clear))[:PROBES]
-    for x, y in transform_points(crop.frame.to_photo, clear[chosen]).astype(int).tolist():
-        box = Box(x, y, x, y).grown(PROBE_SIDE // 2)
-        if box.clipped(Box.of(window.hole)) != box or window.hole[box.slices].any():
-            continue
-        target_points = pixel_grid(box.size) + np.asarray(box[:2], np.float32)
-        reference_points = warp.at(target_points)
-        if (reference_points >= 0).all() and (reference_points < Box.of(reference).size).all():
-            probes.append(
-                (as_float(window.target[box.slices]), read_photo_at(reference, reference_points), target_points)
-            )
-    if not probes:
-        return []
-    wanted, seen, target_points = (np.vstack(part) for part in zip(*probes, strict=True))
-    pictures = grey(wanted), grey(colour.apply_to_array(seen, target_points))
-    return list(zip(*(np.split(picture, len(probes)) for picture in pictures), strict=True))
+def _probe(window: Window, reference: Image, warp: Warp, colour: ColourTransform) -> tuple[Image, Image] | None:
+    """A column of grey squares of the target near the hole, and the reference as it would be rendered there."""
+    close = window.close
+    clear = np.argwhere(close.distance * close.frame.step > 0.75 * PROBE_SIDE)[:, ::-1].astype(np.float32)
+    centres = transform_points(close.frame.to_photo, clear[np.random.default_rng(0).permutation(len(clear))[:PROBES]])
+    squares = [Box(x, y, x, y).grown(PROBE_SIDE // 2) for x, y in centres.astype(int).tolist()]
+    squares = [box for box in squares if box.clipped(Box.of(window.hole)) == box and not window.hole[box.slices].any()]
+    if len(squares) < MIN_PROBES:
+        return None
+    points = warp.at(np.vstack([pixel_grid(box.size) + np.asarray(box[:2], np.float32) for box in squares]))
+    shown = ((points >= 0) & (points < Box.of(reference).size)).reshape(len(squares), -1).all(1).repeat(PROBE_SIDE)
+    if shown.sum() < MIN_PROBES * PROBE_SIDE:
+        return None
+    wanted = as_float(np.vstack([window.target[box.slices] for box in squares])[shown])
+    return grey(wanted), grey(colour.apply(resample(reference, points[shown], warp.zoom)))
 
 
 def _contrast(stacked: np.ndarray) -> np.ndarray:

@@ -86,8 +86,9 @@ class FeatureCache:
 
 def _divide(photo: Image, hidden: Mask | None, pixels: int) -> list[_Cell]:
     frame = Frame.fitting(Box.of(photo), pixels)
-    usable = np.ones(frame.shape, bool) if hidden is None else ~frame.mask(hidden)
-    picture = _stretched(grey(frame.image(photo)), usable) * usable
+    image, blank = (frame.image(photo), np.zeros(frame.shape, bool)) if hidden is None else frame.known(photo, hidden)
+    usable = ~blank
+    picture = _stretched(grey(image), usable) * usable
     counts = [1 if hidden is None else max(round(side / PART_SIDE), 1) for side in frame.size]
     across, down = (
         [side * n // count for n in range(count + 1)] for side, count in zip(frame.size, counts, strict=True)

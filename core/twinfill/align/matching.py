@@ -7,16 +7,24 @@ import numpy as np
 from twinfill.align.homographies import fit_homography
 from twinfill.align.image_features import FeatureCache, ImageFeatures
 from twinfill.align.matches import Matches, filter_by_neighbours, fit_fundamental, match_keypoints
+from twinfill.align.semantic import PatchDescriber, match_semantically
 from twinfill.align.sift import Keypoints, detect_after_warp
 from twinfill.imaging.boxes import Image, Mask
 from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import Reference
+from twinfill.networks.pretrained import DINOV2
 from twinfill.progress import CancelToken
 
 MIN_MATCHES = 20
 """Photos of different scenes reach about half of this."""
 PLENTY_OF_MATCHES = 120
 """With fewer, a second round is worth its time."""
+SURE_MATCHES = 45
+"""If any reference has so many, DINOv2 is not asked about the rest. It takes a second or two for each."""
+MAX_SEMANTIC = 4
+SEMANTIC_TOLERANCE = 1.5
+INVERTED_BORDER = 0.6
+"""The part of the photo's border that an inverted hole must cover."""
 NO_MATCHES = Matches(np.empty((0, 2), np.float32), np.empty((0, 2), np.float32))
 IS_THE_TARGET = "is the photo itself, and was not used as a reference"
 UNRELATED = "does not match the target: it shows another scene, or too little detail"
@@ -38,7 +46,12 @@ class PairMatches:
 
 
 def match_references(
-    target: Image, hole: Mask | None, references: list[Reference], cache: FeatureCache, token: CancelToken
+    target: Image,
+    hole: Mask | None,
+    references: list[Reference],
+    cache: FeatureCache,
+    token: CancelToken,
+    describer: PatchDescriber | None = None,
 ) -> list[PairMatches]:
     if not references:
         return []
@@ -52,7 +65,34 @@ def match_references(
         matches, inliers = match_images(own, others[index])
         return PairMatches(index, reference, matches, inliers, own.frame.step, None if len(matches) else UNRELATED)
 
-    return parallel_map(match, range(len(references)))
+    pairs = parallel_map(match, range(len(references)))
+    if describer is None or any(np.count_nonzero(pair.inliers) >= SURE_MATCHES for pair in pairs):
+        return pairs
+    weak = [pair for pair in pairs if pair.problem != IS_THE_TARGET and not pair.reference.pins][:MAX_SEMANTIC]
+    for pair in weak if weak and describer.has(DINOV2) else []:
+        found = match_semantically(target, hole, pair.reference.image, describer)
+        if found is not None and len(found) > len(pair.matches):
+            tolerance = SEMANTIC_TOLERANCE * max(own.frame.step, 1)
+            pairs[pair.index] = PairMatches(pair.index, pair.reference, found, np.ones(len(found), bool), tolerance)
+    return pairs
+
+
+def find_kept(
+    target: Image, hole: Mask, references: list[Reference], cache: FeatureCache, token: CancelToken
+) -> Mask | None:
+    """What is left outside an inverted hole, as in "keep this, replace everything else". None for any other hole.
+
+    The scene then lies under the hole, and it is what was kept that the references lack.
+    """
+    border = np.concatenate([hole[0], hole[-1], hole[:, 0], hole[:, -1]])
+    if not references or border.mean() < INVERTED_BORDER:
+        return None
+    kept = ~hole
+    outside, under = (
+        max(len(pair.matches) for pair in match_references(target, hidden, references, cache, token))
+        for hidden in (hole, kept)
+    )
+    return kept if under > outside else None
 
 
 def match_images(target: ImageFeatures, reference: ImageFeatures) -> tuple[Matches, np.ndarray]:

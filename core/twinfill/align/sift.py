@@ -15,6 +15,7 @@ MAX_FEATURES = 3000
 FAINTEST_CONTRAST = 0.012
 """Far below OpenCV's default, so that plain walls and dim rooms still give features."""
 CLEARANCE = 3
+THIN_HOLE = 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +31,13 @@ class Keypoints:
 
 def detect_keypoints(picture: np.ndarray, usable: Mask, to_photo: Homography, most: int = MAX_FEATURES) -> Keypoints:
     """Describe a grey uint8 `picture` where it is `usable`. The rest is smoothed over, so that it adds no edges."""
+    # Descriptors span a thin hole, and must: behind a fence no feature is clear of it.
+    wide = cv2.morphologyEx((~usable).view(np.uint8), cv2.MORPH_OPEN, np.ones((THIN_HOLE,) * 2, np.uint8)) > 0
     if not usable.all():
-        picture = membrane(picture[..., None].astype(np.float32), ~dilate(~usable, 1), sweeps=1)[..., 0].astype(
-            np.uint8
-        )
+        known = usable & ~dilate(wide, 1)
+        picture = membrane(picture[..., None].astype(np.float32), known, sweeps=2)[..., 0].astype(np.uint8)
     detector = cv2.SIFT_create(most, contrastThreshold=FAINTEST_CONTRAST, enable_precise_upscale=True)
-    keypoints, descriptors = detector.detectAndCompute(picture, (~dilate(~usable, CLEARANCE)).view(np.uint8))
+    keypoints, descriptors = detector.detectAndCompute(picture, (~dilate(wide, CLEARANCE)).view(np.uint8))
     if not keypoints:
         return Keypoints(np.empty((0, 2), np.float32), np.empty((0, 128), np.float32))
     descriptors = np.sqrt(descriptors / np.maximum(descriptors.sum(1, keepdims=True), 1))

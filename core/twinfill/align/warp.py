@@ -9,7 +9,7 @@ import numpy as np
 
 from twinfill.imaging.boxes import Point
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import Homography, Positions, pixel_grid, transform_points
+from twinfill.imaging.geometry import Homography, Positions, area_scale, pixel_grid, transform_points
 from twinfill.imaging.sampling import sample
 from twinfill.inputs import Nudge
 
@@ -37,6 +37,12 @@ class Warp:
     def reference_points(self) -> Positions:
         """Where each pixel of `frame` lies in the reference."""
         return transform_points(self.homography, self.frame.points + self.flow)
+
+    @property
+    def zoom(self) -> float:
+        """How many of the reference's pixels lie across one of the target's, in the middle of the frame."""
+        box = self.frame.box
+        return float(abs(area_scale(self.homography, np.add(box[:2], box[2:]) / 2)) ** 0.5)
 
     def flow_to(self, other: "Warp") -> np.ndarray:
         """What would have to be added to the flow to make this the other warp."""

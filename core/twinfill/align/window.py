@@ -1,6 +1,6 @@
 """Each group of holes gets a window: the part of the target on which its fill is decided, at a working size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import cv2
@@ -30,18 +30,26 @@ HOLE_POINTS = 300
 
 @dataclass(frozen=True, eq=False)
 class TargetCrop:
-    """The target in a frame. Its pixels under the hole are blank, so that they cannot be copied or aligned on."""
+    """The target in a frame."""
 
     frame: Frame
     image: Image
     hole: Mask
+    """Where `image` is blank, so that what stood there cannot be copied or aligned on."""
     distance: np.ndarray
-    """From the hole, in the frame's pixels."""
+    """From `hole`, in the frame's pixels."""
+    filled: Mask
+    """Every pixel that the fill touches. It is `hole`, unless that is thin or inverted."""
 
     @classmethod
-    def of(cls, frame: Frame, target: Image, hole: Mask) -> Self:
-        small_hole = frame.mask(hole)
-        return cls(frame, frame.image(target) * ~small_hole[..., None], small_hole, distance_to(small_hole))
+    def of(cls, frame: Frame, target: Image, hole: Mask, hidden: Mask | None = None) -> Self:
+        """`hidden` is what to blank, if that is not the hole."""
+        image, blank = frame.known(target, hole if hidden is None else hidden)
+        return cls(frame, image, blank, distance_to(blank), frame.mask(hole))
+
+    def blanked(self) -> Self:
+        nothing = np.zeros_like(self.distance)
+        return replace(self, image=np.zeros_like(self.image), hole=np.ones_like(self.hole), distance=nothing)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,22 +69,27 @@ class Window:
     """The hole and its rim, where proposals are assessed and weighed. Never finer than `wide`."""
     hole_points: Positions
     """A few hundred points spread over the hole, in full-size pixels."""
+    has_rim: bool
+    """Whether the fill must meet the pixels around it."""
 
 
-def open_windows(target: Image, hole: Mask) -> list[Window]:
-    return parallel_map(lambda box: open_window(target, hole, box), group_holes(hole))
+def open_windows(target: Image, hole: Mask, hidden: Mask | None = None) -> list[Window]:
+    return parallel_map(lambda box: open_window(target, hole, box, hidden), group_holes(hole))
 
 
-def open_window(target: Image, hole: Mask, box: Box) -> Window:
+def open_window(target: Image, hole: Mask, box: Box, hidden: Mask | None = None) -> Window:
+    """With `hidden`, the hole is scenery to align on, all but that. It is then not compared with, nor met at a rim."""
     longest, whole = max(hole.shape), Box.of(hole)
     context = max(int(np.clip(0.35 * box.area**0.5, 0.04 * longest, 0.1 * longest)), 32)
     wide_box, close_box = box.grown(context).clipped(whole), box.grown(context // 4).clipped(whole)
     wide_frame = Frame.fitting(wide_box, np.clip(wide_box.area / MAX_STEP**2, *WIDE_PIXELS))
     close_frame = Frame.fitting(close_box, min(CLOSE_PIXELS, close_box.area / wide_frame.step**2))
-    wide, close = TargetCrop.of(wide_frame, target, hole), TargetCrop.of(close_frame, target, hole)
-    inside = np.argwhere(close.hole)[:, ::-1].astype(np.float32)
+    wide, close = TargetCrop.of(wide_frame, target, hole, hidden), TargetCrop.of(close_frame, target, hole)
+    close = close if hidden is None else close.blanked()
+    inside = np.argwhere(close.filled)[:, ::-1].astype(np.float32)
     points = transform_points(close_frame.to_photo, np.ascontiguousarray(inside[:: len(inside) // HOLE_POINTS + 1]))
-    return Window(target, hole, box, int(np.count_nonzero(hole[box.slices])), context, wide, close, points)
+    area = int(np.count_nonzero(hole[box.slices]))
+    return Window(target, hole, box, area, context, wide, close, points, has_rim=hidden is None)
 
 
 def group_holes(hole: Mask) -> list[Box]:

@@ -1,34 +1,33 @@
-"""Proposals of one reference that nearly coincide become one, at their weighted mean position.
+"""Where proposals of one reference nearly coincide, the chosen one moves to their mean position.
 
-Mixing their colours would blur the detail that the working size does not show, and cost a reading for each.
+That averages out their errors as a blend would, but it is still one sharp reading of the photo.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from twinfill.imaging.geometry import norm, transform_points
-from twinfill.proposals.spec import ProposalSpec
+from twinfill.fusion.residuals import ResidualMaps
+from twinfill.imaging.filters import gaussian_blur
+from twinfill.proposals.spec import Kind, ProposalSpec
 
-NEAR = (0.6, 1.0)
-"""In working pixels: merged wholly within the first, and not at all past the second."""
+NEAR = 2.5
+"""In working pixels. Farther averages more, and strays more from the picture on which the seams were cut."""
+SMOOTHING = 1.5
+"""At the networks' size. Less follows the weights more closely, and bends lines."""
+MIN_SHARE = 0.03
 
 
-def merge_coinciding(specs: list[ProposalSpec], weights: np.ndarray) -> tuple[list[ProposalSpec], np.ndarray]:
-    """The heavier proposal takes the other's weight, and bends toward it."""
-    specs, weights = list(specs), weights.copy()
-    used = sorted(np.flatnonzero(weights[:-1].any((1, 2))), key=lambda index: -weights[index].sum())
-    for place, first in enumerate(used):
-        for second in used[place + 1 :]:
-            host, guest = specs[first], specs[second]
-            if guest.source is not host.source or guest.colour_strength != host.colour_strength:
-                continue
-            between, frame = np.linalg.inv(host.warp.homography) @ guest.warp.homography, host.warp.frame
-            way = transform_points(between, frame.points + guest.warp.flow) - frame.points - host.warp.flow
-            nearness = np.clip((NEAR[1] - norm(way) / frame.step) / (NEAR[1] - NEAR[0]), 0, 1)
-            moved = weights[second] * nearness * (weights[first] > 0)
-            weights[first] += moved
-            weights[second] -= moved
-            flow = host.warp.flow + way * (moved / (weights[first] + 1e-9))[..., None]
-            specs[first] = replace(host, warp=replace(host.warp, flow=flow))
-    return specs, weights
+def move_to_mean(maps: ResidualMaps, specs: list[ProposalSpec], soft: np.ndarray, index: int) -> ProposalSpec:
+    """`soft` holds every proposal's weight, at the networks' size."""
+    chosen, step = specs[index], maps.crop.frame.step
+    pull, total = np.zeros((*soft.shape[1:], 2), np.float32), soft[index] + MIN_SHARE
+    for spec, share in zip(specs, soft, strict=False):
+        if spec is not chosen and spec.source is chosen.source and share.max() > MIN_SHARE:
+            way = maps.downsample(chosen.warp.flow_to(spec.warp))
+            share = share * np.exp(-0.5 * np.square(way / (NEAR * step)).sum(2))
+            pull, total = pull + way * share[..., None], total + share
+    if chosen.kind is Kind.PINS or not pull.any():
+        return chosen
+    flow = chosen.warp.flow + maps.upsample(gaussian_blur(pull / total[..., None], SMOOTHING))
+    return replace(chosen, warp=replace(chosen.warp, flow=flow))

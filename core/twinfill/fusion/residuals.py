@@ -6,11 +6,12 @@ from typing import Self
 import cv2
 import numpy as np
 
-from twinfill.align.window import TargetCrop
-from twinfill.imaging.boxes import Image, Size
+from twinfill.align.window import TargetCrop, Window
+from twinfill.imaging.boxes import Image, Mask, Size
 from twinfill.imaging.filters import gaussian_blur, gradients, resize
 from twinfill.imaging.membrane import membrane
 from twinfill.imaging.pixels import grey
+from twinfill.imaging.rim import fringe_width
 from twinfill.networks.fusion_inputs import REDUCTION
 
 RIM_OUTLIER = 0.22
@@ -26,14 +27,21 @@ class ResidualMaps:
     contrast: float
     """The unit of every difference, so that a dim photo is judged as a bright one is."""
     mean: float
+    fringe: int
+    """How many full-size pixels of the removed object's soft edge lie outside the hole."""
+    clear: Mask
+    """The known pixels beyond that fringe."""
 
     @classmethod
-    def of(cls, crop: TargetCrop) -> Self:
+    def of(cls, window: Window) -> Self:
+        crop, fringe = window.close, fringe_width(window.target, window.hole, window.box)
         width, height = (max(round(side / REDUCTION), 2) for side in crop.frame.size)
-        known = crop.image[~crop.hole]
-        if not known.size:
-            return cls(crop, (width, height), 0.25, 0.5)
-        return cls(crop, (width, height), float(known.std()) + 0.1 * float(known.mean()) + 1e-4, float(known.mean()))
+        knowns = (each.image[~each.hole] for each in (crop, window.wide) if not each.hole.all())
+        known = next(knowns, np.array([0.25, 0.75]))
+        contrast = float(known.std()) + 0.1 * abs(float(known.mean())) + 1e-4
+        return cls(
+            crop, (width, height), contrast, float(known.mean()), fringe, crop.distance > fringe / crop.frame.step
+        )
 
     def downsample(self, picture: np.ndarray) -> np.ndarray:
         return resize(picture.astype(np.float32, copy=False), self.size)

@@ -12,10 +12,8 @@ def is_enabled(name: str, steering: Steering) -> bool:
     return name not in steering.off and (steering.solo is None or name in (steering.solo, SINGLE_PHOTO))
 
 
-def allowed_where(
-    names: list[str], valid: list[Mask], advised: list[Mask], steering: Steering, frame: Frame
-) -> np.ndarray:
-    """(proposals, h, w). "Use here" overrides advice, and bars the others wherever it is valid."""
+def allowed_where(names: list[str], valid: list[Mask], steering: Steering, frame: Frame) -> np.ndarray:
+    """(proposals, h, w). "Use here" bars the others wherever it is valid."""
     allowed = np.stack([mask & is_enabled(name, steering) for name, mask in zip(names, valid, strict=True)])
     for index, name in enumerate(names):
         if name in steering.not_here:
@@ -24,7 +22,7 @@ def allowed_where(
     for index, name in enumerate(names):
         if name in steering.use_here:
             wanted[index] = allowed[index] & _painted(steering.use_here[name], frame)
-    return np.where(wanted.any(0), wanted, allowed & advised)
+    return np.where(wanted.any(0), wanted, allowed)
 
 
 def _painted(tile: Tile, frame: Frame) -> Mask:

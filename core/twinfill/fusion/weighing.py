@@ -6,22 +6,24 @@ from functools import partial
 import numpy as np
 
 from twinfill.align.window import Window
-from twinfill.fusion.assessment import Assessment
+from twinfill.fusion.assessment import AssessedProposal, Assessment
 from twinfill.fusion.images import ProposalImage
-from twinfill.fusion.merging import merge_coinciding
+from twinfill.fusion.merging import move_to_mean
 from twinfill.fusion.residuals import ResidualMaps
 from twinfill.fusion.steering import allowed_where
-from twinfill.fusion.weights import Blend, follow_edges, mix, normalised, settle
+from twinfill.fusion.weights import Blend, cut_seams, even_tone, mix, normalise
 from twinfill.imaging.boxes import Image
 from twinfill.imaging.membrane import membrane
 from twinfill.inputs import SINGLE_PHOTO, Steering
-from twinfill.networks.bundle import Networks, Prediction
-from twinfill.networks.device import Runtime
-from twinfill.networks.mpf import predict_weights
+from twinfill.networks.bundle import Networks
+from twinfill.networks.device import Runtime, upload
+from twinfill.networks.mpf import BARRED, predict_log_weights
 from twinfill.progress import CancelToken
 from twinfill.proposals.single_photo import SinglePhotoFill
 from twinfill.proposals.spec import Kind, ProposalSpec
 
+INVENTION_COST = 1.0
+"""Taken off the single-photo fill's log weight: people forgive a misplaced thing sooner than a missing one."""
 WORTH_FULL_FILL = 0.02
 """The share of the hole from which the single-photo fill is made with care, which takes several times as long."""
 
@@ -34,6 +36,9 @@ class Fusion:
     specs: list[ProposalSpec]
     """As they are rendered."""
     single_photo: SinglePhotoFill
+    single_image: Image
+    has_remainder: bool
+    """Whether the single-photo fill is to be made anew, for only what the references leave."""
     blend: Blend
 
     @property
@@ -46,68 +51,79 @@ class Fusion:
 
 
 def weigh(assessment: Assessment, steering: Steering, runtime: Runtime, token: CancelToken) -> Fusion:
-    maps, proposals, prediction = assessment.maps, assessment.images, assessment.prediction
-    specs, proposer, target = [each.spec for each in proposals], assessment.proposals.single_photo, maps.crop
-    allowed = _allowed(assessment, steering)
-    if prediction is None or not allowed[:-1].any():
-        blend = Blend(allowed.astype(np.float32), np.zeros_like(target.image))
-        return Fusion(assessment, specs, proposer.propose(token, quick=not allowed.any()), blend)
-    images = [*(each.image for each in proposals), proposer.propose(token, quick=True).image]
-    small = runtime.run(partial(_soft_weights, maps, prediction, allowed[:-1]))
-    soft = follow_edges(small, images[int(small[:-1].sum((1, 2)).argmax())], maps.contrast)
-    blend = settle(soft, allowed, images, maps.contrast)
-    single = proposer.propose(token, quick=blend.weights[-1][target.hole].mean() < WORTH_FULL_FILL)
-    tone = _total_tone(maps, blend, proposals, single.image)
-    specs, weights = merge_coinciding(specs, blend.weights)
-    return Fusion(assessment, specs, single, Blend(weights, tone))
+    maps, proposer = assessment.maps, assessment.proposals.single_photo
+    specs, allowed = [each.spec for each in assessment.images], _allowed(assessment, steering)
+    if not allowed[:-1].any():
+        quick = not allowed.any()
+        fill, image = proposer.fill(token, quick=quick), proposer.image(token, quick=quick)
+        return Fusion(assessment, specs, fill, image, False, Blend.plain(allowed))
+    single = (maps.downsample(proposer.image(token, quick=True)) - maps.mean) / maps.contrast
+    log_weights = runtime.run(partial(_log_weights, maps, assessment.assessed, single, allowed))
+    images = np.stack([*(each.small.transpose(1, 2, 0) for each in assessment.assessed), single]).copy()
+    weights, soft = cut_seams(maps, log_weights, allowed, images, specs), normalise(np.exp(log_weights))
+    specs = [move_to_mean(maps, specs, soft, n) if weights[n].any() else spec for n, spec in enumerate(specs)]
+    share, tone = weights[-1][maps.crop.filled].mean(), even_tone(maps, soft[:-1], weights[:-1], images[:-1])
+    quick = share < 1 - WORTH_FULL_FILL
+    fill, image = proposer.fill(token, quick=quick), proposer.image(token, quick=quick)
+    has_remainder = quick and share > WORTH_FULL_FILL
+    blend = _relight(maps, weights, tone, assessment.images, None if has_remainder else image)
+    return Fusion(assessment, specs, fill, image, has_remainder, blend)
 
 
 def _allowed(assessment: Assessment, steering: Steering) -> np.ndarray:
-    """(proposals, h, w). The best pinned or swapped proposal is used alone, wherever it is allowed."""
+    """(proposals, h, w). The best pinned proposal is used alone, wherever it is allowed."""
     proposals, target = assessment.images, assessment.maps.crop
-    everywhere = np.ones(target.hole.shape, bool)
     names = [*(each.spec.name for each in proposals), SINGLE_PHOTO]
-    valid = [*(each.valid for each in proposals), everywhere]
-    advised = [*(everywhere if each.spec.kind.is_placed else ~each.obstructed for each in proposals), everywhere]
-    allowed = allowed_where(names, valid, advised, steering, target.frame)
-    kinds = [each.spec.kind for each in proposals]
-    placed = [index for index, kind in enumerate(kinds) if kind.is_placed and allowed[index].any()]
-    if not placed or assessment.prediction is None:
+    valid = [*(each.valid for each in proposals), np.ones(target.hole.shape, bool)]
+    allowed = allowed_where(names, valid, steering, target.frame)
+    pinned = [index for index, each in enumerate(proposals) if each.spec.kind is Kind.PINS and allowed[index].any()]
+    if not pinned:
         return allowed
-    scores = assessment.prediction.inputs.score.mean((1, 2, 3)).tolist()
-    best = max(placed, key=lambda i: (kinds[i] is Kind.PINS, round(allowed[i][target.hole].mean(), 1), scores[i]))
+    scores = [each.logit.mean() for each in assessment.assessed]
+    best = max(pinned, key=lambda index: (round(allowed[index][target.filled].mean(), 1), scores[index]))
     first = allowed & ~allowed[best]
-    first[[index for index in placed if kinds[index] is Kind.SWAP]] = False
     first[best] = allowed[best]
     return first
 
 
-def _soft_weights(
-    maps: ResidualMaps, prediction: Prediction, allowed: np.ndarray, device: str, networks: Networks | None
+def _log_weights(
+    maps: ResidualMaps,
+    proposals: list[AssessedProposal],
+    single: Image,
+    allowed: np.ndarray,
+    device: str,
+    networks: Networks | None,
 ) -> np.ndarray:
-    """At the networks' size. A zeroed confidence goes through MPF, so that the rest take over as it has learnt."""
-    kept = np.flatnonzero(allowed.any((1, 2))).tolist()
-    inputs = prediction.inputs.select(kept).to(device)
-    masks = inputs.hole.new_tensor(np.stack([maps.downsample(allowed[index]) for index in kept]))[:, None]
-    confidence, packed = (part[kept].to(device) for part in (prediction.confidence, prediction.packed))
-    weights = np.zeros((len(allowed) + 1, *masks.shape[2:]), np.float32)
-    weights[[*kept, -1]] = (
-        predict_weights(inputs, confidence * masks, packed, networks.mpf if networks else None)[:, 0].cpu().numpy()
+    """MPF's, at the networks' size."""
+    kept = np.flatnonzero(allowed[:-1].any((1, 2))).tolist()
+    arrays = [
+        np.stack([proposals[index].small for index in kept]),
+        single.transpose(2, 0, 1)[None].clip(-8, 8),
+        maps.downsample(maps.crop.filled)[None, None],
+        np.stack([proposals[index].logit for index in kept]),
+        np.stack([proposals[index].packed for index in kept]),
+        np.stack([maps.downsample(allowed[index])[None] for index in kept]),
+    ]
+    found = predict_log_weights(
+        *upload([array[None] for array in arrays], device), network=networks.mpf if networks else None
     )
-    return weights
+    log_weights = np.full((len(allowed), *maps.size[::-1]), BARRED, np.float32)
+    log_weights[[*kept, -1]] = found[0, :, 0].cpu().numpy()
+    log_weights[-1] -= INVENTION_COST
+    return log_weights
 
 
-def _total_tone(maps: ResidualMaps, blend: Blend, proposals: list[ProposalImage], single: Image) -> Image:
-    """All that is added to the graded pixels: each proposal's tint, and what evens out the seams between them."""
-    of_references, own, hole = blend.weights[:-1], blend.weights[-1], maps.crop.hole
-    tone = blend.tone + mix(of_references, [each.tint for each in proposals])
-    if own.any():
+def _relight(
+    maps: ResidualMaps, weights: np.ndarray, tone: Image, proposals: list[ProposalImage], single: Image | None
+) -> Blend:
+    """Each proposal's own gain and tint, `tone` across the references' seams, and the single-photo fill's join."""
+    of_references, own, hole = weights[:-1], weights[-1], maps.crop.hole
+    gain = mix(of_references, [each.gain for each in proposals]) + own[..., None]
+    tone = tone * np.tensordot([each.spec.colour_strength for each in proposals], of_references, 1)[..., None]
+    tint = mix(of_references, [each.tint for each in proposals])
+    if single is not None and own.any():
         # The single-photo fill must join what the references gave, as it already joins the rim.
-        photographed = mix(normalised(of_references), [each.image for each in proposals]) + blend.tone
+        photographed = mix(normalise(of_references), [each.image for each in proposals]) + tone
         step = maps.downsample((photographed - single) * hole[..., None])
-        tone += (maps.upsample(membrane(step, maps.downsample((own < 0.5) | ~hole) > 0.99)) - blend.tone) * own[
-            ..., None
-        ]
-    if any(each.spec.colour_strength < 1 for each in proposals):
-        tone -= blend.tone * mix(of_references, [np.full_like(tone, 1 - p.spec.colour_strength) for p in proposals])
-    return tone
+        tint += maps.upsample(membrane(step, maps.downsample((own < 0.5) | ~hole) > 0.99)) * own[..., None]
+    return Blend(weights, gain, (tint + tone).astype(np.float32))

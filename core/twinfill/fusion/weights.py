@@ -1,95 +1,113 @@
-"""The last step of fusion, the same with and without the networks: from soft preferences to rendered weights."""
+"""From soft preferences to the rendered weights, with or without the networks.
+
+An average of proposals that disagree is a ghost. So one graph cut gives each pixel to one proposal, with the seams
+where the choice does not show (Agarwala et al., 2004), and only broad light and colour are shared across them.
+"""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from twinfill.fusion.residuals import ResidualMaps
 from twinfill.imaging.boxes import Image
-from twinfill.imaging.filters import gaussian_blur
-from twinfill.imaging.pixels import as_bytes, grey
+from twinfill.imaging.expansion import FORBIDDEN, LabelEnergy, grid_edges
+from twinfill.imaging.filters import dilate, gaussian_blur
+from twinfill.imaging.pixels import grey
+from twinfill.proposals.spec import ProposalSpec
 
-AGREEMENT = 1.0
-"""Proposals blend while their details differ by less than this part of those details."""
-DETAIL_RADIUS = 2.0
-SEAM_REACH = 5.0
-TONE_RADIUS = 1.1
-GHOST_REACH = 4.0
-GHOST = {False: 0.3, True: 0.08}
-"""The strength of shapes at which a proposal's tone counts half, by whether it is the invented one."""
-NEGLIGIBLE = 0.06
+MAX_COST = 8.0
+COLOUR_SEAM = 4.0
+"""What a seam pays for a difference of one contrast. Higher keeps things whole, and meets the rim less closely."""
+POSITION_SEAM = 0.7
+"""The same for a jump within one reference, which would repeat or drop what lies between."""
+SOURCE_SEAM = 0.5
+"""The same for a change of photo, whose grain and focus differ."""
+FEATHER = 1.0
+NEGLIGIBLE = 0.04
+TONE_RADIUS = 1.5
+"""At the networks' size. Smaller lets proposals share finer shading: less error, and more of a ghost."""
+SEAM_REACH = 3.0
+GHOST = 0.1
+"""The strength of shapes at which a proposal's tone counts half."""
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
+    """The fill is the weighted sum of the proposals, times `gain`, plus `tone`. Those two carry no detail."""
+
     weights: np.ndarray
     """(proposals, h, w), exactly zero where one is not allowed. They sum to one wherever any is."""
+    gain: Image
     tone: Image
-    """Added to the weighted sum. It carries no detail, only what evens out the seams."""
+
+    @classmethod
+    def plain(cls, weights: np.ndarray) -> "Blend":
+        nothing = np.zeros((*weights.shape[1:], 3), np.float32)
+        return cls(weights.astype(np.float32), nothing + 1, nothing)
 
 
-def settle(soft: np.ndarray, allowed: np.ndarray, images: list[Image], contrast: float) -> Blend:
-    """Blend where proposals agree. Elsewhere choose one, since a blend would ghost, with the seam where they agree."""
-    soft = normalised((soft + 1e-6) * allowed)
-    active = [index for index, weight in enumerate(soft) if weight.max() > NEGLIGIBLE / 2]
-    if len(active) < 2:
-        return Blend(_pruned(soft), np.zeros_like(images[0]))
-    details = np.stack([_detail(images[index]) for index in active]) / contrast
-    shares = soft[active]
-    dispute = (shares * np.square(details - (shares * details).sum(0))).sum(0)
-    stake = np.sqrt(gaussian_blur(dispute, DETAIL_RADIUS)) + 0.003
-    # Votes count most where the choice shows, which leaves the seams to fall where it does not.
-    votes = np.stack([gaussian_blur(share * stake, SEAM_REACH) for share in shares])
-    if active[-1] == len(soft) - 1:
-        # The references' votes are split among near-equal proposals, so the single-photo fill must beat their sum.
-        votes[-1] = np.where(votes[-1] > votes[:-1].sum(0), votes[-1], 1e-12)
-    leader = (votes * allowed[active]).argmax(0)
-    leading = np.take_along_axis(details, leader[None], 0)[0]
-    energy = gaussian_blur(np.square(leading), DETAIL_RADIUS) + 0.02**2
-    weights = np.zeros_like(soft)
-    for place, index in enumerate(active):
-        apart = gaussian_blur(np.square(details[place] - leading), DETAIL_RADIUS)
-        weights[index] = (shares[place] + 0.05 * (leader == place)) * np.exp(-apart / (energy * AGREEMENT**2))
-    weights = normalised(weights + 1e-6 * soft)
-    weights = _pruned(normalised(np.stack([gaussian_blur(weight, 0.8) for weight in weights]) * allowed))
-    return Blend(weights, _tone(soft, weights, images, contrast))
+def cut_seams(
+    maps: ResidualMaps, log_weights: np.ndarray, allowed: np.ndarray, images: np.ndarray, specs: list[ProposalSpec]
+) -> np.ndarray:
+    """The weights. `log_weights` and `images` are at the networks' size, with the single-photo fill last."""
+    share = np.stack([maps.downsample(mask) for mask in allowed])
+    usable = share >= np.maximum(share.max(0), 1e-6) * 0.999
+    cost = np.minimum(log_weights.max(0, where=usable, initial=-1e3) - log_weights, MAX_COST)
+    nodes = dilate(maps.downsample(maps.crop.filled) > 0, 1) & usable.any(0)
+    cost = np.where(usable, cost, FORBIDDEN).astype(np.float32)
+    labels = cost.argmin(0)
+    # A proposal that is nowhere nearly the best cannot pay for its seams.
+    rivals = np.flatnonzero((cost[:, nodes] < 1.5).any(1))
+    if len(rivals) > 1:
+        values = _seam_values(maps, images, specs, rivals)[:, nodes]
+        labels[nodes] = rivals[LabelEnergy(cost[rivals][:, nodes], values, grid_edges(nodes)).minimised()]
+    weights = np.zeros(allowed.shape, np.float32)
+    for label in np.unique(labels):
+        weights[label] = gaussian_blur(maps.upsample(labels == label), FEATHER)
+    # Where the chosen one is not allowed after all, at this finer size, the next best stands in.
+    if (bare := (weights * allowed).sum(0) < 1e-3).any():
+        second = np.stack([maps.upsample(each) for each in log_weights]) - 1e3 * ~allowed
+        weights += bare * (second == second.max(0))
+    weights = normalise(weights * allowed)
+    return normalise(np.maximum(weights - NEGLIGIBLE * weights.max(0), 0))
 
 
-def _tone(soft: np.ndarray, weights: np.ndarray, images: list[Image], contrast: float) -> Image:
-    """The lightness and colour that a soft blend would have had, but for what would show as a ghost."""
-    chosen, tone = mix(weights, images), np.zeros_like(images[0])
-    for index in np.flatnonzero(soft.max((1, 2)) > NEGLIGIBLE / 2).tolist():
-        pull = gaussian_blur(images[index] - chosen, TONE_RADIUS)
-        # A tint is even over its neighbourhood, while a ghost has shapes of its own.
-        shapes = gaussian_blur(grey(cv2.absdiff(pull, gaussian_blur(pull, GHOST_REACH))), GHOST_REACH) / contrast
-        tone += pull * (soft[index] / (1 + (shapes / GHOST[index == len(soft) - 1]) ** 2))[..., None]
-    return tone
+def _seam_values(maps: ResidualMaps, images: np.ndarray, specs: list[ProposalSpec], rivals: np.ndarray) -> np.ndarray:
+    """(rivals, h, w, channels): a seam costs the difference of these between its two sides."""
+    sources = [spec.source for spec in specs] + [None]
+    photos = list(dict.fromkeys(sources[index] for index in rivals))
+    values = np.zeros((len(rivals), *images.shape[1:3], 5 + len(photos)), np.float32)
+    for value, index in zip(values, rivals, strict=True):
+        value[..., :3] = images[index] * (COLOUR_SEAM / 3)
+        value[..., 5 + photos.index(sources[index])] = SOURCE_SEAM / 2
+        if index < len(specs):
+            lead = specs[sources.index(sources[index])].warp
+            jump = maps.downsample(lead.flow_to(specs[index].warp)) / maps.crop.frame.step
+            value[..., 3:5] = POSITION_SEAM * np.arcsinh(jump / 2)
+    return values
 
 
-def follow_edges(weights: np.ndarray, guide: Image, contrast: float) -> np.ndarray:
-    """Enlarge small weight maps to the guide's size, so that their borders lie along its edges."""
-    size = guide.shape[1::-1]
-    snap = cv2.ximgproc.createGuidedFilter(as_bytes(grey(guide) * (0.25 / contrast)), 2, 400)
-    return np.stack([np.maximum(snap.filter(cv2.resize(weight, size)), 0) for weight in weights])
+def even_tone(maps: ResidualMaps, soft: np.ndarray, weights: np.ndarray, images: np.ndarray) -> Image:
+    """The light and colour that a soft blend would have had, but for what would show as a ghost."""
+    hard = np.stack([maps.downsample(weight) for weight in weights])
+    chosen, tone = mix(hard, list(images)), np.zeros_like(images[0])
+    for share, own, image in zip(soft, hard, images, strict=True):
+        if share.max() > NEGLIGIBLE or own.any():
+            pull = gaussian_blur(image - chosen, TONE_RADIUS)
+            # A tint is even over its neighbourhood, while a ghost has shapes of its own.
+            shapes = gaussian_blur(grey(cv2.absdiff(image - chosen, gaussian_blur(pull, TONE_RADIUS))), TONE_RADIUS)
+            tone += pull * ((share + gaussian_blur(own, SEAM_REACH)) / 2 / (1 + (shapes / GHOST) ** 2))[..., None]
+    return maps.upsample(tone * maps.contrast)
 
 
 def mix(weights: np.ndarray, images: list[Image]) -> Image:
-    total = np.zeros_like(images[0])
+    total = np.zeros_like(images[0], order="C")
     for weight, image in zip(weights, images, strict=True):
         if weight.any():
             cv2.accumulateProduct(cv2.merge([weight] * 3), image, total)
     return total
 
 
-def normalised(weights: np.ndarray) -> np.ndarray:
+def normalise(weights: np.ndarray) -> np.ndarray:
     return (weights / np.maximum(weights.sum(0), 1e-30)).astype(np.float32, copy=False)
-
-
-def _pruned(weights: np.ndarray) -> np.ndarray:
-    """Each proposal that has any weight must be rendered, so the slightest are dropped."""
-    return normalised(np.maximum(weights - NEGLIGIBLE * weights.max(0), 0))
-
-
-def _detail(image: Image) -> np.ndarray:
-    lightness = grey(image)
-    return lightness - gaussian_blur(lightness, DETAIL_RADIUS)

@@ -6,6 +6,9 @@ import numpy as np
 from twinfill.imaging.boxes import Mask
 from twinfill.imaging.geometry import Positions
 
+MAX_SIDE = 32_766
+"""Of what OpenCV remaps in one call."""
+
 
 def sample(picture: np.ndarray, positions: Positions, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
     """`positions` is a picture of them or a list. Beyond its edges the picture goes on as it ends."""
@@ -22,4 +25,10 @@ def _remap(picture: np.ndarray, positions: Positions, interpolation: int, border
     if not positions.size:
         return np.empty(shape, picture.dtype)
     rows = positions if positions.ndim == 3 else positions[None]
-    return cv2.remap(picture, rows, None, interpolation, borderMode=border).reshape(shape)
+    if max(rows.shape[:2]) <= MAX_SIDE:
+        return cv2.remap(picture, rows, None, interpolation, borderMode=border).reshape(shape)
+    listed = positions.reshape(-1, 2)
+    parts = [
+        _remap(picture, listed[at : at + MAX_SIDE], interpolation, border) for at in range(0, len(listed), MAX_SIDE)
+    ]
+    return np.concatenate(parts).reshape(shape)

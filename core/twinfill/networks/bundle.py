@@ -1,22 +1,22 @@
 """The four networks together, and their weight files."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from importlib import resources
 from pathlib import Path
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from twinfill.errors import InputError
-from twinfill.imaging.tensors import warp
 from twinfill.networks.completion import Completion
 from twinfill.networks.cst import ColourSpatialTransformer, Residual
 from twinfill.networks.fusion_inputs import FusionInputs
 from twinfill.networks.mpf import MultiProposalFusion
-from twinfill.networks.spf import PACKED, SingleProposalFusion
+from twinfill.networks.spf import SingleProposalFusion
 
 FILE_NAME = "networks.safetensors"
 MAX_WIDTH = 128
@@ -41,29 +41,23 @@ class Networks(nn.Module):
 class Prediction:
     """What is decided about each proposal alone. Steering does not change it."""
 
-    inputs: FusionInputs
-    """With the residual applied to its images."""
-    residual: Residual | None
-    confidence: Tensor
+    images: Tensor
+    """With the residual applied."""
+    residual: Residual
+    logit: Tensor
+    """Of the confidence."""
     packed: Tensor
-
-    def to(self, device: str) -> "Prediction":
-        residual = self.residual and Residual(self.residual.flow.to(device), self.residual.tint.to(device))
-        return Prediction(self.inputs.to(device), residual, self.confidence.to(device), self.packed.to(device))
 
 
 def predict(inputs: FusionInputs, networks: Networks | None) -> Prediction:
     if networks is None:
-        return Prediction(
-            inputs,
-            None,
-            inputs.certainty.sigmoid() * inputs.valid,
-            inputs.valid.new_zeros(len(inputs.images), PACKED, 1, 1),
+        images = inputs.images
+        nothing = Residual(
+            torch.zeros_like(images[:, :, :2, :1, :1]), torch.ones_like(images), torch.zeros_like(images)
         )
-    residual = networks.cst(inputs)
-    inputs = replace(inputs, images=warp(inputs.images, residual.flow) + residual.tint)
-    certainty, packed = networks.spf(inputs)
-    return Prediction(inputs, residual, (inputs.certainty + certainty).sigmoid() * inputs.valid, packed)
+        return Prediction(images, nothing, inputs.score, torch.zeros_like(inputs.score))
+    residual, images = networks.cst(inputs)
+    return Prediction(images, residual, *networks.spf(inputs, images))
 
 
 def shipped_weights() -> Path:

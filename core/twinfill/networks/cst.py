@@ -6,24 +6,28 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from twinfill.imaging.tensors import slice_grid, unit_grid
-from twinfill.networks.fusion_inputs import EVIDENCE, HINTS, FusionInputs
+from twinfill.imaging.tensors import resize_smoothly, slice_grid, warp
+from twinfill.networks.fusion_inputs import FLOW_HINTS, HINTS, Evidence, FusionInputs
 from twinfill.networks.layers import convolutions, zero_init
 
 GRID = 8
 MAX_SHIFT = 3.0
-"""In the pixels of the case."""
-TINT_SCALE = 0.1
-SLOPE_SCALE = 0.2
-"""Changes of contrast are kept smaller than tints, since a loss would gladly trade contrast for safety."""
+"""In the networks' pixels. More could mend a worse alignment, or bend what is straight."""
+COLOUR_SCALE = 0.1
+MAX_GAIN = 0.3
+"""The logarithm of the most by which it may change contrast."""
+MIXING_SCALE = 0.2
+"""Mixing between channels is kept smaller than tints, since it acts only at the networks' size."""
 
 
 @dataclass(frozen=True, eq=False)
 class Residual:
+    """Each is (batch, proposals, channels, ...). A proposal is warped, multiplied by `gain`, and has `tint` added."""
+
     flow: Tensor
-    """(proposals, 2, 8, 8), where 2 spans a side."""
+    """(2, 8, 8), where 2 spans a side."""
+    gain: Tensor
     tint: Tensor
-    """(proposals, 3, h, w): what the colour grid adds to each proposal."""
 
 
 class ColourSpatialTransformer(nn.Module):
@@ -33,27 +37,30 @@ class ColourSpatialTransformer(nn.Module):
         super().__init__()
         self.side = GRID << levels
         widths = [min(width << level, 512) for level in range(levels + 1)]
-        stages: list[nn.Module] = [nn.Conv2d(7 + EVIDENCE + HINTS, width, 1), nn.PReLU()]
+        stages: list[nn.Module] = [nn.Conv2d(7 + len(Evidence) + HINTS, width, 1), nn.PReLU()]
         for before, after in zip([width, *widths], widths[:-1], strict=False):
             stages += [convolutions(before, after, after), nn.AvgPool2d(2)]
         self.encoder = nn.Sequential(*stages, convolutions(widths[-2], widths[-1], widths[-1]))
         self.colour = zero_init(nn.Conv2d(widths[-1] + HINTS, 12 * GRID, 1))
-        self.warp = zero_init(nn.Conv2d(widths[-1] + HINTS, 4, 3, padding=1))
+        self.warp = zero_init(nn.Conv2d(widths[-1] + HINTS, 2 + FLOW_HINTS, 3, padding=1))
         self.guide = nn.Sequential(nn.Conv2d(3, 16, 1), nn.PReLU(), nn.Conv2d(16, 1, 1), nn.Tanh())
 
-    def forward(self, inputs: FusionInputs) -> Residual:
-        channels = torch.cat(
-            [inputs.images, inputs.shared(inputs.single), inputs.shared(inputs.hole), inputs.evidence, inputs.hints], 1
-        )
-        channels = functional.interpolate(channels, (self.side, self.side), mode="bilinear", antialias=True)
-        features = torch.cat(
-            [self.encoder(channels), functional.avg_pool2d(channels[:, -HINTS:], self.side // GRID)], 1
-        )
-        scales = features.new_tensor([SLOPE_SCALE] * 3 + [1]).repeat(3).view(12, 1, 1, 1) * TINT_SCALE
-        grids = self.colour(features).unflatten(1, (12, GRID)) * scales
-        tint = slice_grid(grids, inputs.images, unit_grid(inputs.images), self.guide(inputs.images)[:, 0])
-        # Each hinted way is followed as far as the network trusts it.
-        shift, *trusts = self.warp(features).split((2, 1, 1), 1)
-        hinted = sum(trust * way for trust, way in zip(trusts, features[:, -HINTS:].split(2, 1), strict=False))
-        pixel = 2 / features.new_tensor(inputs.hole.shape[:1:-1]).view(2, 1, 1)
-        return Residual(MAX_SHIFT * torch.tanh((hinted + shift / 8) / 4 / MAX_SHIFT) * pixel, tint)
+    def forward(self, inputs: FusionInputs) -> tuple[Residual, Tensor]:
+        """The residual, and the images with it applied."""
+        channels = inputs.stack(inputs.images, inputs.single, inputs.hole, inputs.evidence, inputs.hints)
+        channels = resize_smoothly(channels, (self.side, self.side))
+        hints = functional.avg_pool2d(channels[:, -HINTS:], self.side // GRID)
+        features = torch.cat([self.encoder(channels), hints], 1)
+
+        # Each hinted flow is followed as far as the network trusts it.
+        shift, trusts = self.warp(features).split((2, FLOW_HINTS), 1)
+        hinted = (hints[:, : 2 * FLOW_HINTS].unflatten(1, (FLOW_HINTS, 2)) * trusts[:, :, None]).sum(1)
+        right, down = (MAX_SHIFT * torch.tanh((hinted + shift / 8) / (4 * MAX_SHIFT))).unbind(1)
+        flow = torch.stack([right / inputs.hole.shape[-1], down / inputs.hole.shape[-2]], 1) * 2
+        images = warp(inputs.images.flatten(0, 1), flow)
+
+        grids = self.colour(features).unflatten(1, (12, GRID)) * COLOUR_SCALE
+        diagonal, upper, lower, offset = slice_grid(grids, self.guide(images)).split(3, 1)
+        gain = (MAX_GAIN * torch.tanh(diagonal / MAX_GAIN)).exp()
+        tint = offset + MIXING_SCALE * (upper * images.roll(1, 1) + lower * images.roll(-1, 1))
+        return Residual(*map(inputs.unstack, (flow, gain, tint))), inputs.unstack(images * gain + tint)

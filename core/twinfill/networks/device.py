@@ -5,7 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import torch
+from torch import Tensor
 
 from twinfill.errors import InputError
 from twinfill.networks.bundle import Networks, load_networks
@@ -30,6 +32,19 @@ def choose_device(name: str) -> str:
     if name not in present_devices():
         raise InputError(f"device {name!r}: this computer, or this build of torch, has none")
     return name
+
+
+def upload(arrays: list[np.ndarray], device: str) -> list[Tensor]:
+    """As float32, in one transfer."""
+    packed = torch.from_numpy(np.concatenate([array.ravel() for array in arrays], dtype=np.float32)).to(device)
+    parts = packed.split([array.size for array in arrays])
+    return [part.view(array.shape) for part, array in zip(parts, arrays, strict=True)]
+
+
+def download(tensors: list[Tensor]) -> list[np.ndarray]:
+    """In one transfer."""
+    parts = torch.cat([tensor.flatten() for tensor in tensors]).cpu().split([tensor.numel() for tensor in tensors])
+    return [part.view(tensor.shape).numpy() for part, tensor in zip(parts, tensors, strict=True)]
 
 
 class Runtime:

@@ -1,10 +1,9 @@
-"""What the fusion networks are given about one hole."""
+"""What the fusion networks are given about a hole."""
 
 import enum
-from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
-from typing import Self
+from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 
 REDUCTION = 3
@@ -21,32 +20,39 @@ class Evidence(enum.IntEnum):
     """The same, continued into the hole."""
     MISFIT = enum.auto()
     """The same, for the steepness there: about the misalignment in pixels."""
+    OBJECT_ERROR = enum.auto()
+    """The error of the thing that shows there, where it crosses the rim."""
+    MEAN_ERROR = enum.auto()
     STRETCH = enum.auto()
+    """How thinly the reference is spread."""
+    DISTORTION = enum.auto()
+    """How far the warp strays from its homography, locally."""
+    ZOOM = enum.auto()
     STEEPNESS = enum.auto()
     UNLIKE_LEAD = enum.auto()
     """In colour, from its reference's best alignment."""
     UNLIKE_SINGLE = enum.auto()
-    DISTANCE_FROM_LEAD = enum.auto()
-    DEPTH_IN_HOLE = enum.auto()
     UNLIKE_OTHERS = enum.auto()
     """From the likest other reference."""
-    OBJECT_ERROR = enum.auto()
-    """The error of the thing that shows there, where it crosses the rim."""
     SEEN_BY_OTHERS = enum.auto()
-    OCCLUDER = enum.auto()
+    DISTANCE_FROM_LEAD = enum.auto()
+    DISTANCE_FROM_FLOW = enum.auto()
+    DEPTH_IN_HOLE = enum.auto()
     IS_PARALLAX = enum.auto()
     IS_SMOOTH = enum.auto()
-    ZOOM = enum.auto()
-    MEAN_ERROR = enum.auto()
+    IS_FLOW = enum.auto()
 
 
-EVIDENCE = len(Evidence)
-HINTS = 10
+FLOW_HINTS, TINT_HINTS = 3, 2
+HINTS = 2 * FLOW_HINTS + 3 * TINT_HINTS
 
 
 @dataclass(frozen=True, eq=False)
 class FusionInputs:
-    """Every map is (proposals, channels, h, w), or (1, channels, h, w) if the proposals share it."""
+    """Every map is (batch, proposals, channels, h, w), with 1 for `proposals` if they share it.
+
+    A proposal that is valid nowhere is padding, and has no effect on the others.
+    """
 
     images: Tensor
     """After the solved transform, about zero and at unit contrast."""
@@ -55,27 +61,17 @@ class FusionInputs:
     hole: Tensor
     evidence: Tensor
     hints: Tensor
-    """The flow to the reference's best alignment, the flow and the tint left at the rim, and the tint applied."""
-    certainty: Tensor
-    """The solved confidence, as a logit."""
+    """Flows to the reference's best alignment, to its flow proposal and to the rim; the tint left, and that applied."""
     score: Tensor
-    """The solved preference among proposals, as a logarithm."""
+    """The solved preference over the single-photo fill, as a logit."""
 
     @property
     def valid(self) -> Tensor:
-        return self.evidence[:, Evidence.VALID, None]
+        return self.evidence[:, :, Evidence.VALID, None]
 
-    def shared(self, maps: Tensor) -> Tensor:
-        return maps.expand(len(self.images), -1, -1, -1)
+    def stack(self, *maps: Tensor) -> Tensor:
+        """(batch * proposals, channels, h, w), for a network."""
+        return torch.cat([each.expand(*self.images.shape[:2], -1, -1, -1) for each in maps], 2).flatten(0, 1)
 
-    def tensors(self) -> dict[str, Tensor]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def map(self, change: Callable[[Tensor], Tensor]) -> Self:
-        return replace(self, **{name: change(maps) for name, maps in self.tensors().items()})
-
-    def to(self, device: str) -> Self:
-        return self.map(lambda maps: maps.to(device))
-
-    def select(self, proposals: list[int]) -> Self:
-        return self.map(lambda maps: maps[proposals] if len(maps) == len(self.images) > 1 else maps)
+    def unstack(self, maps: Tensor) -> Tensor:
+        return maps.unflatten(0, self.images.shape[:2])

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+
+from twinfill.imaging.tensors import resize_bilinear
 
 
 class PixelNorm(nn.LayerNorm):
@@ -32,15 +33,11 @@ def zero_init(layer: nn.Module) -> nn.Module:
     return layer
 
 
-def resize_bilinear(pictures: Tensor, shape: Sequence[int]) -> Tensor:
-    return functional.interpolate(pictures, size=tuple(shape), mode="bilinear")
-
-
 class UNet(nn.Module):
     """Takes any size, and gives `widths[0]` channels of that size.
 
-    With `pooled`, the batch is one set, such as the proposals of a fill: at each level every member also sees
-    the set's mean and maximum, so the answer follows any reordering and suits any count.
+    With `pooled`, the batch is made of sets, such as the proposals of fills: at each level every member also sees
+    its set's mean and maximum, so the answer follows any reordering and suits any count.
     """
 
     def __init__(self, inputs: int, widths: Sequence[int], *, pooled: bool = False) -> None:
@@ -52,14 +49,17 @@ class UNet(nn.Module):
         self.up = nn.ModuleList(convolutions(fine, fine) for fine in widths[:-1])
         self.context = nn.ModuleList(nn.Conv2d(2 * width, width, 1) for width in widths if pooled)
 
-    def forward(self, pictures: Tensor) -> Tensor:
+    def forward(self, pictures: Tensor, present: Tensor | None = None) -> Tensor:
+        """`present` is (sets, members), and false for padding."""
         levels = []
         features = entered = self.enter(pictures.contiguous(memory_format=torch.channels_last))
         for level, stage in enumerate([self.first, *self.down]):
             features = stage(features)
-            if self.context:
-                shared = torch.cat([features.mean(0, keepdim=True), features.amax(0, keepdim=True)], 1)
-                features = features + self.context[level](shared)
+            if present is not None:
+                members, real = features.unflatten(0, present.shape), present[..., None, None, None]
+                mean = (members * real).sum(1) / real.sum(1).clamp(min=1)
+                shared = torch.cat([mean, torch.where(real, members, -10).amax(1)], 1)
+                features = (members + self.context[level](shared)[:, None]).flatten(0, 1)
             levels.append(features)
         for level, skip in reversed(list(enumerate(levels[:-1]))):
             features = self.up[level](skip + resize_bilinear(self.narrow[level](features), skip.shape[2:]))

@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from twinfill.networks.fusion_inputs import EVIDENCE, FusionInputs
 from twinfill.networks.layers import UNet, zero_init
 from twinfill.networks.spf import PACKED, merge
 
-TINY = 1e-6
+BARRED = -40.0
+"""The logit of a proposal where it is not allowed."""
 
 
 class MultiProposalFusion(nn.Module):
@@ -15,28 +15,36 @@ class MultiProposalFusion(nn.Module):
 
     def __init__(self, width: int = 16) -> None:
         super().__init__()
-        self.body = UNet(7 + PACKED + EVIDENCE, [width, width * 3 // 2, *[width * 2] * 3], pooled=True)
+        self.body = UNet(7 + PACKED, [width, width * 3 // 2, *[width * 2] * 3], pooled=True)
         self.scores = zero_init(nn.Conv2d(width, 2, 3, padding=1))
 
-    def forward(self, inputs: FusionInputs, confidence: Tensor, packed: Tensor, preference: Tensor) -> Tensor:
-        """What to add to the score of each proposal, and last of the single-photo fill."""
-        merged = merge(inputs.images, confidence, inputs.single)
-        dissent = merged - (preference * merged).sum(0)
-        standing = [confidence, preference * 2, (preference + 1e-3).log() / 3, inputs.shared(inputs.hole)]
-        own, single = (
-            2 * self.scores(self.body(torch.cat([3 * dissent, *standing, packed, inputs.evidence], 1)))
-        ).split(1, 1)
-        return torch.cat([own, (preference * single).sum(0, keepdim=True)])
+    def forward(self, images: Tensor, single: Tensor, hole: Tensor, logit: Tensor, packed: Tensor) -> Tensor:
+        """What to add to the logit of each proposal, and last of the single-photo fill."""
+        confidence, preference = logit.sigmoid(), logit.softmax(1)
+        merged = merge(images, confidence, single)
+        dissent = merged - (preference * merged).sum(1, keepdim=True)
+        standing = [confidence, preference * 2, (preference + 1e-3).log() / 3, hole.expand_as(logit)]
+        channels = torch.cat([3 * dissent, *standing, packed], 2).flatten(0, 1)
+        features = self.body(channels, present=logit.flatten(2).amax(2) > BARRED)
+        own, of_single = (2 * self.scores(features)).unflatten(0, logit.shape[:2]).split(1, 2)
+        return torch.cat([own, (preference * of_single).sum(1, keepdim=True)], 1)
 
 
-def predict_weights(
-    inputs: FusionInputs, confidence: Tensor, packed: Tensor, network: MultiProposalFusion | None
+def predict_log_weights(
+    images: Tensor,
+    single: Tensor,
+    hole: Tensor,
+    logit: Tensor,
+    packed: Tensor,
+    allowed: Tensor,
+    network: MultiProposalFusion | None,
 ) -> Tensor:
-    """(proposals + 1, 1, h, w) weights that sum to one (eq. 5); the last is the single-photo fill's.
+    """(batch, proposals + 1, 1, h, w): the logarithms of eq. 5's weights; the last is the single-photo fill's.
 
-    Without the network, proposals share by their solved scores, and each hands on what it is not confident of.
+    Where a proposal is not allowed its confidence is zeroed, so that the rest take over (Appendix A.2).
     """
-    preference = (inputs.score + (confidence + TINY**2).log()).softmax(0)
-    doubt = (preference * (1 - confidence)).sum(0, keepdim=True)
-    scores = (torch.cat([preference * confidence, doubt]) + TINY).log()
-    return (scores if network is None else scores + network(inputs, confidence, packed, preference)).softmax(0)
+    logit = torch.where(allowed > 0.5, logit.clamp(min=BARRED / 2), BARRED)
+    scores = torch.cat([logit, torch.zeros_like(hole)], 1)
+    if network is not None:
+        scores = scores + network(images, single, hole, logit, packed)
+    return scores.log_softmax(1)

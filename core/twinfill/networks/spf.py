@@ -3,10 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from twinfill.networks.fusion_inputs import EVIDENCE, FusionInputs
-from twinfill.networks.layers import UNet, convolutions, zero_init
+from twinfill.networks.fusion_inputs import Evidence, FusionInputs
+from twinfill.networks.layers import UNet, zero_init
 
-PACKED = 3
+PACKED = 8
+"""The paper packs 3 features. They are all that MPF learns of the evidence, so it gets more."""
 
 
 class SingleProposalFusion(nn.Module):
@@ -14,15 +15,14 @@ class SingleProposalFusion(nn.Module):
 
     def __init__(self, width: int = 16) -> None:
         super().__init__()
-        self.body = UNet(7 + EVIDENCE, [width, width * 3 // 2, width * 2])
-        self.confidence = zero_init(nn.Conv2d(width, 1, 3, padding=1))
-        self.pack = nn.Sequential(convolutions(width, width // 2), zero_init(nn.Conv2d(width // 2, PACKED, 1)))
+        self.body = UNet(8 + len(Evidence), [width, width * 3 // 2, width * 2, width * 2])
+        self.head = zero_init(nn.Conv2d(width, 2 + PACKED, 1))
 
-    def forward(self, inputs: FusionInputs) -> tuple[Tensor, Tensor]:
-        """What to add to the solved confidence's logit, and the packed features."""
-        channels = [inputs.images / 2, (inputs.images - inputs.single), inputs.shared(inputs.hole), inputs.evidence]
-        features = self.body(torch.cat(channels, 1))
-        return 2 * self.confidence(features), self.pack(features)
+    def forward(self, inputs: FusionInputs, images: Tensor) -> tuple[Tensor, Tensor]:
+        """The logit of each image's confidence, and its packed features."""
+        channels = inputs.stack(images / 2, images - inputs.single, inputs.hole, inputs.score / 6, inputs.evidence)
+        scale, shift, packed = inputs.unstack(self.head(self.body(channels))).split((1, 1, PACKED), 2)
+        return inputs.score * 2 * torch.sigmoid(scale) + 2 * shift, packed
 
 
 def merge(images: Tensor, confidence: Tensor, single: Tensor) -> Tensor:

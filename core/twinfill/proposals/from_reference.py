@@ -1,6 +1,7 @@
-"""A reference's proposals: through its completed depth, and through a homography for each depth layer."""
+"""A reference's proposals: by its completed depth, by interpolated flow, and by each depth layer's homography."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,12 +10,14 @@ from twinfill.align.coarse import CoarseAlignment
 from twinfill.align.homographies import propose_homographies
 from twinfill.align.reference_crop import ReferenceCrop
 from twinfill.align.stereo.dense import DenseMatches, match_densely
+from twinfill.align.stereo.interpolation import interpolate_flow
 from twinfill.align.stereo.multi_view import add_multi_view_depth
 from twinfill.align.stereo.pair import StereoPair
 from twinfill.align.stereo.reprojection import complete_parallax, reproject
 from twinfill.align.warp import Warp
 from twinfill.align.window import Window
 from twinfill.imaging.boxes import Box
+from twinfill.imaging.filters import distance_to
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.threads import parallel_map, run_concurrently
 from twinfill.networks.device import Runtime
@@ -44,7 +47,7 @@ class ReferenceProposals:
 
 def align_densely(window: Window, alignments: list[CoarseAlignment]) -> list[DenseAlignment]:
     """Match each reference on the known pixels, and against the others inside the hole."""
-    searched = ~window.wide.hole & (window.wide.distance * window.wide.frame.step < window.context)
+    searched = ~window.wide.hole & (distance_to(window.wide.filled) * window.wide.frame.step < window.context)
 
     def align(coarse: CoarseAlignment) -> DenseAlignment:
         pair = coarse.pair
@@ -60,11 +63,12 @@ def align_densely(window: Window, alignments: list[CoarseAlignment]) -> list[Den
 
 
 def propose_from_dense(window: Window, alignment: DenseAlignment, runtime: Runtime) -> ReferenceProposals:
-    depth_warps, (plane_warps, layers) = run_concurrently(
+    dense_warps, (plane_warps, layers) = run_concurrently(
         lambda: _warp_by_depth(window, alignment, runtime), lambda: _warp_by_layers(window, alignment)
     )
-    source = match_source(window, alignment.coarse.pair, alignment.crop, [*depth_warps.values(), *plane_warps][0])
-    specs = [ProposalSpec(kind.name.lower(), kind, source, warp) for kind, warp in depth_warps.items()]
+    dense_warps |= _warp_by_flow(window, alignment)
+    source = match_source(window, alignment.coarse.pair, alignment.crop, [*dense_warps.values(), *plane_warps][0])
+    specs = [ProposalSpec(kind.name.lower(), kind, source, warp) for kind, warp in dense_warps.items()]
     specs += [ProposalSpec(f"plane{number}", Kind.PLANE, source, warp) for number, warp in enumerate(plane_warps, 1)]
     return ReferenceProposals(specs, layers)
 
@@ -82,15 +86,20 @@ def _warp_by_depth(window: Window, alignment: DenseAlignment, runtime: Runtime) 
         return {}
     wide, close = window.wide.frame, window.close.frame
     target_points = transform_points(wide.from_photo, close.points)
-    surfaces = runtime.run(
-        lambda _, networks: complete_parallax(stereo, dense, networks.completion if networks else None)
-    )
+    surfaces = runtime.run(partial(complete_parallax, stereo, dense))
     warps = {}
     for kind, surface in zip((Kind.PARALLAX, Kind.SMOOTH), surfaces, strict=True):
         reference_points, stretch = reproject(stereo, dense, surface, target_points)
         flow = transform_points(wide.to_photo, reference_points) - close.points
         warps[kind] = Warp(alignment.coarse.homography, close, flow, stretch)
     return warps
+
+
+def _warp_by_flow(window: Window, alignment: DenseAlignment) -> dict[Kind, Warp]:
+    if len(alignment.matches.patches.correlation) < MIN_FOR_PARALLAX:
+        return {}
+    flow = interpolate_flow(alignment.matches.patches, window.wide.frame, window.close.frame)
+    return {Kind.FLOW: Warp(alignment.coarse.homography, window.close.frame, flow)}
 
 
 def _warp_by_layers(window: Window, alignment: DenseAlignment) -> tuple[list[Warp], np.ndarray]:

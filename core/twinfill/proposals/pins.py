@@ -1,27 +1,57 @@
 """The proposal through point pairs that the user has pinned."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
+from scipy.interpolate import RBFInterpolator
 
-from twinfill.align.coarse import CoarseAlignment
 from twinfill.align.homographies import is_plausible
 from twinfill.align.matches import Matches
 from twinfill.align.matching import PairMatches
 from twinfill.align.reference_crop import ReferenceCrop
 from twinfill.align.warp import Warp
 from twinfill.align.window import Window
-from twinfill.imaging.geometry import Homography, Positions, transform_points
+from twinfill.imaging.geometry import Homography, Positions, norm, transform_points
 from twinfill.inputs import Pin
 from twinfill.proposals.spec import Kind, ProposalSpec, match_source
 
+MAX_BEND = 0.12
+"""As a part of the window. Pins that all miss by more replace the automatic alignment."""
+BEND_RADIUS = 0.16
+"""As a part of the window. Wider keeps lines straighter, and moves more of what was right."""
 
-def propose_from_pins(window: Window, pair: PairMatches, alignment: CoarseAlignment | None) -> ProposalSpec:
-    """Its colour is matched through the pins too, since the automatic alignment is what the user is correcting."""
-    scale = (pair.reference.image[..., 0].size / window.hole.size) ** 0.5
-    guess = alignment.homography if alignment else np.diag([scale, scale, 1.0])
-    warp = Warp.planar(fit_pins(pair.reference.pins, guess, window.hole_points), window.close.frame)
+
+def propose_from_pins(window: Window, pair: PairMatches, automatic: Warp | None) -> ProposalSpec:
+    """Pins bend the automatic alignment near them, unless they show it to be wrong altogether.
+
+    Its colour is matched through the pins too, since the automatic alignment is what the user is correcting.
+    """
+    pins, frame = pair.reference.pins, window.close.frame
+    matches = Matches(*(np.asarray(side, np.float32) for side in zip(*pins, strict=True)))
+    warp = automatic
+    if warp is None or norm(_misses(warp, matches)).min() > MAX_BEND * frame.box.area**0.5:
+        scale = (pair.reference.image[..., 0].size / window.hole.size) ** 0.5
+        guess = automatic.homography if automatic else np.diag([scale, scale, 1.0])
+        warp = Warp.planar(fit_pins(pins, guess, window.hole_points), frame)
+    warp = bend_to_pins(warp, matches)
     crop = ReferenceCrop.of(pair.reference, window.wide.frame, warp.homography)
     return ProposalSpec("pins", Kind.PINS, match_source(window, pair, crop, warp), warp)
+
+
+def bend_to_pins(warp: Warp, pins: Matches) -> Warp:
+    """Through every pin, and as it was far from them."""
+    misses, points = _misses(warp, pins), warp.frame.points
+    # A longer pull reaches farther, so that it never folds the picture.
+    radius = max(BEND_RADIUS * warp.frame.box.area**0.5, 2 * float(norm(misses).max()))
+    bend = RBFInterpolator(pins.target_points, misses, kernel="gaussian", epsilon=1 / radius, degree=-1, smoothing=1e-3)
+    return replace(warp, flow=warp.flow + bend(points.reshape(-1, 2)).reshape(points.shape).astype(np.float32))
+
+
+def _misses(warp: Warp, pins: Matches) -> np.ndarray:
+    """The flow that each pin lacks."""
+    back = np.linalg.inv(warp.homography)
+    return transform_points(back, pins.reference_points) - transform_points(back, warp.at(pins.target_points))
 
 
 def fit_pins(pins: tuple[Pin, ...], guess: Homography, hole_points: Positions) -> Homography:

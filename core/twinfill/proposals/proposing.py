@@ -41,7 +41,7 @@ class ProposalSet:
     def homographies(self, index: int) -> list[Homography]:
         """Into one reference, whether or not it was chosen."""
         coarse = [self.coarse[index].homography] if index in self.coarse else []
-        return [spec.warp.homography for spec in self.by_reference[index].specs if spec.kind.is_placed] or coarse
+        return [spec.warp.homography for spec in self.by_reference[index].specs if spec.kind is Kind.PINS] or coarse
 
 
 def propose(
@@ -60,7 +60,7 @@ def propose(
     # Fusion compares each reference with the quick single-photo fill, and a core is free for that now.
     by_reference, _ = run_concurrently(
         lambda: _propose_from_references(window, pairs, coarse, used, roles, runtime),
-        lambda: used and single_photo.propose(token, quick=True),
+        lambda: used and single_photo.image(token, quick=True),
     )
     return ProposalSet(window, by_reference, single_photo, coarse)
 
@@ -99,7 +99,8 @@ def _propose_from_references(
 
     def propose_from(pair: PairMatches) -> ReferenceProposals:
         found = automatic(coarse.get(pair.index))
-        pinned = [propose_from_pins(window, pair, coarse.get(pair.index))] if pair.reference.pins else []
+        lead = found.specs[0].warp if found.specs else None
+        pinned = [propose_from_pins(window, pair, lead)] if pair.reference.pins else []
         return ReferenceProposals(found.specs + pinned, found.layers)
 
     return parallel_map(propose_from, pairs)

@@ -1,50 +1,87 @@
 """The single-photo fill as one window's proposal: made when first needed, and quickly when little of it is."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from twinfill.align.window import Window
-from twinfill.imaging.boxes import Box, Image, Tile
+from twinfill.imaging.boxes import Box, Image, Segment, Tile
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import transform_points
+from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.imaging.sampling import sample
 from twinfill.inputs import Guidance
 from twinfill.progress import CancelToken
 from twinfill.structure import StructurePlan, plan_structure
 
 MARGIN = 4
+CONTEXT = 1.0
+"""How far around a remainder to copy from, in its own sizes. The window's context is the least."""
 
 
 @dataclass(frozen=True, eq=False)
 class SinglePhotoFill:
-    box: Box
     plan: StructurePlan
-    image: Image
-    """Over the window's close frame, with the target around the hole."""
-    _full_size: list[Tile] = field(default_factory=list)
+    origin: tuple[int, int] = (0, 0)
+    """Of the part of the photo that the plan was made on."""
 
-    def render(self, scale: float) -> Tile:
-        """The full-size one is kept, since it is slow to draw and steering does not change it."""
-        kept = self._full_size if scale == 1 else []
-        if not kept:
-            kept.append(Tile(self.box, self.plan.render(self.box.scaled_size(scale))))
-        return kept[0]
+    @property
+    def box(self) -> Box:
+        return self.plan.box.shifted(*self.origin)
+
+    @property
+    def lines(self) -> list[Segment]:
+        return [_shifted(line, *self.origin) for line in self.plan.lines]
+
+    def colours_at(self, points: Positions, spacing: float) -> np.ndarray:
+        return self.plan.colours_at(points - np.asarray(self.origin, np.float32), spacing)
+
+    def families(self, longest: int | None) -> Tile:
+        return Tile(self.box, self.plan.families(self.box.scaled_size(self.box.scale_to(longest))))
 
 
 class SinglePhotoProposer:
-    """Makes each form of the fill once, since only the steering decides whether the careful one is needed."""
+    """Makes each form of the fill once, since only the steering decides which is needed."""
 
     def __init__(self, window: Window, guidance: Guidance) -> None:
         self._window, self._guidance = window, guidance
-        self._fills: dict[bool, SinglePhotoFill] = {}
+        self._fills: dict[bool, tuple[SinglePhotoFill, Image]] = {}
 
-    def propose(self, token: CancelToken, *, quick: bool) -> SinglePhotoFill:
+    def fill(self, token: CancelToken, *, quick: bool) -> SinglePhotoFill:
+        return self._make(token, quick)[0]
+
+    def image(self, token: CancelToken, *, quick: bool) -> Image:
+        """Over the window's close frame, with the target around the hole."""
+        return self._make(token, quick)[1]
+
+    def fill_remainder(self, given: list[Tile], remainder: Tile, token: CancelToken) -> SinglePhotoFill:
+        """Fill only `remainder`, a mask, continuing the `given` tiles as well as the photo (Appendix A.4)."""
+        window, guidance, whole = self._window, self._guidance, Box.of(self._window.hole)
+        reach = max(int(CONTEXT * remainder.box.area**0.5), window.context)
+        part = whole if guidance.mirror_axis else remainder.box.grown(reach).clipped(whole)
+        photo, hole = window.target[part.slices].copy(), window.hole[part.slices].copy()
+        for tile in given:
+            shared = tile.box.clipped(part)
+            photo[shared.within(part).slices] = tile.pixels[shared.within(tile.box).slices]
+        hole[window.box.clipped(part).within(part).slices] = False
+        hole[remainder.box.within(part).slices] = remainder.pixels
+        if guidance.exclude is not None:
+            guidance = replace(guidance, exclude=guidance.exclude[part.slices] & ~window.hole[part.slices])
+        if hole.all() or (guidance.exclude is not None and (guidance.exclude | hole).all()):
+            return self.fill(token, quick=False)
+        box = remainder.box.grown(MARGIN).clipped(part).within(part)
+        return SinglePhotoFill(plan_structure(photo, hole, box, guidance, False, token), (part.left, part.top))
+
+    def _make(self, token: CancelToken, quick: bool) -> tuple[SinglePhotoFill, Image]:
         if quick not in self._fills:
             window, close = self._window, self._window.close
             box = window.box.grown(MARGIN).clipped(Box.of(window.hole))
             plan = plan_structure(window.target, window.hole, box, self._guidance, quick, token)
             frame = Frame(box, box.scaled_size(1 / close.frame.step))
             filled = sample(plan.render(frame.size), transform_points(frame.from_photo, close.frame.points))
-            self._fills[quick] = SinglePhotoFill(box, plan, np.where(close.hole[..., None], filled, close.image))
+            self._fills[quick] = SinglePhotoFill(plan), np.where(close.hole[..., None], filled, close.image)
         return self._fills[quick]
+
+
+def _shifted(line: Segment, right: int, down: int) -> Segment:
+    (x0, y0), (x1, y1) = line
+    return (x0 + right, y0 + down), (x1 + right, y1 + down)

@@ -3,7 +3,7 @@
 import enum
 from dataclasses import dataclass
 
-from twinfill.adjust.colour import ColourGrid, match_colour
+from twinfill.adjust.colour import ColourTransform, match_colour
 from twinfill.adjust.finish import Finish, match_finish
 from twinfill.align.matching import PairMatches
 from twinfill.align.reference_crop import ReferenceCrop
@@ -15,14 +15,10 @@ from twinfill.inputs import Reference
 class Kind(enum.Enum):
     PARALLAX = enum.auto()
     SMOOTH = enum.auto()
+    FLOW = enum.auto()
     PLANE = enum.auto()
     PINS = enum.auto()
-    SWAP = enum.auto()
-
-    @property
-    def is_placed(self) -> bool:
-        """Whether it stays exactly where it was put, and takes all of the hole that it can."""
-        return self in (Kind.PINS, Kind.SWAP)
+    """It stays exactly where it was put, and takes all of the hole that it can."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +28,7 @@ class Source:
     index: int
     reference: Reference
     crop: ReferenceCrop
-    colour: ColourGrid
+    colour: ColourTransform
     finish: Finish
 
 

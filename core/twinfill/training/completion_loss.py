@@ -1,109 +1,118 @@
-"""CompletionSamples for the completion network: hide part of a measured pair, and ask for its parallax back."""
+"""Training the completion network: hide part of a measured pair, and ask for its parallax back."""
 
-from dataclasses import dataclass
+from dataclasses import fields
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from twinfill.imaging.regression import cauchy, robust_regression
-from twinfill.networks.completion import Completion, CompletionInputs, complete
-from twinfill.training.holes import distance_outside, random_bars
+from twinfill.imaging.tensors import resize_smoothly
+from twinfill.networks.completion import NODE_PIXELS, Completion, CompletionInputs, complete
+from twinfill.networks.thin_plate import GridSamples, differences
+from twinfill.training.holes import distance_outside, random_hole
+from twinfill.training.phases import Batch, Sample
 
-SIDE = 272
-CONTEXT = 60
+NODES = 40
+KNOWN, HIDDEN = 4096, 2048
+"""Measurements in a sample."""
 MIN_POINTS = 40
+USUAL_SPACING = 11
+"""Of the nodes in a fill, in the window's pixels."""
+SEEN_BETWEEN_REFERENCES = 0.12
+"""The chance that patches of the hole are measured too, as they are with several references."""
 VISIBLE_SHIFT = 0.6
 """The misplacement, in working pixels, past which an edge's error stops growing with its square."""
 STEEPEST = 0.12
 FLOOR = 0.05
+BENDING = 1.5
+"""The cost of bending what is hidden. Higher keeps shapes where depth is a guess, and follows true edges less."""
 
 
-@dataclass(frozen=True, eq=False)
-class CompletionSample:
-    gap: CompletionInputs
-    places: Tensor
-    parallax: Tensor
-    reach: Tensor
-    """Pixels that a unit of parallax moves each hidden point."""
-    importance: Tensor
+def completion_loss(network: Completion, batch: Batch) -> tuple[Tensor, dict[str, float]]:
+    inputs = CompletionInputs(**{field.name: batch[field.name] for field in fields(CompletionInputs)})
+    hidden = GridSamples.at(batch["hidden_places"], inputs.shape)
 
-    def error(self, surface: Tensor) -> Tensor:
-        """Stands for the error of the picture in decibels: only misplaced edges show."""
-        shift = (self.gap.samples_at(self.places).read(surface) - self.parallax) * self.reach
-        return 10 * (self.importance @ (shift / VISIBLE_SHIFT).square().log1p() + FLOOR).log10()
+    def decibels(surface: Tensor) -> Tensor:
+        """Stands for the error of the picture: only misplaced edges show."""
+        shift = (hidden.read(surface) - batch["hidden_parallax"]) * batch["reach"]
+        return 10 * ((batch["importance"] * (shift / VISIBLE_SHIFT).square().log1p()).sum(2) + FLOOR).log10().mean()
+
+    surfaces = complete(inputs, network)
+    *earlier, last = map(decibels, surfaces[1:])
+    bends = (differences(surfaces[-1])[:, 4:6, 0].square().sum(1, keepdim=True) + 0.01).sqrt().log1p()
+    bending = (batch["importance"] * hidden.read(bends)).sum(2).mean()
+    figures = {} if torch.is_grad_enabled() else {"gain in dB": float(decibels(complete(inputs, None)[-1]) - last)}
+    return 0.3 * torch.stack(earlier).mean() + 0.7 * last + BENDING * bending, figures
 
 
-def completion_loss(
-    network: Completion, sample: dict[str, Tensor], random: np.random.Generator
-) -> tuple[Tensor, dict[str, float]] | None:
-    exercise = cut_exercise(sample, random)
-    if exercise is None:
+def cut_parallax(sample: Sample, random: np.random.Generator) -> Sample | None:
+    """A square of a measured pair, turned and mirrored at random, with a hole. Places are in nodes."""
+    size = np.array(sample["reference"].shape[:0:-1])
+    side = round(size.min() * random.uniform(0.55, 1))
+    corner = np.clip(random.choice(sample["places"]) - side / 2, 0, size - side).astype(int)
+    spacing, turn, middle = side / NODES, np.diag(random.choice((-1, 1), 2))[random.permutation(2)], (NODES - 1) / 2
+
+    def direction_at(places: np.ndarray) -> np.ndarray:
+        in_photo = (places - middle) @ turn * spacing + corner + (side - 1) / 2
+        return (sample["epipole"][:2] - in_photo * sample["epipole"][2]) @ turn.T
+
+    places = (sample["places"] - corner - (side - 1) / 2) / spacing @ turn.T + middle
+    inside = (np.abs(places - middle) < NODES / 2).all(1)
+    if inside.sum() < 4 * MIN_POINTS:
         return None
-    *earlier, last = (exercise.error(surface) for surface in complete(exercise.gap, network)[1:])
-    figures = {}
-    if not torch.is_grad_enabled():
-        figures["gain in dB"] = float(exercise.error(complete(exercise.gap, None)[-1]) - last)
-    return 0.4 * torch.stack(earlier).mean() + 0.6 * last, figures
-
-
-def cut_exercise(sample: dict[str, Tensor], random: np.random.Generator) -> CompletionSample | None:
-    names = "places", "parallax", "quality", "slope", "epipole"
-    places, parallax, quality, slope, epipole = (sample[name].cpu().numpy() for name in names)
-    size, zoom = np.array(sample["reference"].shape[:0:-1]), random.uniform(0.7, 1.25)
-    side, centre = min(round(SIDE / zoom), *size), places[random.integers(len(places))]
-    corner = np.clip(centre - side / 2, 0, size - side).astype(int)
-    reference = sample["reference"][:, corner[1] : corner[1] + side, corner[0] : corner[0] + side].float()
-    zoom, turn = SIDE / side, np.diag(random.choice((-1, 1), 2))[random.permutation(2)]
-
-    def placed(points: np.ndarray) -> np.ndarray:
-        return np.asarray((points - corner - (side - 1) / 2) * zoom @ turn.T + (SIDE - 1) / 2, np.float32)
-
-    def direction_at(points: np.ndarray) -> np.ndarray:
-        photo_points = (points - (SIDE - 1) / 2) @ turn / zoom + corner + (side - 1) / 2
-        return np.asarray((epipole[:2] - photo_points * epipole[2]) @ turn.T, np.float32)
-
-    places = placed(places)
-    inside = ((places >= 0) & (places < SIDE - 1)).all(1)
-    places, quality, slope, direction = (
-        places[inside],
-        quality[inside],
-        slope[inside] @ turn.T,
-        direction_at(places[inside]),
-    )
-    if len(places) < 4 * MIN_POINTS:
+    places, quality, slope = places[inside], sample["quality"][inside], sample["slope"][inside] @ turn.T
+    parallax = _without_main_plane(places, sample["parallax"][inside]) * random.uniform(0.8, 1.9)
+    direction = direction_at(places)
+    hole = random_hole(random, middle + random.normal(0, 0.08 * NODES, 2), NODES * random.uniform(0.55, 1.1))
+    in_target = places - direction * parallax[:, None] / spacing
+    distance = distance_outside(hole, in_target)
+    _, correlation, agreed, unique = quality.T
+    is_sure = (agreed * unique > 0) | (correlation > 0.9)
+    is_known = (distance > 0.25) & (distance < NODES * random.uniform(0.12, 0.3))
+    if random.random() < SEEN_BETWEEN_REFERENCES:
+        patches = random.random((8, 8))[tuple((in_target / NODES * 8).astype(int).clip(0, 7).T)] < 0.6
+        is_known |= (distance < 0) & is_sure & patches & (random.random(len(places)) < 0.6)
+    is_hidden = (distance < 0) & is_sure
+    if min(is_known.sum(), is_hidden.sum()) < MIN_POINTS:
         return None
-    parallax = np.asarray(_flattened(places, parallax[inside]) * zoom * random.uniform(0.8, 1.7), np.float32)
-    bars = random_bars(random, np.clip(placed(centre), 0.15 * SIDE, 0.85 * SIDE), SIDE * random.uniform(0.55, 1.05))
-    distance = distance_outside(bars, places - direction * parallax[:, None])
-    known = (distance > 2) & (distance < CONTEXT)
-    hidden = (distance < 0) & ((quality[:, 2] * quality[:, 3] > 0) | (quality[:, 1] > 0.9))
-    if min(known.sum(), hidden.sum()) < MIN_POINTS:
-        return None
-    rows, columns = CompletionInputs.grid_shape(SIDE, SIDE)
-    nodes = (np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), -1) + 0.5) * SIDE / rows - 0.5
+    (known, count), (hidden, real) = _draw(is_known, KNOWN, random), _draw(is_hidden, HIDDEN, random)
     reach = np.linalg.norm(direction[hidden], axis=1)
-    importance = np.minimum(np.abs((slope * direction)[hidden].sum(1)) / (reach + 1e-6), STEEPEST) ** 1.5 + 1e-6
+    steepness = np.abs((slope * direction)[hidden].sum(1)) / (reach + 1e-6)
+    importance = (np.minimum(steepness, STEEPEST) ** 1.5 + 1e-6) * real
+    nodes = np.stack(np.meshgrid(np.arange(NODES), np.arange(NODES)), -1)
+    reference = sample["reference"][:, corner[1] : corner[1] + side, corner[0] : corner[0] + side]
+    arrays = {
+        "reference": _varied(reference, turn, random),
+        "hole": (distance_outside(hole, nodes) < 0).repeat(NODE_PIXELS, 0).repeat(NODE_PIXELS, 1)[None],
+        "direction": direction_at(nodes).transpose(2, 0, 1),
+        "spacing": np.full((1, 1, 1), spacing),
+        "places": places[known],
+        "parallax": parallax[None, known],
+        "quality": quality[known].T,
+        "count": count[None] * random.uniform(0.7, max(USUAL_SPACING / spacing, 1) ** 2),
+        "hidden_places": places[hidden],
+        "hidden_parallax": parallax[None, hidden],
+        "reach": reach[None],
+        "importance": importance[None] / importance.sum(),
+    }
+    return {name: np.ascontiguousarray(array, np.float32) for name, array in arrays.items()}
 
-    def tensors(*arrays: np.ndarray) -> list[Tensor]:
-        return [torch.from_numpy(np.asarray(array, np.float32)).to(reference.device) for array in arrays]
 
-    maps = tensors(distance_outside(bars, nodes)[None] < 0, direction_at(nodes).transpose(2, 0, 1))
-    gap = CompletionInputs(
-        _varied(reference, turn, random), *maps, *tensors(places[known], parallax[known], quality[known])
-    )
-    return CompletionSample(gap, *tensors(places[hidden], parallax[hidden], reach, importance / importance.sum()))
+def _draw(among: np.ndarray, count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Exactly `count` indices, and how many each stands for. Those that only pad stand for none."""
+    indices = random.permutation(np.flatnonzero(among))
+    return np.resize(indices, count), (np.arange(count) < len(indices)) * max(len(indices) / count, 1)
 
 
-def _flattened(places: np.ndarray, parallax: np.ndarray) -> np.ndarray:
-    """Less its main plane, as a window's own homography would leave it."""
-    terms = np.c_[places / SIDE, np.ones(len(places))]
-    return parallax - terms @ robust_regression(terms, parallax, [2.0] * 4, ridge=1e-6, kernel=cauchy)
+def _without_main_plane(places: np.ndarray, parallax: np.ndarray) -> np.ndarray:
+    """As a window's own homography would leave it."""
+    terms, some = np.c_[places / NODES, np.ones(len(places))], slice(None, None, 8)
+    return parallax - terms @ robust_regression(terms[some], parallax[some], [2.0] * 4, ridge=1e-6, kernel=cauchy)
 
 
-def _varied(reference: Tensor, turn: np.ndarray, random: np.random.Generator) -> Tensor:
-    reference = functional.interpolate(reference[None], (SIDE, SIDE), mode="bilinear")[0]
-    reference = reference if turn[0, 0] else reference.transpose(1, 2)
-    reference = reference.flip([axis for axis, sign in zip((2, 1), turn.sum(1), strict=True) if sign < 0])
-    return reference[random.permutation(3).tolist()] * random.uniform(0.75, 1.35)
+def _varied(reference: np.ndarray, turn: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    small = resize_smoothly(torch.from_numpy(reference).float(), [NODE_PIXELS * NODES] * 2)
+    small = small if turn[0, 0] else small.transpose(1, 2)
+    small = small.flip([axis for axis, sign in zip((2, 1), turn.sum(1), strict=True) if sign < 0])
+    return small.numpy()[random.permutation(3)] * random.uniform(0.75, 1.35)

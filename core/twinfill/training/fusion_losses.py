@@ -1,171 +1,192 @@
 """The losses of CST, SPF and MPF (TransFill, eq. 1 to 7), on stored fills.
 
-Each error enters by its logarithm, so that an easy scene counts as much as a hard one.
+The paper scores the weighted average of the proposals, which rewards a blur. Here each proposal is scored whole, and
+the weights are the chances of picking it. A whole thing slightly misplaced then beats an average.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from twinfill.imaging.tensors import warp
-from twinfill.networks.bundle import Networks, predict
+from twinfill.imaging.tensors import resize_bilinear, warp
+from twinfill.networks.bundle import Networks, Prediction, predict
 from twinfill.networks.cst import Residual
-from twinfill.networks.fusion_inputs import REDUCTION, FusionInputs
-from twinfill.networks.layers import resize_bilinear
-from twinfill.networks.mpf import predict_weights
-from twinfill.networks.spf import merge
+from twinfill.networks.fusion_inputs import FLOW_HINTS, REDUCTION, FusionInputs
+from twinfill.networks.mpf import predict_log_weights
 from twinfill.training.perceptual import PerceptualLoss
+from twinfill.training.phases import Batch, Sample
 
-MAX_PROPOSALS = 5
-DROPPED = 0.12
+SIDE = 64
+PROPOSALS = 5
+DROPPED = 0.1
 PAINTED_OUT = 0.08
-SHORTEST_CROP = 0.6
-PERCEIVED_SIDE = 96
-GHOSTING = 0.15
-"""The share of the error that is counted as if one proposal were picked by the weights. A blend hides it in blur."""
-FLOOR = 0.003
-ADJUSTED, MERGED, PERCEIVED, SMOOTHNESS = 0.02, 0.15, 0.35, 0.05
+FLOOR = 0.004
+SQUARED, PERCEIVED, CONTRAST = 0.4, 1.0, 0.35
+"""The parts of a picture's cost. The first two count by their logarithms, so that easy scenes weigh as hard ones do."""
+TEMPERATURE = 0.06
+"""The cost that one unit of log weight stands for. The graph cut trades seams against it."""
+CONFIDENCE_TEMPERATURE = 0.15
+ADJUSTED, MERGED, SMOOTHNESS = 0.1, 0.02, 0.05
 """`ADJUSTED` is slight, or CST pulls every proposal onto the best one and leaves fusion nothing to choose from."""
-
-Answer = tuple[Tensor, dict[str, float]] | None
 
 
 @dataclass(frozen=True, eq=False)
-class FusionSample:
-    """A case, and its pictures in 0..1 at `REDUCTION` times its size."""
+class FusionBatch:
+    """The networks' inputs, and their pictures in 0..1 at `REDUCTION` times that size."""
 
     inputs: FusionInputs
+    allowed: Tensor
     images: Tensor
     single: Tensor
     truth: Tensor
-    valid: Tensor
-    hole: Tensor
+    shown: Tensor
+    """Where each image is valid and in the hole."""
+    mean: Tensor
     contrast: Tensor
 
+    @classmethod
+    def of(cls, batch: Batch) -> Self:
+        inputs = FusionInputs(**{field.name: batch[field.name].float() for field in fields(FusionInputs)})
+        images, single, truth = (batch["pictures"] / 255).split([PROPOSALS, 1, 1], 1)
+        mean, contrast = batch["levels"].view(-1, 2, 1, 1, 1).split(1, 1)
+        allowed = (inputs.valid > 0.99) * batch["kept"]
+        return cls(inputs, allowed, images, single, truth, batch["shown"].float(), mean, contrast)
+
     def adjusted(self, residual: Residual) -> Tensor:
-        return warp(self.images, residual.flow, "bicubic") + self.enlarged(residual.tint) * self.contrast
+        """The images with CST's residual, each pasted into the truth."""
+        gain, tint = (
+            resize_bilinear(part.flatten(0, 1), self.truth.shape[3:]) for part in (residual.gain, residual.tint)
+        )
+        warped, gain, tint = map(
+            self.inputs.unstack, (warp(self.images.flatten(0, 1), residual.flow.flatten(0, 1), "bicubic"), gain, tint)
+        )
+        return torch.lerp(self.truth, (warped - self.mean) * gain + self.mean + tint * self.contrast, self.shown)
 
-    def enlarged(self, maps: Tensor) -> Tensor:
-        return resize_bilinear(maps, self.hole.shape[2:])
+    def squared_error(self, pictures: Tensor) -> Tensor:
+        return _pooled((pictures - self.truth).square().mean(2, keepdim=True))
 
-    def error(self, pictures: Tensor, where: Tensor, *, pooled: bool = False) -> Tensor:
-        """Half the paper's L1 and half L2, for each picture or for all together."""
-        miss, over = pictures - self.truth, (0, 1, 2, 3) if pooled else (1, 2, 3)
-        where = where / (3 * where.sum(over, keepdim=True) + 1)
-        absolute, squared = (miss.abs() * where).sum(over), (miss.square() * where).sum(over)
-        return (absolute + FLOOR).log() / 2 + (squared + FLOOR**2).log() / 4
+    def lost_contrast(self, pictures: Tensor) -> Tensor:
+        """Either way, at a fine and at a coarse scale. A slight misplacement does not change it."""
+        ours, theirs = (_contrasts(each) for each in (pictures, self.truth))
+        floor = 0.03 * self.contrast
+        return ((ours + floor) / (theirs + floor)).log().abs().mean(2, keepdim=True)
 
-    def blend(self, images: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-        """Eq. 5, and the weights that it used."""
-        weights = self.enlarged(weights) * torch.cat([self.valid, torch.ones_like(self.hole)]) + 1e-9
-        weights = weights / weights.sum(0)
-        return (weights * torch.cat([images, self.single])).sum(0, keepdim=True), weights
-
-    def decibels(self, picture: Tensor) -> float:
-        return float(-10 * (((picture - self.truth).square() * self.hole).sum() / self.hole.sum() + FLOOR**2).log10())
+    def over_hole(self, maps: Tensor, weights: Tensor) -> Tensor:
+        """The weighted mean for each fill."""
+        weights = weights * self.inputs.hole
+        return (maps * weights).sum((1, 2, 3, 4), keepdim=True) / (weights.sum((1, 2, 3, 4), keepdim=True) + 1e-3)
 
 
-def adjustment_loss(networks: Networks, sample: dict[str, Tensor], random: np.random.Generator) -> Answer:
+def adjustment_loss(networks: Networks, stacked: Batch) -> tuple[Tensor, dict[str, float]]:
     """Eq. 1, for CST alone."""
-    if (exercise := cut_exercise(sample, random, most=2)) is None:
-        return None
-    where = exercise.valid * exercise.hole
-    loss = exercise.error(exercise.adjusted(networks.cst(exercise.inputs)), where).mean()
+    batch = FusionBatch.of(stacked)
+
+    def loss_of(pictures: Tensor) -> Tensor:
+        where = batch.allowed * batch.inputs.hole
+        errors = (batch.squared_error(pictures), batch.lost_contrast(pictures))
+        squared, lost = ((each * where).sum((2, 3, 4)) / (where.sum((2, 3, 4)) + 1) for each in errors)
+        return ((squared + FLOOR**2).log() / 2 + lost).mean()
+
+    loss = loss_of(batch.adjusted(networks.cst(batch.inputs)[0]))
     if torch.is_grad_enabled():
         return loss, {}
-    return loss, {"fall in error": float(exercise.error(exercise.images, where).mean() - loss)}
+    return loss, {"fall in error": float(loss_of(torch.lerp(batch.truth, batch.images, batch.shown)) - loss)}
 
 
-def whole_loss(
-    networks: Networks, perceptual: PerceptualLoss, sample: dict[str, Tensor], random: np.random.Generator
-) -> Answer:
+def whole_loss(networks: Networks, perceptual: PerceptualLoss, stacked: Batch) -> tuple[Tensor, dict[str, float]]:
     """Eq. 7."""
-    if (exercise := cut_exercise(sample, random, most=MAX_PROPOSALS)) is None:
-        return None
-    prediction, hole, kept = predict(exercise.inputs, networks), exercise.hole, _painted_out(exercise.inputs, random)
-    assert prediction.residual is not None
-    weights = predict_weights(prediction.inputs, prediction.confidence * kept, prediction.packed, networks.mpf)
-    images = exercise.adjusted(prediction.residual)
-    blend, shares = exercise.blend(images, weights * torch.cat([kept, torch.ones_like(kept[:1])]))
-    merged = merge(images.detach(), exercise.enlarged(prediction.confidence) * exercise.valid, exercise.single)
-    picked = exercise.error(torch.cat([images, exercise.single]), shares * hole, pooled=True)
-    loss = (
-        (1 - GHOSTING) * exercise.error(blend, hole)[0] + GHOSTING * picked
-        + PERCEIVED * (_perceived(perceptual, exercise, blend, random) + 0.02).log()
-        + ADJUSTED * exercise.error(images, exercise.valid * hole).mean()
-        + MERGED * exercise.error(merged, hole.expand_as(exercise.valid)).mean()
-        + SMOOTHNESS * (_variation(prediction.confidence) + _variation(weights))
-    )  # fmt: skip
+    batch = FusionBatch.of(stacked)
+    prediction, log_weights, (squared, perceived, lost) = _run(batch, networks, perceptual)
+    weights = log_weights.exp()
+    mean_squared = batch.over_hole(squared, weights) + FLOOR**2
+    mean_perceived = batch.over_hole(perceived, weights) + 0.01
+    cost = SQUARED * squared / mean_squared.detach() + PERCEIVED * perceived / mean_perceived.detach() + CONTRAST * lost
+    advantage = ((cost[:, -1:] - cost[:, :-1]).detach() / CONFIDENCE_TEMPERATURE).clamp(-15, 15)
+    misjudged = functional.smooth_l1_loss(prediction.logit, advantage, reduction="none")
+    fused = batch.over_hole(cost + TEMPERATURE * log_weights, weights)  # Eq. 6.
+    adjusted = batch.over_hole(cost[:, :-1].log1p(), batch.allowed)  # Eq. 1.
+    merged = batch.over_hole(misjudged, batch.allowed)  # Eq. 3.
+    roughness = _total_variation(prediction.logit.sigmoid() * batch.allowed) + _total_variation(weights)
+    loss = (fused + ADJUSTED * adjusted + MERGED * merged).mean() + SMOOTHNESS * roughness
     if torch.is_grad_enabled():
         return loss, {}
-    solved = predict(exercise.inputs, None)
-    weights = predict_weights(solved.inputs, solved.confidence * kept, solved.packed, None) * torch.cat(
-        [kept, torch.ones_like(kept[:1])]
+    _, solved, (solved_squared, solved_perceived, _) = _run(batch, None, perceptual)
+    error = mean_squared / (batch.over_hole(solved_squared, solved.exp()) + FLOOR**2)
+    distance = mean_perceived / (batch.over_hole(solved_perceived, solved.exp()) + 0.01)
+    return loss, {"gain in dB": float(-10 * error.log10().mean()), "perceptual ratio": float(distance.mean())}
+
+
+def _run(
+    batch: FusionBatch, networks: Networks | None, perceptual: PerceptualLoss
+) -> tuple[Prediction, Tensor, list[Tensor]]:
+    """The prediction, the log weights, and three maps of error for each proposal and the single-photo fill."""
+    inputs, found = batch.inputs, predict(batch.inputs, networks)
+    mpf = networks.mpf if networks else None
+    log_weights = predict_log_weights(
+        found.images, inputs.single, inputs.hole, found.logit, found.packed, batch.allowed, mpf
     )
-    return loss, {
-        "gain in dB": exercise.decibels(blend) - exercise.decibels(exercise.blend(exercise.images, weights)[0])
-    }
+    pictures = torch.cat([batch.adjusted(found.residual), batch.single], 1)
+    perceived = perceptual.distance(pictures, batch.truth, inputs.hole.shape[3:])
+    return found, log_weights, [batch.squared_error(pictures), perceived, batch.lost_contrast(pictures)]
 
 
-def cut_exercise(sample: dict[str, Tensor], random: np.random.Generator, most: int) -> FusionSample | None:
-    """A crop of a stored fill, with some proposals dropped, so that the rest learn to take over."""
-    inputs = FusionInputs(**{field.name: sample[field.name].float() for field in fields(FusionInputs)})
-    luck = np.log(inputs.score.softmax(0).mean((1, 2, 3)).cpu().numpy() + 0.05) + random.gumbel(
-        0, 0.7, len(inputs.images)
-    )
-    kept = [index for index in np.argsort(-luck).tolist() if random.random() > DROPPED][:most]
-    rows, columns = (_span(side, random) for side in inputs.hole.shape[2:])
-    if not kept or inputs.hole[..., rows, columns].sum() < 100:
-        return None
-    down, across = (slice(span.start * REDUCTION, span.stop * REDUCTION) for span in (rows, columns))
-    part = ..., down, across
-    pictures, masks = sample["pictures"][[*kept, -2, -1]][part] / 255, sample["masks"][[*kept, -1]][part].float()
-    inputs = inputs.select(kept).map(lambda maps: maps[..., rows, columns])
-    exercise = FusionSample(
-        inputs, pictures[:-2], pictures[-2:-1], pictures[-1:], masks[:-1], masks[-1:], sample["contrast"]
-    )
-    return _turned(exercise, random)
+def _pooled(maps: Tensor) -> Tensor:
+    return functional.avg_pool2d(maps.flatten(0, 1), REDUCTION).unflatten(0, maps.shape[:2])
 
 
-def _span(side: int, random: np.random.Generator) -> slice:
-    length = max(round(side * random.uniform(SHORTEST_CROP, 1)), 2)
-    start = int(random.integers(side - length + 1))
-    return slice(start, start + length)
+def _contrasts(pictures: Tensor) -> Tensor:
+    """(batch, pictures, 2, h, w) at the networks' size: the mean gradient near each pixel, fine and coarse."""
+
+    def gradient(grey: Tensor) -> Tensor:
+        return functional.pad(grey.diff(dim=3).abs(), (0, 0, 0, 1)) + functional.pad(grey.diff(dim=4).abs(), (0, 1))
+
+    grey = pictures.mean(2, keepdim=True)
+    both = torch.cat([_pooled(gradient(grey)), gradient(_pooled(grey))], 2)
+    return functional.avg_pool2d(both.flatten(0, 1), 9, 1, 4, count_include_pad=False).view_as(both)
 
 
-def _turned(exercise: FusionSample, random: np.random.Generator) -> FusionSample:
-    """Mirrored at random on each axis, which also reverses the hints of flow along it."""
-    signs = random.choice((-1, 1), 2).tolist()
-    axes = [axis for axis, sign in zip((3, 2), signs, strict=True) if sign < 0]
-    inputs = exercise.inputs.map(lambda maps: maps.flip(axes))
-    inputs.hints[:, :4] *= inputs.hints.new_tensor(signs * 2).view(4, 1, 1)
-    pictures = {name: getattr(exercise, name).flip(axes) for name in ("images", "single", "truth", "valid", "hole")}
-    return replace(exercise, inputs=inputs, **pictures)
-
-
-def _painted_out(inputs: FusionInputs, random: np.random.Generator) -> Tensor:
-    """Ones, with now and then a part zeroed, as by "not here"."""
-    kept, (height, width) = torch.ones_like(inputs.valid), inputs.hole.shape[2:]
-    for index in np.flatnonzero(random.random(len(kept)) < PAINTED_OUT):
-        top, left = random.integers(height), random.integers(width)
-        kept[index, :, top : top + height // 2, left : left + width // 2] = 0
-    return kept
-
-
-def _perceived(
-    perceptual: PerceptualLoss, exercise: FusionSample, blend: Tensor, random: np.random.Generator
-) -> Tensor:
-    """On one square of the hole."""
-    inside = exercise.hole[0, 0].nonzero()
-    top, left = (inside[random.integers(len(inside))] - PERCEIVED_SIDE // 2).clamp(min=0).tolist()
-    blend, truth, hole = (
-        p[..., top : top + PERCEIVED_SIDE, left : left + PERCEIVED_SIDE] for p in (blend, exercise.truth, exercise.hole)
-    )
-    return perceptual.distance(torch.lerp(truth, blend, hole), truth, hole)
-
-
-def _variation(maps: Tensor) -> Tensor:
+def _total_variation(maps: Tensor) -> Tensor:
     """Eq. 4."""
-    return maps.diff(dim=2).abs().sum(0).mean() + maps.diff(dim=3).abs().sum(0).mean()
+    return maps.diff(dim=3).abs().sum(1).mean() + maps.diff(dim=4).abs().sum(1).mean()
+
+
+def cut_fill(sample: Sample, random: np.random.Generator) -> Sample | None:
+    """A square of a stored fill, with some proposals dropped or painted out, so that the rest learn to take over."""
+    score = sample["score"].mean((1, 2, 3), dtype=np.float32)
+    order = np.argsort(-score / 2 - random.gumbel(0, 0.7, len(score))).tolist()
+    chosen = [index for index in order if random.random() > DROPPED][:PROPOSALS]
+    top, left = (int(random.integers(max(side - SIDE, 0) + 1)) for side in sample["hole"].shape[2:])
+    if not chosen or sample["hole"][..., top : top + SIDE, left : left + SIDE].sum(dtype=float) < 100:
+        return None
+    padded = chosen + chosen[:1] * (PROPOSALS - len(chosen))
+    signs, transposed = random.choice((-1, 1), 2), random.random() < 0.5
+
+    def cut(name: str, rows: list[int], scale: int = 1, mode: str = "edge") -> np.ndarray:
+        part = sample[name][rows, :, top * scale : (top + SIDE) * scale, left * scale : (left + SIDE) * scale]
+        margins = [(0, 0), (0, 0), *((0, SIDE * scale - side) for side in part.shape[2:])]
+        part = np.pad(part, margins, mode)[..., :: signs[1], :: signs[0]]  # type: ignore[call-overload]
+        return np.ascontiguousarray(part.swapaxes(2, 3) if transposed else part)
+
+    arrays = {name: cut(name, padded) for name in ("images", "evidence", "hints", "score")}
+    flows = (
+        arrays["hints"][:, : 2 * FLOW_HINTS].reshape(PROPOSALS, -1, 2, SIDE, SIDE)
+        * signs.astype(np.float16)[:, None, None]
+    )
+    arrays["hints"][:, : 2 * FLOW_HINTS] = flows[:, :, :: -1 if transposed else 1].reshape(PROPOSALS, -1, SIDE, SIDE)
+    kept = np.zeros((PROPOSALS, 1, SIDE, SIDE), np.float32)
+    kept[: len(chosen)] = 1
+    for index in np.flatnonzero(random.random(len(chosen)) < PAINTED_OUT):
+        down, right = random.integers(SIDE, size=2)
+        kept[index, :, down : down + SIDE // 2, right : right + SIDE // 2] = 0
+    return arrays | {
+        "single": cut("single", [0]),
+        "hole": cut("hole", [0], mode="constant"),
+        "pictures": cut("pictures", [*padded, -2, -1], REDUCTION),
+        "shown": cut("shown", padded, REDUCTION, "constant"),
+        "kept": kept,
+        "levels": sample["levels"],
+    }

@@ -1,4 +1,4 @@
-"""Random holes: free-form strokes, figures and blobs, each a union of round-ended bars."""
+"""Random holes: free-form strokes, figures, blobs and boxes, each a union of round-ended bars."""
 
 import numpy as np
 
@@ -13,6 +13,7 @@ FIGURE = np.array(
     ]
 )
 """Head, body, arms and legs, one unit tall."""
+BOX = 0.4
 
 
 def random_bars(random: np.random.Generator, centre: np.ndarray, extent: float) -> np.ndarray:
@@ -29,6 +30,17 @@ def random_bars(random: np.random.Generator, centre: np.ndarray, extent: float) 
     else:
         bars = np.c_[random.normal(0, 0.11, (3, 4)), random.uniform(0.08, 0.18, 3)]
     return (bars * extent + (*centre, *centre, 0)).astype(np.float32)
+
+
+def random_hole(random: np.random.Generator, centre: np.ndarray, extent: float) -> np.ndarray:
+    """Bars as `random_bars` gives, or a box that hides things wholly."""
+    if random.random() > BOX:
+        return random_bars(random, centre, extent)
+    half_width, half_height = extent * random.uniform(0.25, 0.42, 2)
+    radius = half_height / 6
+    rows = np.linspace(radius - half_height, half_height - radius, 11)
+    ends = np.full_like(rows, half_width - radius)
+    return (np.c_[-ends, rows, ends, rows, np.full_like(rows, radius)] + (*centre, *centre, 0)).astype(np.float32)
 
 
 def distance_outside(bars: np.ndarray, points: np.ndarray) -> np.ndarray:

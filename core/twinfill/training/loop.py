@@ -8,30 +8,32 @@ import torch
 
 from twinfill.networks.bundle import Networks, save_networks
 from twinfill.networks.device import choose_device
-from twinfill.training.completion_loss import completion_loss
-from twinfill.training.fusion_losses import adjustment_loss, whole_loss
+from twinfill.training.completion_loss import completion_loss, cut_parallax
+from twinfill.training.fusion_losses import adjustment_loss, cut_fill, whole_loss
 from twinfill.training.options import WorkFolder, add_loop_arguments
 from twinfill.training.perceptual import PerceptualLoss
 from twinfill.training.phases import Phase, train_phase
 
 
-def train(work: WorkFolder, arguments: argparse.Namespace) -> None:
-    """Teach each network whose samples are there, in order, each from its checkpoint. Then store the weights."""
-    device = choose_device(arguments.device)
-    torch.manual_seed(arguments.seed)
-    networks = Networks(arguments.width, arguments.levels).to(device)
-    completion, cst, whole = arguments.steps
-    phases = [
-        Phase(
-            "completion", networks.completion, partial(completion_loss, networks.completion), work.parallax, completion
-        )
-    ]
+def plan_phases(networks: Networks, work: WorkFolder, steps: list[int], batch: int) -> list[Phase]:
+    """Those whose samples are there, in order."""
+    completion, cst, whole = steps
+    loss = partial(completion_loss, networks.completion)
+    phases = [Phase("completion", networks.completion, cut_parallax, loss, work.parallax, completion, batch)]
     if work.fills.is_dir():
+        perceptual = PerceptualLoss(work.loss_network, str(next(networks.parameters()).device))
         fusing = torch.nn.ModuleList([networks.cst, networks.spf, networks.mpf])
-        loss = partial(whole_loss, networks, PerceptualLoss(work.loss_network, device))
-        phases.append(Phase("cst", networks.cst, partial(adjustment_loss, networks), work.fills, cst))
-        phases.append(Phase("whole", fusing, loss, work.fills, whole))
-    for phase in phases:
+        phases.append(Phase("cst", networks.cst, cut_fill, partial(adjustment_loss, networks), work.fills, cst, batch))
+        loss = partial(whole_loss, networks, perceptual)
+        phases.append(Phase("whole", fusing, cut_fill, loss, work.fills, whole, batch))
+    return phases
+
+
+def train(work: WorkFolder, arguments: argparse.Namespace) -> None:
+    """Run each phase from its checkpoint, then store the weights."""
+    torch.manual_seed(arguments.seed)
+    networks = Networks(arguments.width, arguments.levels).to(choose_device(arguments.device))
+    for phase in plan_phases(networks, work, arguments.steps, arguments.batch):
         train_phase(phase, work.checkpoint(phase.name), arguments.seed)
     save_networks(networks, work.weights)
 

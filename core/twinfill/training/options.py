@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-STEPS = (4000, 800, 4800)
+STEPS = (1600, 300, 2400)
 
 
 class WorkFolder:
@@ -23,8 +23,9 @@ def add_loop_arguments(parser: argparse.ArgumentParser) -> None:
         nargs=3,
         default=STEPS,
         metavar=("COMPLETION", "CST", "WHOLE"),
-        help="steps of four samples for each lesson (default: %(default)s)",
+        help="steps of each phase (default: %(default)s)",
     )
+    parser.add_argument("--batch", type=int, default=32, help="samples in a step (default: 32)")
     parser.add_argument("--width", type=int, default=16, help="of the networks; the paper's is 32 (default: 16)")
     parser.add_argument("--levels", type=int, default=2, help="of CST's encoder; the paper has 5 (default: 2)")
     parser.add_argument("--seed", type=int, default=0)

@@ -28,7 +28,10 @@ MIN_MEASUREMENTS = 1500
 
 def measure_pairs(photos: list[Image], random: np.random.Generator) -> Iterator[dict[str, np.ndarray]]:
     pairs = random.permutation(list(permutations(range(len(photos)), 2)))[:MAX_PAIRS].tolist()
-    pairs, photos = [*pairs, (-2, -1)], photos + layered_shots(photos, 2, random)
+    pairs, photos = (
+        [*pairs, (-4, -3), (-2, -1)],
+        photos + layered_shots(photos, 2, random) + layered_shots(photos, 2, random),
+    )
     features = FeatureCache().describe([(photo, None) for photo in photos])
     for first, second in pairs:
         target, reference = photos[first], photos[second]

@@ -4,20 +4,22 @@ import math
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors import numpy as arrays
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 
 from twinfill.errors import InputError
 from twinfill.training.muon import Muon
 
-Loss = Callable[[dict[str, Tensor], np.random.Generator], tuple[Tensor, dict[str, float]] | None]
-"""From a stored sample to its loss and any figures to report, or None if that draw is of no use."""
+Sample = dict[str, np.ndarray]
+Batch = dict[str, Tensor]
 
 WARM_UP_STEPS = 40
 COOLING = 0.7
@@ -25,7 +27,7 @@ COOLING = 0.7
 MAX_GRADIENT = 1.0
 CHECKPOINT_SECONDS = 30
 VALIDATIONS = 4
-VALIDATION_DRAWS = 120
+VALIDATION_BATCHES = 12
 MAX_TRIES = 200
 
 
@@ -33,33 +35,52 @@ MAX_TRIES = 200
 class Phase:
     name: str
     network: nn.Module
-    loss: Loss
+    cut: Callable[[Sample, np.random.Generator], Sample | None]
+    """From a stored sample to arrays of fixed sizes, or None if that draw is of no use."""
+    loss: Callable[[Batch], tuple[Tensor, dict[str, float]]]
+    """Also gives any figures to report."""
     samples: Path
     """Holds `train` and `validation`."""
     steps: int
+    batch: int
     rate: float = 2e-3
-    batch: int = 4
+
+
+@dataclass(frozen=True)
+class _Batches(Dataset):
+    """The batch for each step."""
+
+    files: list[Path]
+    cut: Callable[[Sample, np.random.Generator], Sample | None]
+    size: int
+    seed: int
+
+    def __getitem__(self, step: int) -> Batch:
+        random, drawn = np.random.default_rng([self.seed, step]), []
+        for _ in range(MAX_TRIES * self.size):
+            if sample := self.cut(arrays.load_file(self.files[random.integers(len(self.files))]), random):
+                drawn.append(sample)
+            if len(drawn) == self.size:
+                return {name: torch.from_numpy(np.stack([each[name] for each in drawn])) for name in drawn[0]}
+        raise InputError(f"{self.files[0].parent}: the samples show too little of their scenes to train on")
 
 
 def train_phase(phase: Phase, checkpoint: Path, seed: int) -> None:
-    """Train up to `lesson.steps`, from the checkpoint if there is one."""
-    files = sorted((phase.samples / "train").glob("*.safetensors"))
-    if not files:
+    """Train up to `phase.steps`, from the checkpoint if there is one."""
+    if not any((phase.samples / "train").glob("*.safetensors")):
         raise InputError(f"{phase.samples}: no samples to train on; the photos of a scene must overlap")
     optimiser = Muon(phase.network.parameters())
-    first = _resume(checkpoint, phase.network, optimiser) if checkpoint.exists() else 0
+    steps = range(1 + (_resume(checkpoint, phase.network, optimiser) if checkpoint.exists() else 0), phase.steps + 1)
     saved_at, losses = time.monotonic(), []
-    for step in range(first + 1, phase.steps + 1):
+    for step, batch in zip(steps, _load(phase, "train", steps, seed), strict=True):
         fading = min((1 - (step - 1) / phase.steps) / COOLING, 1)
         optimiser.param_groups[0]["lr"] = phase.rate * min(step / WARM_UP_STEPS, 1) * fading
-        random = np.random.default_rng([seed, step])
-        for _ in range(phase.batch):
-            loss = _draw(phase, files, random)[0]
-            loss.backward()
-            losses.append(loss.item())
+        loss = phase.loss(batch)[0]
+        loss.backward()
         if nn.utils.clip_grad_norm_(phase.network.parameters(), MAX_GRADIENT).isfinite():
             optimiser.step()
         optimiser.zero_grad()
+        losses.append(loss.item())
         validating = step % math.ceil(phase.steps / VALIDATIONS) == 0 or step == phase.steps
         if validating or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             _save(checkpoint, phase.network, optimiser, step)
@@ -72,20 +93,21 @@ def train_phase(phase: Phase, checkpoint: Path, seed: int) -> None:
 @torch.no_grad()
 def validate(phase: Phase) -> dict[str, float]:
     """Mean figures on scenes that are never trained on, with the same holes each time."""
-    files, figures = sorted((phase.samples / "validation").glob("*.safetensors")), defaultdict(list)
-    for draw in range(min(VALIDATION_DRAWS, 5 * len(files))):
-        loss, more = _draw(phase, files, np.random.default_rng(draw))
+    figures = defaultdict(list)
+    for batch in _load(phase, "validation", range(VALIDATION_BATCHES), 0):
+        loss, more = phase.loss(batch)
         for name, value in ({"loss": loss.item()} | more).items():
             figures[f"validation {name}"].append(value)
     return {name: float(np.mean(values)) for name, values in figures.items()}
 
 
-def _draw(phase: Phase, files: list[Path], random: np.random.Generator) -> tuple[Tensor, dict[str, float]]:
-    device = str(next(phase.network.parameters()).device)
-    for _ in range(MAX_TRIES):
-        if result := phase.loss(load_file(files[random.integers(len(files))], device), random):
-            return result
-    raise InputError(f"{files[0].parent}: the samples show too little of their scenes to train on")
+def _load(phase: Phase, split: str, steps: Iterable[int], seed: int) -> Iterator[Batch]:
+    """Beside a GPU, the CPU's cores are free to cut the batches."""
+    files, device = sorted((phase.samples / split).glob("*.safetensors")), next(phase.network.parameters()).device
+    workers = 0 if device.type == "cpu" else max(torch.get_num_threads() - 2, 1)
+    batches = _Batches(files, phase.cut, phase.batch, seed)
+    for batch in DataLoader(batches, batch_size=None, sampler=list(steps) if files else [], num_workers=workers):
+        yield {name: values.to(device) for name, values in batch.items()}
 
 
 def _save(checkpoint: Path, network: nn.Module, optimiser: torch.optim.Optimizer, step: int) -> None:

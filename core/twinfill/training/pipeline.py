@@ -5,12 +5,13 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from twinfill.errors import InputError
+from huggingface_hub import hf_hub_download
+
 from twinfill.training.fill_samples import solve_fills
 from twinfill.training.loop import train
 from twinfill.training.options import WorkFolder
 from twinfill.training.parallax_samples import measure_pairs
-from twinfill.training.perceptual import SOURCE, store_early_layers
+from twinfill.training.perceptual import REVISION, SOURCE, store_early_layers
 from twinfill.training.prepare import prepare
 from twinfill.training.scenes import find_scenes
 
@@ -18,7 +19,9 @@ from twinfill.training.scenes import find_scenes
 def run_pipeline(folder: Path, work: WorkFolder, arguments: argparse.Namespace) -> None:
     scenes = find_scenes(folder)
     if not work.loss_network.exists():
-        store_early_layers(_download_loss_network(), work.loss_network)
+        store_early_layers(
+            Path(hf_hub_download(SOURCE, "model.safetensors", revision=REVISION, token=False)), work.loss_network
+        )
     prepare(scenes, measure_pairs, work.parallax, arguments.seed)
     if not (arguments.prepare_only or work.fills.is_dir()):
         train(work, arguments)
@@ -29,11 +32,3 @@ def run_pipeline(folder: Path, work: WorkFolder, arguments: argparse.Namespace) 
     else:
         train(work, arguments)
         print(f"Use the result with --weights {work.weights}", file=sys.stderr)
-
-
-def _download_loss_network() -> Path:
-    try:
-        from huggingface_hub import hf_hub_download
-    except ImportError as error:
-        raise InputError("training needs the train extra: pip install 'twinfill[train]'") from error
-    return Path(hf_hub_download(SOURCE, "model.safetensors"))

@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from twinfill.imaging.boxes import Image
+from twinfill.imaging.boxes import Image, Mask
 from twinfill.imaging.filters import gaussian_blur, resize
 from twinfill.imaging.geometry import Homography, pixel_grid, transform_points
 from twinfill.imaging.sampling import sample
 from twinfill.training.holes import distance_outside, random_bars
 
-MAX_PARALLAX = 0.05
-"""As a part of the photo's length."""
+MAX_PARALLAX, MAX_DISTORTION = 0.05, 0.012
+"""As parts of the photo's length."""
 
 
 def recoloured(photo: Image, random: np.random.Generator) -> Image:
@@ -23,9 +23,25 @@ def recoloured(photo: Image, random: np.random.Generator) -> Image:
     return np.clip(changed + random.standard_normal(photo.shape, np.float32) * (0.01 * amount), 0, 1)
 
 
-def with_passer_by(photo: Image, texture: Image, centre: np.ndarray, random: np.random.Generator) -> Image:
+def relit(photo: Image, random: np.random.Generator) -> Image:
+    """Sun and shade, in patches with edges of any softness."""
+    patches = resize(random.standard_normal((*random.integers(3, 12, 2),), np.float32), photo.shape[1::-1])
+    shade = 0.5 + 0.5 * np.tanh(patches * random.uniform(0.5, 8))[..., None]
+    light = np.exp((shade - 0.5) * random.uniform(0.2, 0.8) * (1 + random.normal(0, 0.15, 3)))
+    return np.clip(photo * light, 0, 1).astype(np.float32)
+
+
+def distorted(photo: Image, random: np.random.Generator) -> Image:
+    """Bent smoothly, as by wind, a rolling shutter or a depth that cannot be measured."""
+    nodes = random.standard_normal((*random.integers(3, 7, 2), 2), np.float32)
+    flow = cv2.resize(nodes, photo.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    amount = np.float32(MAX_DISTORTION * max(photo.shape) * random.uniform(0.1, 1))
+    return sample(photo, pixel_grid(photo.shape) + flow * amount, cv2.INTER_CUBIC).clip(0, 1)
+
+
+def with_passer_by(photo: Image, texture: Image, centre: np.ndarray, random: np.random.Generator) -> tuple[Image, Mask]:
     cover = _shape(photo, centre, random.uniform(0.25, 0.6), random)
-    return photo + cover * (_cloth(texture, photo, random) - photo)
+    return photo + cover * (_cloth(texture, photo, random) - photo), cover[..., 0] > 0.01
 
 
 def layered_shots(photos: list[Image], count: int, random: np.random.Generator) -> list[Image]:

@@ -48,7 +48,7 @@ def _match_references(
     ours, theirs = _same_points(one.target_points, two.target_points)
     if len(ours) < MIN_SHARED:
         return None
-    crop = TargetCrop(first.crop.frame, first.reference, ~first.usable, distance_to(~first.usable))
+    crop = TargetCrop(first.crop.frame, first.reference, ~first.usable, distance_to(~first.usable), first.crop.filled)
     cameras = first.to_cameras[1], second.to_cameras[1]
     pair = StereoPair(crop, first.reference, second.reference, second.usable, second.to_reference, cameras)
     one, two = one[ours], two[theirs]

@@ -6,38 +6,40 @@ import torch
 from twinfill.align.stereo.dense import DenseMatches
 from twinfill.align.stereo.pair import StereoPair
 from twinfill.imaging.boxes import Box
+from twinfill.imaging.filters import resize
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import Positions, norm, pixel_grid, transform_points
+from twinfill.imaging.geometry import Positions, norm, transform_points
 from twinfill.imaging.jit import compiled, jitable
-from twinfill.networks.completion import Completion, CompletionInputs, complete
+from twinfill.networks.bundle import Networks
+from twinfill.networks.completion import NODE_PIXELS, CompletionInputs, complete, grid_shape
+from twinfill.networks.device import upload
 
 MARCH = 1.5
 """Pixels between the tries along each line of sight."""
 
 
-def complete_parallax(
-    pair: StereoPair, dense: DenseMatches, network: Completion | None
-) -> tuple[np.ndarray, np.ndarray]:
+def complete_parallax(pair: StereoPair, dense: DenseMatches, device: str, networks: Networks | None) -> np.ndarray:
     """Parallax on a coarse grid over the reference's window: one that follows its edges, and a smooth one."""
     nodes = node_frame(pair.usable.shape)
-    direction = dense.epipolar.direction(transform_points(nodes.to_photo, pixel_grid(nodes.shape)))
-    hole = pair.crop.hole.astype(np.float32)[None]
-    arrays = (
-        pair.reference.transpose(2, 0, 1),
-        hole,
-        direction.transpose(2, 0, 1),
-        dense.epipolar_matches.reference_points,
-    )
-    quality = np.stack(dense.quality, 1, dtype=np.float32)
-    device = "cpu" if network is None else next(network.parameters()).device
-    gap = CompletionInputs(*(torch.from_numpy(array).to(device) for array in (*arrays, dense.parallax, quality)))
-    with torch.inference_mode():
-        surfaces = complete(gap, network)
-    return surfaces[-1].cpu().numpy(), surfaces[0].cpu().numpy()
+    size = NODE_PIXELS * nodes.size[0], NODE_PIXELS * nodes.size[1]
+    arrays = {
+        "reference": resize(pair.reference, size).transpose(2, 0, 1),
+        "hole": resize(pair.crop.hole.astype(np.float32), size)[None],
+        "direction": dense.epipolar.direction(nodes.points).transpose(2, 0, 1),
+        "spacing": np.full((1, 1, 1), nodes.step),
+        "places": transform_points(nodes.from_photo, dense.epipolar_matches.reference_points),
+        "parallax": dense.parallax[None],
+        "quality": np.stack(dense.quality),
+        "count": np.ones_like(dense.parallax)[None],
+    }
+    tensors = upload([array[None] for array in arrays.values()], device)
+    inputs = CompletionInputs(**dict(zip(arrays, tensors, strict=True)))
+    surfaces = complete(inputs, networks.completion if networks else None)
+    return torch.cat([surfaces[-1], surfaces[0]], 1)[0].cpu().numpy()
 
 
 def node_frame(shape: tuple[int, ...]) -> Frame:
-    return Frame(Box(0, 0, shape[1], shape[0]), CompletionInputs.grid_shape(*shape)[::-1])
+    return Frame(Box(0, 0, shape[1], shape[0]), grid_shape(*shape)[::-1])
 
 
 def reproject(

@@ -6,13 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from twinfill.imaging.boxes import Box, Image, Mask, Tile
+from twinfill.imaging.boxes import Box, Image, Mask, Segment, Tile
 from twinfill.imaging.filters import resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.pixels import as_float, from_float
 from twinfill.inputs import SINGLE_PHOTO, Steering
 from twinfill.progress import NEVER_CANCELLED, CancelToken
+from twinfill.proposals.proposing import ProposalSet
 from twinfill.proposals.swap.choosing import Choice, choose, steered, take_name
 from twinfill.proposals.swap.joining import Graft
 from twinfill.proposals.swap.site import AS_SHOT
@@ -45,6 +46,10 @@ class SwapFill:
         return {**{take_name(index): index for index in indices}, SINGLE_PHOTO: None}
 
     @property
+    def proposal_sets(self) -> list[ProposalSet]:
+        return []
+
+    @property
     def notes(self) -> list[str]:
         notes = []
         for choice in self.choices:
@@ -65,19 +70,31 @@ class SwapFill:
     def steered(self, steering: Steering) -> Self:
         return replace(self, choices=[choose(each.options, steering) for each in self.choices], steering=steering)
 
-    def tile(self, longest: int | None, token: CancelToken, reach: int = 0) -> Tile:
-        return self._draw([each.graft for each in self.choices if each.graft], longest, token, reach)
+    def tiles(self, longest: int | None, token: CancelToken, reach: int = 0) -> list[Tile]:
+        return [self._draw([each.graft for each in self.choices if each.graft], longest, token, reach)]
 
-    def sketch(self) -> Tile:
+    def sketches(self) -> list[Tile]:
         step = min((each.options.site.frame.step for each in self.choices), default=1)
         frame = Frame(self.box, self.box.scaled_size(min(1 / step, self.box.scale_to(MAX_SKETCH))))
         picture = frame.image(self.target)
         for graft in (each.graft for each in self.choices if each.graft):
             if found := _part_of(frame, graft.box):
                 picture[found[0].slices] += graft.site.frame.read(graft.change, found[1].points)
-        return Tile(self.box, picture.clip(0))
+        return [Tile(self.box, picture.clip(0))]
 
-    def view(self, name: str, view: View, longest: int | None) -> Tile:
+    def views(self, name: str, view: View, longest: int | None) -> list[Tile]:
+        return [self._view(name, view, longest)]
+
+    def unfilled(self) -> list[Tile]:
+        return []
+
+    def lines(self) -> list[Segment]:
+        return []
+
+    def families(self, longest: int | None) -> list[Tile]:
+        return []
+
+    def _view(self, name: str, view: View, longest: int | None) -> Tile:
         offered = [each for each in self.choices if name in each.options.grafts]
         grafts = [steered(each.options.grafts[name], name, self.steering) for each in offered]
         if view is View.IMAGE:
@@ -95,9 +112,6 @@ class SwapFill:
             level = choice.name == name if view is View.WEIGHT else 1 / (1 + graft.flaws.severity**2)
             levels = np.maximum(levels, graft.site.frame.read(graft.weights, frame.points) * np.float32(level))
         return Tile(self.box, levels * hole)
-
-    def unfilled_part(self) -> None:
-        return None
 
     def _draw(self, grafts: Iterable[Graft], longest: int | None, token: CancelToken, reach: int = 0) -> Tile:
         box = self.box.grown(reach).clipped(Box.of(self.target))
