@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-STEPS = (1600, 300, 2400)
+STEPS = (1400, 200, 1600)
 
 
 class WorkFolder:
