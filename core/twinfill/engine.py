@@ -208,19 +208,18 @@ class Engine:
 
     def warm_up(self, progress: Progress | None = None) -> None:
         """Do a small fill, so that the first real one does not wait for code to load or compile."""
-        noise = np.random.default_rng(0).random((40, 50, 3), np.float32)
+        noise = np.random.default_rng(0).integers(256, size=(40, 50, 3), dtype=np.uint8)
         scene = resize(noise, (200, 160))
         hole = np.zeros((160, 190), bool)
         hole[60:100, 80:110] = True
         reference = np.vstack([scene[:80, 10:], scene[80:, 7:-3]])
+        target = np.where(hole[..., None], np.uint8(255), scene[:, :190])
         # Its own caches, and no models: they would be fetched, or asked about a made-up scene.
         engine = copy(self)
         engine.forget()
         engine._recognises = False
-        engine.fill(scene[:, :190], hole, [reference, reference[:, 2:]], progress=progress).without(
-            "ref1-plane1"
-        ).tiles()
-        engine.fill(scene[:, :190], hole, progress=progress).tiles()
+        for references in ([reference, reference[:, 2:]], []):
+            engine.fill(target, hole, references, progress=progress).tiles()
 
     def count_matches(self, first: Image, second: Image) -> int:
         """How well two photos, or their thumbnails, show one scene. Zero if they do not."""

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twinfill import Box, Pin
-from twinfill.adjust.colour import fit_colour
 from twinfill.align.homographies import is_plausible, propose_homographies
 from twinfill.align.matches import Matches
 from twinfill.align.stereo.epipolar import EpipolarGeometry
@@ -50,14 +49,6 @@ def test_four_pins_make_their_own_plane():
     assert transform_points(fit_pins(pins, np.eye(3), SPOTS), SPOTS) == pytest.approx(
         transform_points(homography, SPOTS), abs=0.1
     )
-
-
-def test_the_colour_grid_learns_a_tone_curve_despite_outliers():
-    seen = np.random.default_rng(2).uniform(0.1, 0.9, (3000, 1)).astype(np.float32).repeat(3, 1)
-    target_points, wanted = np.tile(POINTS, (10, 1)), seen**2 * np.float32([1, 0.8, 0.6])
-    spoilt = np.where(np.arange(3000)[:, None] % 10, wanted, 0)
-    grid = fit_colour(Box(0, 0, 400, 400), target_points, seen, spoilt, np.ones(3000))
-    assert np.abs(grid.apply_to_array(seen[None], target_points[None])[0] - wanted).mean() < 0.01
 
 
 @given(st.integers(1, 300), st.integers(1, 300), st.integers(1, 3000), st.integers(0, 99))

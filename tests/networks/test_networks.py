@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 from hypothesis import given
@@ -6,25 +8,26 @@ from hypothesis import strategies as st
 import twinfill_resources as resources
 from tests.scenes import psnr
 from twinfill import InputError, fill
-from twinfill.imaging.tensors import slice_grid, unit_grid, warp
+from twinfill.imaging.tensors import slice_grid, warp
 from twinfill.networks.bundle import FILE_NAME, Networks, load_networks, predict, save_networks, shipped_weights
 from twinfill.networks.device import Runtime, choose_device
-from twinfill.networks.fusion_inputs import EVIDENCE, HINTS, FusionInputs
-from twinfill.networks.mpf import predict_weights
+from twinfill.networks.fusion_inputs import HINTS, Evidence, FusionInputs
+from twinfill.networks.mpf import predict_log_weights
 from twinfill.networks.thin_plate import GridSamples, fit_thin_plate
 from twinfill.photo import read_photo
 
 
 def random_case(count, height=20, width=17):
     torch.manual_seed(0)
-    shapes = (count, 3), (1, 3), (1, 1), (count, EVIDENCE), (count, HINTS), (count, 1), (count, 1)
-    return FusionInputs(*(torch.rand(*shape, height, width) for shape in shapes))
+    shapes = (count, 3), (1, 3), (1, 1), (count, len(Evidence)), (count, HINTS), (count, 1)
+    return FusionInputs(*(torch.rand(1, *shape, height, width) for shape in shapes))
 
 
 @torch.no_grad()
 def weights_of(inputs, networks):
-    prediction = predict(inputs, networks)
-    return predict_weights(prediction.inputs, prediction.confidence, prediction.packed, networks and networks.mpf)
+    found = predict(inputs, networks)
+    given = found.images, inputs.single, inputs.hole, found.logit, found.packed, torch.ones_like(found.logit)
+    return predict_log_weights(*given, networks and networks.mpf)[0].exp()
 
 
 @pytest.fixture(scope="module")
@@ -36,12 +39,9 @@ def sample():
     return target, read_photo(resources.SAMPLE_HOLE).pixels[..., 0] > 127, [reference], truth
 
 
-def test_slicing_applies_the_transform_at_each_guide_value():
-    grids = torch.zeros(1, 3, 4, 2, 1, 1)
-    grids[0, :, :3, 0, 0, 0], grids[0, :, 3, 1] = 2 * torch.eye(3), 0.7
-    colours, guide = torch.full((1, 3, 1, 3), 0.1), torch.tensor([[[-1.0, 0, 1]]])
-    sliced = slice_grid(grids.flatten(1, 2), colours, unit_grid(colours), guide)
-    assert sliced[0, 1, 0].tolist() == pytest.approx([0.2, 0.45, 0.7], abs=1e-5)
+def test_slicing_reads_the_grid_at_each_guide_value():
+    grids, guide = torch.tensor([0.2, 0.7]).view(1, 1, 2, 1, 1), torch.tensor([-1.0, 0, 1]).view(1, 1, 1, 3)
+    assert slice_grid(grids, guide).flatten().tolist() == pytest.approx([0.2, 0.45, 0.7], abs=1e-5)
 
 
 def test_warping_by_a_pixel_shifts_the_picture():
@@ -51,14 +51,14 @@ def test_warping_by_a_pixel_shifts_the_picture():
 
 def test_a_stiff_surface_continues_a_slope_and_has_true_gradients():
     torch.manual_seed(0)
-    samples = GridSamples(torch.rand(30, 2, dtype=torch.double) * torch.tensor([2, 3.9]), (5, 6))
-    values, weights = 2 * samples.places[:, 0] + 1, torch.ones(30, dtype=torch.double, requires_grad=True)
-    stiffness = torch.cat([torch.zeros(4, 5, 6), torch.ones(4, 5, 6)]).double().requires_grad_()
-    assert fit_thin_plate(samples, values, weights, stiffness)[2].tolist() == pytest.approx(
-        [1, 3, 5, 7, 9, 11], abs=0.01
-    )
+    places = torch.rand(1, 30, 2, dtype=torch.double) * torch.tensor([2, 3.9])
+    samples, values = GridSamples.at(places, (5, 6)), 2 * places[:, None, :, 0] + 1
+    weights = torch.ones_like(values, requires_grad=True)
+    stiffness = torch.cat([torch.zeros(1, 4, 5, 6), torch.ones(1, 4, 5, 6)], 1).double().requires_grad_()
+    surface = fit_thin_plate(samples, values, weights, stiffness)
+    assert surface[0, 0, 2].tolist() == pytest.approx([1, 3, 5, 7, 9, 11], abs=0.01)
     assert torch.autograd.gradcheck(
-        lambda *a: fit_thin_plate(samples, values.sin(), *a), (weights, stiffness), fast_mode=True
+        lambda *given: fit_thin_plate(samples, values.sin(), *given), (weights, stiffness + 0.1), eps=1e-3
     )
 
 
@@ -67,7 +67,8 @@ def test_weights_sum_to_one_and_follow_a_reordering(order):
     inputs, networks = random_case(len(order)), load_networks(shipped_weights())
     weights = weights_of(inputs, networks)
     assert torch.allclose(weights.sum(0), torch.tensor(1.0))
-    assert torch.allclose(weights_of(inputs.select(order), networks), weights[[*order, -1]], atol=1e-4)
+    own = {name: getattr(inputs, name)[:, order] for name in ("images", "evidence", "hints", "score")}
+    assert torch.allclose(weights_of(replace(inputs, **own), networks), weights[[*order, -1]], atol=1e-4)
 
 
 @pytest.mark.parametrize("shape", [{}, {"width": 32, "levels": 5}], ids=["shipped size", "the paper's size"])

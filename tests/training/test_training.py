@@ -1,23 +1,23 @@
 import json
 import subprocess
 import sys
-from functools import partial
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 import torch
+from safetensors import numpy as arrays
 from safetensors.torch import load_file, save_file
 
 from tests.scenes import Scene, covered, make_hole, psnr
 from twinfill import InputError, fill
 from twinfill.cli import main
 from twinfill.networks.bundle import Networks
-from twinfill.training.completion_loss import completion_loss
-from twinfill.training.fusion_losses import adjustment_loss, whole_loss
+from twinfill.training.loop import plan_phases
 from twinfill.training.options import WorkFolder
-from twinfill.training.perceptual import LAYERS, PerceptualLoss, store_early_layers
-from twinfill.training.phases import Phase, train_phase
+from twinfill.training.perceptual import STAGES, store_early_layers
+from twinfill.training.phases import train_phase
 from twinfill.training.scenes import find_scenes
 
 
@@ -32,46 +32,44 @@ def work(tmp_path_factory):
     """A whole run of `twinfill train`, with a random stand-in for the loss network."""
     root = tmp_path_factory.mktemp("training")
     write_scene(root / "photos" / "wall")
-    torch.manual_seed(0)
-    resnet, work = {}, WorkFolder(root / "work")
-    for convolution, norm in LAYERS:
-        resnet[f"{convolution}.weight"] = torch.randn((64, 3, 7, 7) if norm == "bn1" else (64, 64, 3, 3)) / 20
-        resnet |= {f"{norm}.{part}": torch.rand(64) for part in ("weight", "bias", "running_mean", "running_var")}
-    save_file(resnet, root / "resnet")
+    work = WorkFolder(root / "work")
+    save_file(random_resnet(), root / "resnet")
     store_early_layers(root / "resnet", work.loss_network)
-    assert main(["train", str(root / "photos"), "--work", str(work.folder), "--steps", "2", "2", "2"]) == 0
+    options = ["--work", str(work.folder), "--steps", "2", "2", "2", "--batch", "1"]
+    assert main(["train", str(root / "photos"), *options]) == 0
     return work
+
+
+def random_resnet(width=8):
+    torch.manual_seed(0)
+    tensors = {}
+    for name in ["conv1", *(f"{stage}.{block}.conv{n}" for stage in STAGES for block in (0, 1) for n in (1, 2))]:
+        tensors[f"{name}.weight"] = torch.randn(width, 3 if name == "conv1" else width, 3, 3) / 8
+        for part in ("weight", "bias", "running_mean", "running_var"):
+            tensors[f"{name.replace('conv', 'bn')}.{part}"] = torch.rand(width)
+    return tensors
 
 
 def test_the_command_gives_weights_that_fill(work):
     scene, hole = Scene(seed=2), make_hole("large", 400, 300)
     image = fill(covered(scene.shot(), hole), hole, [scene.shot(1)], weights=work.weights).image
-    assert psnr(image, scene.shot(), hole) > 23
+    assert psnr(image, scene.shot(), hole) > 27
 
 
 def phase_for(name, work, steps):
     torch.manual_seed(0)
-    networks = Networks(8)
-    loss, samples = {
-        "completion": (partial(completion_loss, networks.completion), work.parallax),
-        "cst": (partial(adjustment_loss, networks), work.fills),
-        "whole": (partial(whole_loss, networks, PerceptualLoss(work.loss_network, "cpu")), work.fills),
-    }[name]
-    return Phase(name, networks, loss, samples, steps, batch=1)
+    return next(phase for phase in plan_phases(Networks(8), work, [steps] * 3, 1) if phase.name == name)
 
 
 @pytest.mark.parametrize("name", ["completion", "cst", "whole"])
 def test_a_few_steps_lower_the_loss(work, tmp_path, name):
     phase = phase_for(name, work, 12)
-    sample = load_file(min((phase.samples / "train").glob("*.safetensors")))
-    seed = next(seed for seed in range(99) if phase.loss(sample, np.random.default_rng(seed)))
-
-    def same_draw(*_):
-        return phase.loss(sample, np.random.default_rng(seed))
-
-    before = same_draw()[0].item()
-    train_phase(Phase(name, phase.network, same_draw, phase.samples, 12, batch=1), tmp_path / "checkpoint", 0)
-    assert same_draw()[0].item() < before - 1e-3
+    stored = arrays.load_file(min((phase.samples / "train").glob("*.safetensors")))
+    sample = next(filter(None, (phase.cut(stored, np.random.default_rng(seed)) for seed in range(99))))
+    batch = {key: torch.from_numpy(np.stack([values])) for key, values in sample.items()}
+    before = phase.loss(batch)[0].item()
+    train_phase(replace(phase, cut=lambda *_: sample), tmp_path / "checkpoint", 0)
+    assert phase.loss(batch)[0].item() < before - 1e-3
 
 
 def test_a_resumed_run_equals_an_unbroken_one(work, tmp_path, monkeypatch):
@@ -85,17 +83,20 @@ def test_a_resumed_run_equals_an_unbroken_one(work, tmp_path, monkeypatch):
         return broken.loss(*arguments)
 
     with pytest.raises(KeyboardInterrupt):
-        train_phase(Phase("cst", broken.network, interrupted, work.fills, 6, batch=1), tmp_path / "broken", 0)
+        train_phase(replace(broken, loss=interrupted), tmp_path / "broken", 0)
     train_phase(resumed, tmp_path / "broken", 0)
     assert all(map(torch.equal, unbroken.network.parameters(), resumed.network.parameters()))
 
 
 def test_the_loop_needs_only_torch_numpy_and_safetensors(work):
     barred = ["cv2", "numba", "maxflow", "scipy", "PySide6", "PIL", "pyvips", "lazy_loader", "threadpoolctl"]
+    barred += ["twinfill_weights", "twinfill_resources"]
     code = f"import runpy, sys; sys.modules |= dict.fromkeys({barred}); "
     code += "runpy.run_module('twinfill.training.loop', run_name='__main__')"
     ran = subprocess.run(
-        [sys.executable, "-c", code, work.folder, "--steps", "2", "2", "3"], capture_output=True, text=True
+        [sys.executable, "-c", code, work.folder, "--steps", "2", "2", "3", "--batch", "1"],
+        capture_output=True,
+        text=True,
     )
     assert "whole: step 3 of 3" in ran.stderr
     assert ran.returncode == 0
