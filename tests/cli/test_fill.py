@@ -214,6 +214,26 @@ def test_the_output_options_reach_the_file_and_losses_are_told(twinfill, street)
     assert [layer.name for layer in PSDImage.open("layers.psd")] == ["Original", "Fill 1"]
 
 
+def test_a_psd_has_the_fill_past_its_mask_and_the_aligned_reference(twinfill, refused):
+    missed = np.zeros_like(HOLE)
+    missed[130:134, 196:200] = True  # A speck beside the hole.
+    save("marked.png", covered(TRUTH, HOLE | missed))
+    assert "ends in .psd" in refused(f"{WITH_REFERENCE} --reference-layers -o out.png")
+    assert twinfill("fill marked.png --mask mask.png --ref other.png --reference-layers -o out.psd").status == 0
+    layers = PSDImage.open("out.psd")
+    assert [(each.name, each.visible) for each in layers] == [
+        ("Original", True),
+        ("Fill 1", True),
+        ("other.png", False),
+    ]
+    fill, reference = (np.zeros_like(TRUTH) for _ in range(2))
+    for picture, layer in ((fill, layers[1]), (reference, layers[2])):
+        picture[layer.top : layer.bottom, layer.left : layer.right] = np.asarray(layer.topil().convert("RGB"))
+    assert psnr(fill, TRUTH, HOLE | missed) > RESTORED
+    assert psnr(fill, TRUTH, missed) > 20
+    assert psnr(reference, TRUTH, HOLE) > 20
+
+
 def test_force_lets_the_photo_be_filled_in_place_and_keeps_the_original(twinfill, street):
     before = (street / "street.png").read_bytes()
     status, [line] = twinfill(f"{WITH_REFERENCE} -o street.png --force")

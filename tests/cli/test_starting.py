@@ -8,6 +8,7 @@ import pytest
 
 from tests.cli.street import FILL
 from twinfill.cli import COMMANDS, Parser, main
+from twinfill.networks.pretrained import DINOV2, ModelStore
 
 MANUAL = Path(__file__).parents[2] / "docs" / "command-line.md"
 
@@ -29,6 +30,14 @@ def test_help_loads_nothing_heavy(command):
 
 def test_a_fill_never_loads_qt():
     assert imported_by(f"{FILL} -o out.png") & {"torch", "PySide6", "twinfill_editor"} == {"torch"}
+
+
+def test_prepare_fetches_what_the_default_fill_uses_and_compiles(twinfill, monkeypatch):
+    asked = []
+    monkeypatch.setattr(ModelStore, "fetch", lambda store, specs, *_: asked.extend(specs))
+    status, lines = twinfill("prepare --models empty")
+    assert (status, asked) == (0, [DINOV2])
+    assert "Fills still work" in lines[-2]
 
 
 def test_the_version_is_printed(capsys):

@@ -31,6 +31,7 @@ from twinfill.photo import (
     shared_permissions,
     transparent_part,
 )
+from twinfill.photo.formats import PSD
 
 FRAMES_FOR_A_HOLE, FRAMES_TO_FIND_ONE = 4, 8  # Of each clip. Finding what moved needs more views of the scene.
 
@@ -77,7 +78,8 @@ def check_job(job: FileJob, options: argparse.Namespace) -> None:
         raise InputError(f"{photo}: {cause}")
     if (options.auto or options.swap) and not (job.references or _own_clip(job, options)):
         raise InputError(f"{photo}: {'--auto' if options.auto else '--swap'} needs a reference")
-    check_export(job.output, size, fill_only=options.fill_only)
+    if check_export(job.output, size, fill_only=options.fill_only) is not PSD and options.reference_layers:
+        raise InputError(f"{job.output}: only a PSD has layers, so --reference-layers needs a name that ends in .psd")
     # The photo itself may be filled in place, even when a wildcard has put it among the references.
     check_not_input(job.output, [path for path in others if not same_file(path, photo)])
     check_output(job.output, overwrite=options.force)

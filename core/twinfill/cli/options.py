@@ -105,6 +105,9 @@ def add_fill_options(parser: argparse.ArgumentParser, *, mask_help: str, referen
     )
     output.add_argument("--strip-metadata", action="store_true", help="leave out location, camera, dates and captions")
     output.add_argument("--fill-only", action="store_true", help="write the fill alone, as a transparent PNG")
+    output.add_argument(
+        "--reference-layers", action="store_true", help="give a PSD each reference, aligned, as a hidden layer"
+    )
 
 
 def mask(text: str) -> Path | str:

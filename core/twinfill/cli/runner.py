@@ -4,11 +4,10 @@ import argparse
 import gc
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,11 +15,17 @@ from typing import TYPE_CHECKING
 from twinfill.cli.console import say
 from twinfill.cli.hardware import unused_gpu_hint
 from twinfill.cli.job import FileJob, LoadedJob, check_job, load_job
+from twinfill.cli.notes import finding_notes, reference_notes
+from twinfill.document.fill import as_layers, cut_fill
+from twinfill.document.tiled_mask import TiledMask
 from twinfill.errors import InputError
-from twinfill.imaging.boxes import Mask
+from twinfill.imaging.boxes import Box, Mask
 from twinfill.inputs import Family
 from twinfill.photo import (
+    PSD_REACH,
+    HiddenLayer,
     JpegBlocks,
+    Patch,
     Photo,
     check_output,
     cut_patch,
@@ -31,20 +36,15 @@ from twinfill.photo import (
     same_file,
     sweep_leftovers,
 )
+from twinfill.photo.formats import PSD
 from twinfill.progress import Progress
-from twinfill.reports import Findings, ObjectKind
+from twinfill.reports import Findings
 
 if TYPE_CHECKING:
     from twinfill.engine import Engine
     from twinfill.result import Result
 
 READ, FILLED = 0.1, 0.85  # Of the progress bar.
-KIND_NAMES = {
-    ObjectKind.PERSON: ("person", "people"),
-    ObjectKind.VEHICLE: ("vehicle", "vehicles"),
-    ObjectKind.ANIMAL: ("animal", "animals"),
-    ObjectKind.OTHER: ("other thing", "other things"),
-}
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,8 @@ class JobRunner:
                 found = None if job.mask else self._find(engine, loaded, lambda stage, _: progress(stage, READ))
                 hole = self._hole(loaded, found)
                 result = self._fill(engine, job, loaded, hole, progress)
-                patches = [cut_patch(tile, hole, loaded.photo.alpha, is_swap=options.swap) for tile in result.tiles()]
+                patches = self._patches(result, loaded.photo, hole, job.output)
+                layers = _reference_layers(engine, loaded, hole) if options.reference_layers else []
         except InputError as error:
             raise InputError(f"{job.photo}: {error}") from error
         except MemoryError as error:
@@ -125,11 +126,8 @@ class JobRunner:
 
         progress("Writing", FILLED)
         check_output(job.output, overwrite=options.force)  # Another program may have made it meanwhile.
-        note(
-            *dict.fromkeys(
-                [*loaded.notes, *_finding_notes(found), *_reference_notes(result, swap=options.swap), *result.notes]
-            )
-        )
+        served = reference_notes(result.references, swap=options.swap)
+        note(*dict.fromkeys([*loaded.notes, *finding_notes(found), *served, *result.notes]))
         with kept_original(job.output) if same_file(job.output, job.photo) else nullcontext() as original:
             export_photo(
                 loaded.photo,
@@ -138,6 +136,7 @@ class JobRunner:
                 strip_metadata=options.strip_metadata,
                 quality=options.quality,
                 fill_only=options.fill_only,
+                hidden_layers=layers,
                 permissions=loaded.permissions,
                 blocks=blocks,
                 before_writing=lambda losses: note(*(f"{job.output}: {loss}" for loss in losses)),
@@ -183,23 +182,20 @@ class JobRunner:
             raise InputError(f"no proposal that is on covers {share} of the hole, so nothing was written")
         return result
 
-
-def _finding_notes(found: Findings | None) -> list[str]:
-    if found is None:
-        return []
-
-    def counted(removed: bool) -> str:
-        counts = Counter(each.kind for each in found.objects if each.removed == removed)
-        return ", ".join(f"{count} {KIND_NAMES[kind][count > 1]}" for kind, count in counts.most_common())
-
-    return [f"removed {counted(True)}" + (f"; kept {counted(False)}" if counted(False) else ""), *found.notes]
+    def _patches(self, result: "Result", photo: Photo, hole: Mask, output: Path) -> list[Patch]:
+        """A PSD gets the whole fill as one layer, which goes on past its mask."""
+        is_swap = self._options.swap
+        if output.suffix.lower() not in PSD.suffixes:
+            return [cut_patch(tile, hole, photo.alpha, is_swap=is_swap) for tile in result.tiles()]
+        [layer] = as_layers(photo, [cut_fill(photo, TiledMask.of(hole), 0, result.tiles(reach=PSD_REACH))])
+        return [replace(layer, is_swap=is_swap)]
 
 
-def _reference_notes(result: "Result", *, swap: bool) -> list[str]:
-    """A swap copies what is in the way, so for one only the problems count."""
+def _reference_layers(engine: "Engine", loaded: LoadedJob, hole: Mask) -> list[HiddenLayer]:
+    """One that does not match has none. The fill names it."""
+    target, box = loaded.inputs.target, Box.of(hole)
     return [
-        f"{report.name} {report.problem or f'shows {report.clear:.0%} of the hole clear'}"
-        + (" (--swap takes it from there)" if report.repeats else "")
-        for report in result.references
-        if report.problem or not swap
+        HiddenLayer(reference.name, Patch(box, *aligned))
+        for reference in loaded.inputs.references
+        if (aligned := engine.align_reference(target, reference, box, hole=hole))
     ]

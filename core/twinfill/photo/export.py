@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pyvips
@@ -30,8 +30,11 @@ ENCODERS = {JPEG: jpeg, PNG: png, WEBP: webp, AVIF: heif, HEIC: heif, BMP: bmp}
 PSD_REACH = 16
 """How far past its mask a PSD's fill should be drawn, so that a retoucher can move the edge."""
 
-HiddenLayer = tuple[str, Patch]
-"""A name, and pixels that hold where the patch's `hole` is set."""
+
+class HiddenLayer(NamedTuple):
+    name: str
+    patch: Patch
+    """Its pixels hold where its `hole` is set."""
 
 
 @dataclass(frozen=True, eq=False)
