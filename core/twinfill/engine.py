@@ -21,8 +21,8 @@ from twinfill.networks.bundle import load_networks, shipped_weights
 from twinfill.networks.device import Runtime, choose_device
 from twinfill.networks.pretrained import Pretrained
 from twinfill.objects import finding
+from twinfill.objects.occluders.inspection import Inspection, inspect_references
 from twinfill.objects.recognition import AnswerCache, Recogniser
-from twinfill.objects.set_aside import Inspection, inspect_references
 from twinfill.panorama import find_roll, roll_back
 from twinfill.progress import CancelToken, Progress, Stages
 from twinfill.proposals.proposing import propose

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.objects.street import BLUE, RED, SIZE, YELLOW, painted, shadow, shape, shot, square, wrong_share
 from twinfill import Engine, Reference
 from twinfill.imaging.filters import resize
-from twinfill.objects.borders import find_border
+from twinfill.objects.stack.borders import find_border
 
 TARGET, HOLE = shot((180, RED)), painted(180)
 

@@ -8,6 +8,7 @@ import maxflow
 import numpy as np
 
 from twinfill.imaging.boxes import Box, Mask
+from twinfill.imaging.filters import distance_to
 
 EDGE = 12.0
 """A step in colour, in levels, along which an outline comes cheap."""
@@ -91,6 +92,10 @@ def solid(mask: Mask, radius: int, max_gap: float = np.inf) -> Mask:
     filled = enclosed & (stats[:, cv2.CC_STAT_AREA] <= max_gap)
     filled[0] = True
     return filled[labels]
+
+
+def thickness(mask: Mask) -> float:
+    return 2 * float(np.percentile(distance_to(~np.pad(mask, 1))[1:-1, 1:-1][mask], 95))
 
 
 def cut_out(image: np.ndarray, evidence: np.ndarray, stiffness: float) -> Mask:

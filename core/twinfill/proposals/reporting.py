@@ -3,7 +3,7 @@
 import numpy as np
 
 from twinfill.inputs import Reference
-from twinfill.objects.set_aside import Inspection
+from twinfill.objects.occluders.inspection import Inspection
 from twinfill.proposals.proposing import ProposalSet
 from twinfill.proposals.selection import MIN_GAIN, shows
 from twinfill.reports import ReferenceReport

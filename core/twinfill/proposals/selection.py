@@ -12,7 +12,7 @@ from twinfill.imaging.boxes import Box
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Homography, area_scale, transform_points
 from twinfill.inputs import Reference
-from twinfill.objects.set_aside import Inspection
+from twinfill.objects.occluders.inspection import Inspection
 
 MAX_DENSE = 3
 """References that are matched densely, at a cost that grows with their square. The rest get one homography each."""

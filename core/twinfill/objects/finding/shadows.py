@@ -8,9 +8,10 @@ import numpy as np
 from twinfill.imaging.boxes import Box, Mask
 from twinfill.imaging.filters import distance_to, gaussian_blur, gradient_magnitude
 from twinfill.imaging.pixels import grey
-from twinfill.objects.plate import Plate
 from twinfill.objects.regions import Region, connected_to, grown, opened, regions, solid, union
-from twinfill.objects.stack import VISIBLE, Layer, Stack
+from twinfill.objects.stack.alignment import Stack
+from twinfill.objects.stack.layer import VISIBLE, Layer
+from twinfill.objects.stack.plate import Plate
 
 REACH = 2.5
 """The longest shadow, in lengths of the object. A low sun casts longer ones, but farther off more else has changed."""

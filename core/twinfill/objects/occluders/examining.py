@@ -8,18 +8,18 @@ from twinfill.imaging.boxes import Mask
 from twinfill.imaging.membrane import membrane
 from twinfill.imaging.threads import run_concurrently
 from twinfill.networks.pretrained import DETR, DINOV2
-from twinfill.objects import blockers
-from twinfill.objects.candidate import Candidate
-from twinfill.objects.plate import Plate
+from twinfill.objects.occluders import sighting
+from twinfill.objects.occluders.candidate import Candidate
+from twinfill.objects.occluders.probe import Closeup, SubjectProbe, describe, fit_probe, look_for_subject
+from twinfill.objects.occluders.suspicion import Palette, Signs, read_signs
 from twinfill.objects.recognition import Recogniser
 from twinfill.objects.regions import regions, union
-from twinfill.objects.stack import Stack
-from twinfill.objects.subject import SubjectProbe, View, describe, fit_probe, look_for_subject
-from twinfill.objects.suspicion import Palette, Signs, read_signs
+from twinfill.objects.stack.alignment import Stack
+from twinfill.objects.stack.plate import Plate
 
 NOVEL = 0.55
 HINT = 0.6
-"""A score in the plate that gets its shots looked at. Lower than `blockers.SURE`, since a plate holds only pieces."""
+"""A score in the plate that gets its shots looked at. Lower than `sighting.SURE`, since a plate holds only pieces."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Sighting:
     sure: Mask
 
 
-def prepare(stack: Stack, view: View, candidates: list[Candidate], recogniser: Recogniser) -> SubjectProbe | None:
+def prepare(stack: Stack, view: Closeup, candidates: list[Candidate], recogniser: Recogniser) -> SubjectProbe | None:
     """The subject's probe, if it can be had. The candidates' features are worked out beside it."""
     if not recogniser.has(DINOV2):
         return None
@@ -40,7 +40,7 @@ def prepare(stack: Stack, view: View, candidates: list[Candidate], recogniser: R
     return run_concurrently(lambda: fit_probe(stack, view, recogniser), *described)[0]
 
 
-def confirm_in_plate(stack: Stack, plate: Plate, palette: Palette, view: View, recogniser: Recogniser) -> Mask:
+def confirm_in_plate(stack: Stack, plate: Plate, palette: Palette, view: Closeup, recogniser: Recogniser) -> Mask:
     """The holes in which the plate may still hold someone. One look at it saves looking at each of many shots."""
     # Where no shot may be used the plate still has the subject, whom the models must not see there.
     void = stack.hole & (plate.source == 0)
@@ -59,15 +59,15 @@ def examine(
 ) -> Sighting:
     nothing = np.zeros_like(stack.hole)
     if probe is None:
-        crossers = blockers.sight_crossers(stack, candidate, signs)
-        return Sighting(blockers.complete_outline(stack, candidate, signs, crossers * np.float32(1)), nothing, nothing)
+        crossers = sighting.sight_crossers(stack, candidate, signs)
+        return Sighting(sighting.complete_outline(stack, candidate, signs, crossers * np.float32(1)), nothing, nothing)
     likeness = look_for_subject(probe, stack, candidate, signs, recogniser)
-    subject, strangers = blockers.sight_subject(stack, signs, likeness), blockers.sight_strangers(signs, likeness)
+    subject, strangers = sighting.sight_subject(stack, signs, likeness), sighting.sight_strangers(signs, likeness)
     belief = np.maximum(likeness.subject * subject, likeness.stranger * strangers)
-    unexplained = blockers.unexplained_things(stack, likeness, subject | strangers)
+    unexplained = sighting.unexplained_things(stack, likeness, subject | strangers)
     if len(stack.shots) == 1:
         # A probe that learnt from someone's arm may miss their legs, and no other shot will show that.
         unexplained |= strangers & stack.hole & ~subject
     if unexplained.any() and recogniser.has(DETR):
-        belief[blockers.sight_passers_by(stack, candidate, signs, unexplained, recogniser)] = 1
-    return Sighting(blockers.complete_outline(stack, candidate, signs, belief), subject, belief > blockers.SURE)
+        belief[sighting.sight_passers_by(stack, candidate, signs, unexplained, recogniser)] = 1
+    return Sighting(sighting.complete_outline(stack, candidate, signs, belief), subject, belief > sighting.SURE)

@@ -13,8 +13,8 @@ from twinfill.imaging.boxes import Mask
 from twinfill.imaging.expansion import FORBIDDEN, LabelEnergy, grid_edges
 from twinfill.imaging.filters import dilate, gradient_magnitude, resize
 from twinfill.imaging.pixels import grey
-from twinfill.objects.colours import ColourDensity
-from twinfill.objects.stack import VISIBLE, Layer
+from twinfill.objects.stack.colours import ColourDensity
+from twinfill.objects.stack.layer import VISIBLE, Layer
 
 MAX_WITNESSES = 8
 """Each shot is compared with this many others, so that the work grows only in step with the stack."""

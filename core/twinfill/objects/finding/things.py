@@ -9,10 +9,10 @@ from twinfill.imaging.filters import resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.threads import parallel_map
 from twinfill.networks.pretrained import Detection
+from twinfill.objects.crops import box_in_frame, box_in_photo, closeup
 from twinfill.objects.kinds import CARRIED, kind_of
 from twinfill.objects.recognition import DETECTION_SIDE, OUTLINE_SIDE, Recogniser
 from twinfill.objects.regions import Region
-from twinfill.objects.subject import closeup
 from twinfill.reports import ObjectKind
 
 MIN_SCORE = 0.7
@@ -69,18 +69,6 @@ def outline_things(
         groups.setdefault(next(holding, whole), []).append(each)
     outlined = parallel_map(lambda group: _outline(photo, group, frame, recogniser, closely=closely), groups.values())
     return _with_belongings([each for some in outlined for each in some if each[1].area])
-
-
-def box_in_photo(frame: Frame, box: Box) -> Box:
-    scale = np.tile(np.divide(frame.box.size, frame.size), 2)
-    return Box(*np.round(box * scale).astype(int).tolist()).shifted(*frame.box[:2])
-
-
-def box_in_frame(frame: Frame, box: Box) -> Box:
-    """Never empty."""
-    scaled = box.within(frame.box) * np.tile(np.divide(frame.size, frame.box.size), 2)
-    corner = np.clip(np.floor(scaled[:2]), 0, np.subtract(frame.size, 1))
-    return Box(*np.r_[corner, np.clip(np.ceil(scaled[2:]), corner + 1, frame.size)].astype(int).tolist())
 
 
 def _outline(

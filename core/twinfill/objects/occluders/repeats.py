@@ -6,9 +6,9 @@ import numpy as np
 from twinfill.imaging.boxes import Mask
 from twinfill.imaging.geometry import norm, pixel_grid
 from twinfill.imaging.pixels import grey
-from twinfill.objects.regions import Region, regions, union
-from twinfill.objects.stack import VISIBLE, Layer, quick_flow
-from twinfill.objects.subject import thickness
+from twinfill.objects.regions import Region, regions, thickness, union
+from twinfill.objects.stack.alignment import quick_flow
+from twinfill.objects.stack.layer import VISIBLE, Layer
 
 MIN_ALIKE = 0.6
 """The part of a hole that must be the same, for a closer look."""

@@ -1,7 +1,6 @@
 """The shots of one scene, laid over each other in one frame of the target, so that they can be compared."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import cv2
 import numpy as np
@@ -11,7 +10,7 @@ from twinfill.align.matches import Matches
 from twinfill.align.matching import PairMatches
 from twinfill.align.reference_crop import ReferenceCrop
 from twinfill.align.warp import Warp
-from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.boxes import Image, Mask
 from twinfill.imaging.filters import dilate, gaussian_blur, gradient_magnitude, resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Homography, Positions, norm, pixel_grid, transform_points
@@ -19,11 +18,10 @@ from twinfill.imaging.membrane import membrane
 from twinfill.imaging.pixels import grey
 from twinfill.imaging.sampling import sample, sample_mask
 from twinfill.imaging.threads import parallel_map
-from twinfill.objects.borders import border_within
-from twinfill.objects.tones import match_tones, to_levels
+from twinfill.objects.stack.borders import border_within
+from twinfill.objects.stack.layer import Layer
+from twinfill.objects.stack.tones import match_tones, to_levels
 
-VISIBLE = 14
-"""The difference, in levels, from which two shots show different things. Lower takes noise for change."""
 FLAT = 1.5
 """With less parallax than this, in pixels, a difference is a change. With more, it may be only misalignment."""
 MIN_MATCHES_AROUND = 60
@@ -42,39 +40,6 @@ MAX_FLOW_MISS = 12.0
 MIN_PARALLAX = 0.4
 PARALLAX_PERCENTILE = 85
 """Higher sees the parallax of smaller things, but takes more of what moved for parallax."""
-
-
-@dataclass(frozen=True, eq=False)
-class Layer:
-    """One shot, in the stack's frame and the target's tones."""
-
-    image: np.ndarray
-    """uint8 levels, in which one difference is about as visible in any photo."""
-    valid: Mask
-    darkest: np.ndarray
-    """Within a pixel or so. With `lightest`, it lets a comparison forgive a slip."""
-    lightest: np.ndarray
-
-    @classmethod
-    def of(cls, image: np.ndarray, valid: Mask, slack: int = 1) -> Self:
-        soft, square = cv2.GaussianBlur(image, (3, 3), 0), np.ones((2 * slack + 1,) * 2, np.uint8)
-        return cls(soft, valid, cv2.erode(soft, square), cv2.dilate(soft, square))
-
-    def part(self, box: Box) -> "Layer":
-        return Layer(*(each[box.slices] for each in (self.image, self.valid, self.darkest, self.lightest)))
-
-    def sampled(self, places: Positions) -> "Layer":
-        image, darkest, lightest = (sample(each, places) for each in (self.image, self.darkest, self.lightest))
-        return Layer(image, sample_mask(self.valid, places), darkest, lightest)
-
-    def difference(self, other: "Layer") -> np.ndarray:
-        """uint8: how far either's colour lies outside all that the other has near by."""
-        beyond = cv2.max(self._beyond(other), other._beyond(self))
-        red, green, blue = cv2.split(beyond)
-        return cv2.max(cv2.max(red, green), blue)
-
-    def _beyond(self, other: "Layer") -> np.ndarray:
-        return cv2.max(cv2.subtract(self.image, other.lightest), cv2.subtract(other.darkest, self.image))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""What a caller can ask of the target: what moved, who is in it, and what shadow something casts."""
+"""The three questions, each from full-size photos to a full-size answer."""
 
 import cv2
 import numpy as np
@@ -10,15 +10,17 @@ from twinfill.imaging.filters import resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.threads import run_concurrently
 from twinfill.networks.pretrained import DETR, ModelMissing
-from twinfill.objects.borders import without_borders
-from twinfill.objects.changes import clean_plate, find_changes
+from twinfill.objects.crops import box_in_frame, box_in_photo
+from twinfill.objects.finding.changes import clean_plate, find_changes
+from twinfill.objects.finding.shadows import REACH, cast_by, find_shade
+from twinfill.objects.finding.things import Thing, detect, detect_closely, outline_things
 from twinfill.objects.kinds import CARRIED, kind_of
-from twinfill.objects.plate import Plate
 from twinfill.objects.recognition import Recogniser
 from twinfill.objects.regions import Region, grown, solid
-from twinfill.objects.shadows import REACH, cast_by, find_shade
-from twinfill.objects.stack import VISIBLE, Stack, align_stack
-from twinfill.objects.things import Thing, box_in_frame, box_in_photo, detect, detect_closely, outline_things
+from twinfill.objects.stack.alignment import Stack, align_stack
+from twinfill.objects.stack.borders import without_borders
+from twinfill.objects.stack.layer import VISIBLE
+from twinfill.objects.stack.plate import Plate
 from twinfill.progress import CancelToken
 from twinfill.reports import Findings, ObjectKind, SceneObject
 

@@ -7,15 +7,17 @@ from twinfill.imaging.filters import dilate, distance_to, gaussian_blur
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.sampling import sample_mask
-from twinfill.objects.candidate import Candidate
-from twinfill.objects.colours import ColourDensity
-from twinfill.objects.cues import is_foreign
+from twinfill.objects.crops import box_through, closeup
 from twinfill.objects.kinds import kind_of
+from twinfill.objects.occluders.candidate import Candidate
+from twinfill.objects.occluders.probe import Likeness
+from twinfill.objects.occluders.suspicion import LIKE_SUBJECT, Signs
 from twinfill.objects.recognition import Recogniser
-from twinfill.objects.regions import Region, connected_to, cut_out, grown, opened, regions, solid, union
-from twinfill.objects.stack import VISIBLE, Stack
-from twinfill.objects.subject import Likeness, box_through, closeup, thickness
-from twinfill.objects.suspicion import LIKE_SUBJECT, Signs
+from twinfill.objects.regions import Region, connected_to, cut_out, grown, opened, regions, solid, thickness, union
+from twinfill.objects.stack.alignment import Stack
+from twinfill.objects.stack.colours import ColourDensity
+from twinfill.objects.stack.cues import is_foreign
+from twinfill.objects.stack.layer import VISIBLE
 from twinfill.reports import ObjectKind
 
 SURE, LIKELY, POSSIBLE = 0.72, 0.55, 0.25

@@ -7,7 +7,8 @@ import numpy as np
 
 from twinfill.imaging.boxes import Image
 from twinfill.imaging.geometry import Homography, Positions, pixel_grid
-from twinfill.objects.stack import AlignedShot, Layer
+from twinfill.objects.stack.alignment import AlignedShot
+from twinfill.objects.stack.layer import Layer
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ import numpy as np
 from twinfill.imaging.boxes import Box
 from twinfill.imaging.filters import dilate, gaussian_blur, resize
 from twinfill.imaging.geometry import norm
-from twinfill.objects.colours import ColourDensity
 from twinfill.objects.regions import Region
-from twinfill.objects.stack import VISIBLE, Layer
+from twinfill.objects.stack.colours import ColourDensity
+from twinfill.objects.stack.layer import VISIBLE, Layer
 
 SEARCH_SIDE = 56
 """Larger regions are shrunk to this for the search."""

@@ -10,8 +10,8 @@ from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.pixels import as_float
 from twinfill.imaging.sampling import sample_mask
-from twinfill.objects.marks import excluding
 from twinfill.objects.regions import grown, opened, regions, union
+from twinfill.objects.stack.marks import excluding
 
 PIXELS = 250_000
 BLANK = 3 / 255

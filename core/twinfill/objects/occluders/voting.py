@@ -8,17 +8,18 @@ from twinfill.imaging.boxes import Box, Mask
 from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.threads import parallel_map
-from twinfill.objects.candidate import Candidate
-from twinfill.objects.colours import ColourDensity
-from twinfill.objects.cues import shows_again
-from twinfill.objects.examining import Sighting, confirm_in_plate, examine, prepare
-from twinfill.objects.plate import FOREIGN_COST, Plate, compose_plate, count_votes, solve_plate
+from twinfill.objects.occluders.candidate import Candidate
+from twinfill.objects.occluders.examining import Sighting, confirm_in_plate, examine, prepare
+from twinfill.objects.occluders.probe import Closeup, plan_view
+from twinfill.objects.occluders.repeats import find_repeats
+from twinfill.objects.occluders.suspicion import LIKE_SUBJECT, Signs, learn_palette, read_signs, suspect_holes
 from twinfill.objects.recognition import Recogniser
-from twinfill.objects.regions import Region, connected_to, grown, opened, regions, solid, union
-from twinfill.objects.repeats import find_repeats
-from twinfill.objects.stack import VISIBLE, AlignedShot, Layer, Stack
-from twinfill.objects.subject import View, plan_view, thickness
-from twinfill.objects.suspicion import LIKE_SUBJECT, Signs, learn_palette, read_signs, suspect_holes
+from twinfill.objects.regions import Region, connected_to, grown, opened, regions, solid, thickness, union
+from twinfill.objects.stack.alignment import AlignedShot, Stack
+from twinfill.objects.stack.colours import ColourDensity
+from twinfill.objects.stack.cues import shows_again
+from twinfill.objects.stack.layer import VISIBLE, Layer
+from twinfill.objects.stack.plate import FOREIGN_COST, Plate, compose_plate, count_votes, solve_plate
 from twinfill.progress import CancelToken
 
 PIXELS = (40_000, 250_000)
@@ -120,7 +121,7 @@ def _choose(suspects: dict[int, Mask], examined: set[int]) -> list[int]:
 
 
 def _examine(
-    stack: Stack, signs: list[Signs], chosen: list[int], view: View, recogniser: Recogniser
+    stack: Stack, signs: list[Signs], chosen: list[int], view: Closeup, recogniser: Recogniser
 ) -> dict[int, Sighting]:
     candidates = {index: Candidate.of_shot(stack.shots[index]) for index in chosen}
     probe = prepare(stack, view, list(candidates.values()), recogniser)

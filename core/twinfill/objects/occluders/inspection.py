@@ -13,12 +13,12 @@ from twinfill.imaging.frames import Frame
 from twinfill.imaging.sampling import sample_mask
 from twinfill.imaging.threads import parallel_map
 from twinfill.networks.pretrained import DINOV2
-from twinfill.objects.borders import without_borders
-from twinfill.objects.marks import excluding
-from twinfill.objects.occluders import Blocked, find_blocked, frame_around
+from twinfill.objects.crops import box_through
+from twinfill.objects.occluders.voting import Blocked, find_blocked, frame_around
 from twinfill.objects.recognition import Recogniser
-from twinfill.objects.stack import AlignedShot, Stack, align_stack
-from twinfill.objects.subject import box_through
+from twinfill.objects.stack.alignment import AlignedShot, Stack, align_stack
+from twinfill.objects.stack.borders import without_borders
+from twinfill.objects.stack.marks import excluding
 from twinfill.progress import CancelToken
 
 MAX_EXACT_STEP = 4.0

@@ -8,15 +8,16 @@ import numpy as np
 from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.imaging.filters import distance_to
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import Homography, Positions, norm, pixel_grid, transform_points
+from twinfill.imaging.geometry import Homography, Positions, norm, transform_points
 from twinfill.imaging.regression import ridge_regression
 from twinfill.imaging.sampling import sample
-from twinfill.objects.candidate import Candidate
+from twinfill.objects.crops import box_through, closeup
+from twinfill.objects.occluders.candidate import Candidate
+from twinfill.objects.occluders.suspicion import Signs
 from twinfill.objects.recognition import Recogniser
-from twinfill.objects.regions import regions
-from twinfill.objects.stack import VISIBLE, Stack
-from twinfill.objects.suspicion import Signs
-from twinfill.objects.tones import to_levels
+from twinfill.objects.regions import regions, thickness
+from twinfill.objects.stack.alignment import Stack
+from twinfill.objects.stack.layer import VISIBLE
 
 PATCH_COUNTS = (200, 300, 450, 700, 1000)
 PATCHES_ACROSS = 3.0
@@ -39,20 +40,20 @@ RIDGE = 3.0
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Closeup:
     """The part of the stack that the models look at."""
 
     box: Box
     """In the frame."""
     patches: int
 
-    def at_most(self, patches: int) -> "View":
-        return View(self.box, min(self.patches, patches))
+    def at_most(self, patches: int) -> "Closeup":
+        return Closeup(self.box, min(self.patches, patches))
 
 
 @dataclass(frozen=True, eq=False)
 class SubjectProbe:
-    view: View
+    view: Closeup
     weights: np.ndarray
     """(384, 2): for all of the subject, and for its core."""
     bias: np.ndarray
@@ -80,18 +81,14 @@ class Likeness:
     patch_side: int
 
 
-def plan_view(holes: Mask) -> View:
+def plan_view(holes: Mask) -> Closeup:
     box = Box.around(holes)
     box = box.grown(round(CONTEXT * box.area**0.5) + 4).clipped(Box.of(holes))
     wanted = box.area * (PATCHES_ACROSS / thickness(holes)) ** 2
-    return View(box, min(PATCH_COUNTS, key=lambda count: abs(np.log(count / wanted))))
+    return Closeup(box, min(PATCH_COUNTS, key=lambda count: abs(np.log(count / wanted))))
 
 
-def thickness(mask: Mask) -> float:
-    return 2 * float(np.percentile(distance_to(~np.pad(mask, 1))[1:-1, 1:-1][mask], 95))
-
-
-def fit_probe(stack: Stack, view: View, recogniser: Recogniser) -> SubjectProbe | None:
+def fit_probe(stack: Stack, view: Closeup, recogniser: Recogniser) -> SubjectProbe | None:
     """None if the view holds too little of the hole or of the scene to tell them apart."""
     grid, features = describe(stack.photo, stack.frame.to_photo, view, recogniser)
     side, places = max(int(grid.step / stack.frame.step), 1), transform_points(stack.frame.from_photo, grid.points)
@@ -147,24 +144,11 @@ def look_for_subject(
     return Likeness(subject, core, stranger, novelty, absence, probe.patch_side)
 
 
-def describe(photo: Image, to_photo: Homography, view: View, recogniser: Recogniser) -> tuple[Frame, np.ndarray]:
+def describe(photo: Image, to_photo: Homography, view: Closeup, recogniser: Recogniser) -> tuple[Frame, np.ndarray]:
     """The patches' grid on the photo, and their features. The crop is not warped, so the next stroke reuses it."""
     box = box_through(to_photo, view.box, Box.of(photo))
     features = recogniser.patch_features(closeup(photo, box, 2 * view.patches * PATCH_SIDE**2), view.patches)
     return Frame(box, (features.shape[1], features.shape[0])), features
-
-
-def closeup(photo: Image, box: Box, pixels: int) -> np.ndarray:
-    return to_levels(Frame.fitting(box, pixels).image(photo))
-
-
-def box_through(homography: Homography, box: Box, within: Box) -> Box:
-    """Around where the box lands, never empty, and grown to a grid so that a small stroke does not change it."""
-    corners = pixel_grid((2, 2)).reshape(-1, 2) * np.float32(box.size) + np.float32(box[:2])
-    landed = transform_points(homography, corners).clip(0, np.subtract(within.size, 1))
-    cell = 2 ** int(np.log2(max(np.ptp(landed, axis=0).max() / 8, 1)))
-    first, last = (landed.min(0) // cell * cell).astype(int), ((landed.max(0) // cell + 1) * cell).astype(int)
-    return Box(*first.tolist(), *last.tolist()).clipped(within)
 
 
 def _absence(features: np.ndarray, places: Positions, probe: SubjectProbe) -> np.ndarray:

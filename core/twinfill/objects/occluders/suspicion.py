@@ -6,9 +6,10 @@ import numpy as np
 
 from twinfill.imaging.boxes import Mask
 from twinfill.imaging.filters import dilate, gaussian_blur
-from twinfill.objects.colours import ColourDensity
 from twinfill.objects.regions import opened, regions, union
-from twinfill.objects.stack import VISIBLE, Layer, Stack
+from twinfill.objects.stack.alignment import Stack
+from twinfill.objects.stack.colours import ColourDensity
+from twinfill.objects.stack.layer import VISIBLE, Layer
 
 COLOUR_CELLS = 4
 LIKE_SUBJECT = 0.4

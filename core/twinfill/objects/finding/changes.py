@@ -7,12 +7,14 @@ import numpy as np
 from twinfill.imaging.boxes import Box, Mask
 from twinfill.imaging.filters import dilate, distance_to
 from twinfill.imaging.frames import Frame
-from twinfill.objects.cues import is_foreign, shows_again, stands_in_target
-from twinfill.objects.plate import Plate, count_votes, foreign_costs, outline_costs, solve_plate
+from twinfill.objects.crops import box_in_photo
+from twinfill.objects.finding.shadows import cast_by, find_shade
+from twinfill.objects.finding.things import Thing
 from twinfill.objects.regions import Region, connected_to, grown, opened, regions, solid, union
-from twinfill.objects.shadows import cast_by, find_shade
-from twinfill.objects.stack import VISIBLE, AlignedShot, Layer, Stack
-from twinfill.objects.things import Thing, box_in_photo
+from twinfill.objects.stack.alignment import AlignedShot, Stack
+from twinfill.objects.stack.cues import is_foreign, shows_again, stands_in_target
+from twinfill.objects.stack.layer import VISIBLE, Layer
+from twinfill.objects.stack.plate import Plate, count_votes, foreign_costs, outline_costs, solve_plate
 from twinfill.reports import ObjectKind
 
 TARGET_BONUS = 0.02

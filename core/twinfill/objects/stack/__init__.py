@@ -1,0 +1,1 @@
+"""Comparing the shots of one scene, by their pixels alone."""
