@@ -80,6 +80,22 @@ def test_a_hole_that_is_never_wholly_clear_is_covered_by_several_frames(tmp_path
     assert {places[number] for number in chosen} == {140, 200}
 
 
+def test_a_plain_floor_under_a_crowd_gives_frames(tmp_path):
+    floor, random = cv2.resize(np.uint8([[200, 230], [215, 190]]), (320, 240)), np.random.default_rng(0)
+    frames = [np.dstack([floor] * 3) for _ in range(6)]
+    for frame in frames:
+        for place in random.integers((320, 240), size=(12, 2)).tolist():
+            cv2.ellipse(frame, place, (4, 14), 0, 0, 360, (20, 20, 20), -1)
+    clip = open_clip(save_clip(tmp_path / "a.mp4", frames[1:]))
+    assert pick_frames(clip, Photo("a", b"", frames[0]), frames[0][..., 0] < 100)
+
+
+def test_a_clip_from_much_nearer_gives_frames(tmp_path):
+    scene = painting(1600, 1200, seed=3)
+    clip = open_clip(save_clip(tmp_path / "a.mp4", [scene[400:720, 500 + 2 * n : 900 + 2 * n] for n in range(4)]))
+    assert pick_frames(clip, Photo("a", b"", scene), None)
+
+
 def test_with_no_hole_the_frames_spread_over_the_clip_and_another_scene_gives_none(tmp_path):
     clip = open_clip(save_clip(tmp_path / "a.mp4", [view(40 + 8 * n) for n in range(30)]))
     assert [n // 10 for n in numbers_of(pick_frames(clip, Photo("a", b"", view(170)), None, 3))] == [0, 1, 2]

@@ -23,7 +23,7 @@ CANDIDATES = 48  # Each costs about 25 ms. More would catch briefer gaps between
 NEARBY_SECONDS = 2  # Further from the target's own frame, candidates thin out: the light and the view drift.
 WORKING_SIDE = 640
 FEATURES, MIN_INLIERS = 700, 15
-MIN_CORRELATION = 0.9  # With too few features, a frame this like the target is taken not to have moved.
+MIN_CORRELATION = 0.6  # With too few matches, a frame this like the target is taken not to have moved.
 HOLE_POINTS, RIM_POINTS, SCENE_POINTS = 1000, 300, 1000
 RIM_WIDTH = 10
 SAME_COLOUR = 22  # In levels of 255. Noise and a pixel of misalignment stay below, and most clothes above.
@@ -71,7 +71,13 @@ def pick_frames(
     points = np.concatenate([inside, rim, scene])
     own = _colours_at(small, points)
 
-    frames = _aligned_frames(clip, times, small, small_hole, points, own, len(inside), token)
+    def align(detector: cv2.Feature2D, times: list[float]) -> list[AlignedFrame]:
+        return _aligned_frames(clip, times, detector, small, small_hole, points, own, len(inside), token)
+
+    # SIFT reaches views that are further apart than ORB does, and takes several times as long.
+    frames = align(cv2.ORB_create(FEATURES, fastThreshold=10), times) or align(
+        cv2.SIFT_create(3 * FEATURES, contrastThreshold=0.01), times[::3]
+    )
     if around is not None:
         frames = _without_the_frame_at(frames, around)
     if not frames:
@@ -96,6 +102,7 @@ def _candidate_times(length: float, around: float | None) -> list[float]:
 def _aligned_frames(
     clip: Clip,
     times: list[float],
+    detector: cv2.Feature2D,
     target: np.ndarray,
     hole: Mask,
     points: np.ndarray,
@@ -104,12 +111,12 @@ def _aligned_frames(
     token: CancelToken,
 ) -> list[AlignedFrame]:
     """Those that show the target's scene. `own` has its colours at `points`, whose first `inside` are in the hole."""
-    features, size, aligned = _features(target, ~hole), _working_size(Box(0, 0, *clip.size)), []
+    features, size, aligned = _features(detector, target, ~hole), _working_size(Box(0, 0, *clip.size)), []
     last_known = np.diag([size[0] / target.shape[1], size[1] / target.shape[0], 1])
     for seconds, frame in decoded_frames(clip, times):
         token.check()
         pixels = frame_pixels(frame, size)
-        homography = _homography(features, _features(pixels))
+        homography = _homography(features, _features(detector, pixels))
         last_known = last_known if homography is None else homography
         colours = _colours_at(pixels, transform_points(last_known, points))
         if homography is not None or _correlation(colours[inside:], own[inside:]) > MIN_CORRELATION:
@@ -117,10 +124,10 @@ def _aligned_frames(
     return aligned
 
 
-def _features(pixels: np.ndarray, allowed: Mask | None = None) -> tuple[np.ndarray, np.ndarray | None]:
-    """ORB's points and descriptors, which are far cheaper than the engine's."""
+def _features(detector: cv2.Feature2D, pixels: np.ndarray, allowed: Mask | None = None) -> tuple:
+    """Points, and their descriptors."""
     mask = None if allowed is None else allowed.view(np.uint8)
-    keypoints, descriptors = cv2.ORB_create(FEATURES, fastThreshold=10).detectAndCompute(grey(pixels), mask)
+    keypoints, descriptors = detector.detectAndCompute(grey(pixels), mask)
     return np.array([each.pt for each in keypoints]), descriptors
 
 
@@ -128,19 +135,22 @@ def _homography(target: tuple, frame: tuple) -> np.ndarray | None:
     (target_points, target_descriptors), (frame_points, frame_descriptors) = target, frame
     if min(len(target_points), len(frame_points)) < MIN_INLIERS:
         return None
-    matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(target_descriptors, frame_descriptors)
+    norm = cv2.NORM_HAMMING if target_descriptors.dtype == np.uint8 else cv2.NORM_L2
+    matches = cv2.BFMatcher(norm, crossCheck=True).match(target_descriptors, frame_descriptors)
     if len(matches) < MIN_INLIERS:
         return None
     pairs = np.array([(target_points[each.queryIdx], frame_points[each.trainIdx]) for each in matches])
-    homography, inliers = cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.USAC_MAGSAC, 3.0, maxIters=500)
+    homography, inliers = cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.USAC_MAGSAC, 3.0, maxIters=2000)
     return homography if homography is not None and inliers.sum() >= MIN_INLIERS else None
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Of ranks, as Spearman's: dark passers-by on a plain floor would outweigh the floor's own faint tones."""
     shared = np.isfinite(first[:, 0])
     if np.count_nonzero(shared) < MIN_INLIERS:
         return 0.0
-    first, second = (each[shared] - each[shared].mean(0) for each in (first, second))
+    ranks = (np.searchsorted(np.sort(levels), levels) for levels in (first[shared].sum(1), second[shared].sum(1)))
+    first, second = (each - each.mean() for each in ranks)
     return float(np.sum(first * second) / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))
 
 
