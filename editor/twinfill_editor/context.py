@@ -18,6 +18,7 @@ from twinfill_editor.model.result import ResultModel
 from twinfill_editor.model.retouching import RetouchQueue
 from twinfill_editor.model.session import Session, listen
 from twinfill_editor.model.shoot import Shoot
+from twinfill_editor.model.spot import SpotPictures
 from twinfill_editor.model.suggestions import Suggestions
 from twinfill_editor.tools.downloads import Downloads
 from twinfill_editor.tools.toolbox import Toolbox
@@ -32,6 +33,7 @@ class AppContext:
         self.result = ResultModel(session, self.clips)
         self.overlay = OverlayModel(session, self.result)
         self.retouching = RetouchQueue(session, self.result)
+        self.spot = SpotPictures(session, self.result)
         self.found = FoundObjects(session)
         self.offers = Offers(session, self.result)
         self.shoot = Shoot(session)

@@ -17,6 +17,7 @@ from twinfill_editor.model.session import Session
 from twinfill_editor.model.tasks import Lane
 from twinfill_editor.panels.banner import Banner
 from twinfill_editor.panels.filmstrip import Filmstrip
+from twinfill_editor.panels.shot_strip import ShotStrip
 from twinfill_editor.panels.side import SidePanel
 from twinfill_editor.panels.status import StatusBar
 from twinfill_editor.panels.swap_strip import SwapStrip
@@ -42,7 +43,7 @@ class MainWindow(QMainWindow):
         self.canvas = CanvasArea(context)
         self._add_menus()
         self.welcome, self.side, self.tools = Welcome(context), SidePanel(context), ToolStrip(context)
-        self.swap_strip = SwapStrip(self.canvas, context)
+        self.swap_strip, self.shot_strip = SwapStrip(self.canvas, context), ShotStrip(self.canvas, context)
         self.top_bar, self.status = TopBar(context), StatusBar(context, self.canvas.target)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
@@ -126,7 +127,7 @@ class MainWindow(QMainWindow):
         menus.fill_edit_menu(add("&Edit"), context, commands)
         menus.fill_tools_menu(add("&Tools"), context)
         menus.fill_hole_menu(add("H&ole"), context, commands)
-        fill_fill_menu(add("F&ill"), context)
+        fill_fill_menu(add("F&ill"), context, commands)
         fill_view_menu(add("&View"), context, commands, self.canvas.target)
         menus.fill_help_menu(add("&Help"), context)
 

@@ -7,6 +7,9 @@ from PySide6.QtGui import QGuiApplication
 
 from tests.editor.shots import CORNERS, read, write
 from tests.editor.user import pixels_of
+from tests.scenes import psnr
+from twinfill.imaging.boxes import Box
+from twinfill.photo import PSD_REACH
 from twinfill_editor.widgets.export_dialog import FILL_ALONE
 
 
@@ -91,6 +94,22 @@ def test_layers_the_fill_alone_and_the_clipboard_hold_what_is_on_screen(filled, 
     filled.press("Ctrl+C")
     assert np.array_equal(pixels_of(QGuiApplication.clipboard().image()), shown)
     QGuiApplication.clipboard().clear()
+
+
+def test_a_psd_has_fills_that_reach_past_their_masks_and_the_references_aligned(filled, shots, tmp_path):
+    def with_references(dialog):
+        dialog.kind.setCurrentText("Layered PSD")
+        dialog.references.setChecked(True)
+        return "Export…"
+
+    filled.export(tmp_path / "layers.psd", with_references)
+    layers = {layer.name: layer for layer in PSDImage.open(tmp_path / "layers.psd")}
+    fill, reference, hole = layers["Fill 1"], layers["reference.png"], filled.state.job.hole.box
+    assert fill.bbox == hole.grown(PSD_REACH) and fill.visible and not reference.visible
+    under = Box(*fill.bbox).slices
+    beyond, pixels = ~filled.hole[under], np.array(fill.topil().convert("RGB"))
+    assert (pixels != shots.pixels[under])[beyond].any() and psnr(pixels, shots.truth[under], beyond) > 25
+    assert psnr(np.array(reference.topil().convert("RGB")), shots.truth, shots.thing) > 24
 
 
 def test_a_jpeg_keeps_its_blocks_and_metadata_unless_told_otherwise(user, shots, tmp_path):

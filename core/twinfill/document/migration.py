@@ -3,7 +3,7 @@
 from typing import Any
 
 JOB_KEYS = ("hole", "feather", "swap", "mirror_axis", "direction", "families")
-NO_STEERING: dict[str, Any] = {"off": [], "solo": None, "nudges": {}, "not_here": {}, "use_here": {}}
+NO_STEERING: dict[str, Any] = {"off": [], "solo": None, "nudges": {}, "takes": [], "not_here": {}, "use_here": {}}
 
 
 def from_version_1(manifest: Any) -> Any:
@@ -26,7 +26,7 @@ def from_version_1(manifest: Any) -> Any:
         **manifest,
         "shots": shots,
         "job": {**job, "steering": NO_STEERING},
-        "steered": {**job, "steering": manifest["steering"]},
+        "steered": {**job, "steering": {**manifest["steering"], "takes": []}},
         "fill": manifest["fill"] and fill(manifest["fill"]),
         "reopened": [],
     }

@@ -100,6 +100,7 @@ class _Writer:
                 "off": sorted(steering.off),
                 "solo": steering.solo,
                 "nudges": {name: vars(nudge) for name, nudge in steering.nudges.items()},
+                "takes": list(steering.takes.items()),
                 **painted,
             },
         }

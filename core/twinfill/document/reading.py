@@ -125,7 +125,10 @@ class _Reader:
         nudges = {name: Nudge(**{k: _number(v) for k, v in each.items()}) for name, each in entry["nudges"].items()}
         _require(all(nudge.scale > 0 and 0 <= nudge.colour <= 1 for nudge in nudges.values()))
         solo = None if entry["solo"] is None else _typed(str, entry["solo"])
-        return TiledSteering(frozenset(_typed(str, name) for name in entry["off"]), solo, not_here, use_here, nudges)
+        takes = {(_number(x), _number(y)): name and _typed(str, name) for (x, y), name in entry["takes"]}
+        return TiledSteering(
+            frozenset(_typed(str, name) for name in entry["off"]), solo, not_here, use_here, nudges, takes
+        )
 
     def shot(self, place: str, entry: Any) -> Shot:
         name = _typed(str, entry["name"])

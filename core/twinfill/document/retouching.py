@@ -1,4 +1,4 @@
-"""Brush strokes that become fills at once: restoring the original, cloning and healing.
+"""Brush strokes that become fills at once: restoring the original, cloning, healing, and painting from a shot.
 
 Each works on a crop around the stroke, so its cost follows the stroke, not the photo nor the fills before it.
 """
@@ -11,7 +11,7 @@ import numpy as np
 
 from twinfill.document.fill import Fill, FillKind, crop_photo, cut_fill
 from twinfill.document.job import Shot
-from twinfill.document.tiled_mask import CELL, TiledMask
+from twinfill.document.tiled_mask import CELL, TiledMask, paste
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Box, Image, Mask, Size, Tile
 from twinfill.imaging.filters import dilate
@@ -69,3 +69,14 @@ def _healed(source: Image, destination: Image, hole: Mask) -> Image:
     """Pérez, Gangnet and Blake's seamless cloning: the difference on the rim, continued as a membrane."""
     rim = dilate(hole, HEAL_RIM) & ~hole
     return from_float(as_float(source) + membrane(as_float(destination) - as_float(source), rim), source.dtype)
+
+
+def paint(target: Shot, stroke: TiledMask, feather: int, source: Tile, valid: Mask) -> Fill:
+    """From a reference that has been aligned over the stroke, wherever that shows anything."""
+    stroke &= TiledMask.of_tile(stroke.size, Tile(source.box, valid))
+    if not stroke:
+        raise InputError("That shot does not show this place.")
+    crop = StrokeCrop.around(target, stroke, feather)
+    pixels = crop.photo.pixels.copy()
+    paste(source.pixels, source.box, pixels, crop.box, valid)
+    return crop.fill(FillKind.PAINT, stroke.size, feather, [Tile(Box.of(pixels), pixels)])

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from twinfill.document.fill import Fill
+from twinfill.document.fill import Fill, FillKind
 from twinfill.document.job import FillJob, FillLayer, FillSettings, Shot, shown
 from twinfill.document.steering import TiledSteering
 from twinfill.document.tiled_mask import TiledMask
@@ -43,6 +44,13 @@ class State:
     def settings(self) -> FillSettings:
         """With the job that the steering was given for."""
         return FillSettings.of(self.steered_for if self.steered_for and self.steering else self.job, self.steering)
+
+    @property
+    def unedited(self) -> FillJob:
+        """For aligning a reference: the target as it was shot, with all that was painted over as the hole."""
+        holes = (fill.hole for fill in self.job.target.fills if fill.kind is not FillKind.RESTORE)
+        hole = reduce(TiledMask.__or__, holes, self.job.hole)
+        return replace(self.job, target=replace(self.job.target, layers=()), hole=hole)
 
     def with_job(self, **changes: Any) -> "State":
         job = replace(self.job, **changes)

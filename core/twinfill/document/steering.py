@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from twinfill.document.tiled_mask import TiledMask
-from twinfill.imaging.boxes import Size
+from twinfill.imaging.boxes import Point, Size
 from twinfill.inputs import Nudge, Steering
 
 T = TypeVar("T")
@@ -29,6 +29,7 @@ class TiledSteering:
     not_here: Mapping[str, TiledMask] = field(default_factory=dict)
     use_here: Mapping[str, TiledMask] = field(default_factory=dict)
     nudges: Mapping[str, Nudge] = field(default_factory=dict)
+    takes: Mapping[Point, str | None] = field(default_factory=dict)
 
     @classmethod
     def of(cls, steering: Steering, size: Size) -> "TiledSteering":
@@ -36,16 +37,18 @@ class TiledSteering:
             {name: TiledMask.of_tile(size, tile) for name, tile in painted.items()}
             for painted in (steering.not_here, steering.use_here)
         )
-        return cls(steering.off, steering.solo, not_here, use_here, steering.nudges)
+        return cls(steering.off, steering.solo, not_here, use_here, steering.nudges, steering.takes)
 
     def for_engine(self) -> Steering:
         not_here, use_here = (
             {name: mask.tile() for name, mask in painted.items()} for painted in (self.not_here, self.use_here)
         )
-        return Steering(self.off, self.solo, not_here, use_here, self.nudges)
+        return Steering(self.off, self.solo, not_here, use_here, self.nudges, self.takes)
 
     def __len__(self) -> int:
-        return len(self.off) + (self.solo is not None) + len(self.not_here) + len(self.use_here) + len(self.nudges)
+        return (self.solo is not None) + sum(
+            map(len, (self.off, self.not_here, self.use_here, self.nudges, self.takes))
+        )
 
     @property
     def references_off(self) -> frozenset[str]:
@@ -79,6 +82,11 @@ class TiledSteering:
     def soloed(self, name: str | None) -> "TiledSteering":
         return replace(self, solo=name, off=self.off - {name, (name or "").partition("-")[0]})
 
+    def taking(self, point: Point, name: str | None) -> "TiledSteering":
+        """The newest choice comes last, and overrules any other for the same person."""
+        others = {at: old for at, old in self.takes.items() if at != point}
+        return replace(self, takes={**others, point: name})
+
     def nudged(self, name: str, nudge: Nudge) -> "TiledSteering":
         nudges = {**self.nudges, name: nudge}
         return replace(self, nudges={name: nudge for name, nudge in nudges.items() if nudge != Nudge()})
@@ -99,7 +107,8 @@ class TiledSteering:
             return {new: value for name, value in by_name.items() if (new := rename(name))}
 
         off, solo = frozenset(filter(None, map(rename, self.off))), self.solo and rename(self.solo)
-        return TiledSteering(off, solo, keys(self.not_here), keys(self.use_here), keys(self.nudges))
+        takes = {point: name and rename(name) for point, name in self.takes.items() if name is None or rename(name)}
+        return TiledSteering(off, solo, keys(self.not_here), keys(self.use_here), keys(self.nudges), takes)
 
 
 def _without_blanks(painted: Mapping[str, TiledMask]) -> dict[str, TiledMask]:

@@ -13,6 +13,7 @@ from twinfill.document.state import State
 from twinfill.errors import InputError
 from twinfill.imaging.pixels import as_bytes, as_float
 from twinfill.photo import EXPORT_FORMATS, FileStamp, composite, file_stamp, for_display, holds_photo, kept_original
+from twinfill.photo.formats import PSD
 from twinfill_editor.commands.saving import ChangedOnDisk
 from twinfill_editor.context import AppContext
 from twinfill_editor.model.tasks import Lane
@@ -81,7 +82,10 @@ class Exporting:
 
             def write(task: TaskContext) -> list[str]:
                 self._check_not_input(path, state)
-                return session.request(Service.export, ExportJob.of(state), path, options)(task)
+                asked = ExportJob.of(state), path, options
+                if options.references and path.suffix.lower() in PSD.suffixes:
+                    return session.request(Service.export_with_references, session.config, state.unedited, *asked)(task)
+                return session.request(Service.export, *asked)(task)
 
             session.run(Lane.FILES, f"Writing {path.name}", write, partial(self._tell_of, path))
 

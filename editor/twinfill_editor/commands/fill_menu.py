@@ -9,6 +9,7 @@ from twinfill.cli.hardware import unused_gpu_hint
 from twinfill.document.steering import TiledSteering
 from twinfill.inputs import Family
 from twinfill.networks.pretrained import DINOV2
+from twinfill_editor.commands.registry import Commands
 from twinfill_editor.context import AppContext
 from twinfill_editor.model.view import ToolName
 from twinfill_editor.widgets.actions import ActionId
@@ -23,14 +24,14 @@ FAMILY_TIPS = {
 }
 
 
-def fill_fill_menu(menu: QMenu, context: AppContext) -> None:
+def fill_fill_menu(menu: QMenu, context: AppContext, commands: Commands) -> None:
     add, session, result = partial(context.actions.add, menu), context.session, context.result
 
     def can_fill() -> bool:
         return bool(session.state.job.hole) and not session.state.filling
 
-    def set_swap(swap: bool) -> None:
-        session.edit("Swap Mode" if swap else "Remove Mode", session.state.with_job(swap=swap))
+    def remove() -> None:
+        session.edit("Remove Mode", session.state.with_job(swap=False))
 
     def fill() -> None:
         if session.state.job.references:
@@ -51,12 +52,12 @@ def fill_fill_menu(menu: QMenu, context: AppContext) -> None:
     add("&Cancel", partial(cancel, context), "Esc", id=ActionId.CANCEL, glyph="close")
     menu.addSeparator()
     tip = "Show what was behind the hole"
-    add("&Remove", partial(set_swap, False), id=ActionId.REMOVE, tip=tip, checked=lambda: not session.state.job.swap)
+    add("&Remove", remove, id=ActionId.REMOVE, tip=tip, checked=lambda: not session.state.job.swap)
     add(
         "S&wap",
-        partial(set_swap, True),
+        commands.finding.swap,
         id=ActionId.SWAP,
-        tip="Take a face or a person from one reference, unbent and in one piece",
+        tip="Give each person their best face from any shot",
         enabled=lambda: session.state.job.references,
         checked=lambda: session.state.job.swap,
     )

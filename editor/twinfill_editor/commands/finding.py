@@ -1,10 +1,11 @@
-"""Empty the Scene and Select All People: the engine outlines objects, and the user says which of them stay."""
+"""Empty the Scene, Select All People and Swap: the engine outlines objects or heads for the user to choose."""
 
 from functools import partial
 
-from twinfill.networks.pretrained import DETR, SAM2, ModelMissing
+from twinfill.networks.pretrained import DETR, MODELS, SAM2, ModelMissing
 from twinfill_editor.context import AppContext
-from twinfill_editor.model.tasks import Lane
+from twinfill_editor.model.session import listen
+from twinfill_editor.model.tasks import Lane, LatestRequest
 from twinfill_editor.model.view import ToolName
 from twinfill_editor.worker.found import FoundObject
 from twinfill_editor.worker.service import Service
@@ -14,6 +15,10 @@ class Finding:
     def __init__(self, context: AppContext) -> None:
         self._session, self._found, self._downloads = context.session, context.found, context.downloads
         self._retouching = context.retouching
+        self._heads: LatestRequest[list[FoundObject]] = LatestRequest(
+            context.session.tasks, self._on_heads, self._on_no_heads
+        )
+        listen(self._find_heads, context.session.document_changed, context.session.view_changed)
 
     def empty_scene(self) -> None:
         if self._session.state.job.references:
@@ -24,6 +29,37 @@ class Finding:
 
     def select_people(self) -> None:
         self._start("Select All People", people=True)
+
+    def swap(self) -> None:
+        session = self._session
+        session.edit("Swap Mode", session.state.with_job(swap=True))
+        if not session.state.job.hole:
+            self._downloads.when_offered(self._choose_people, *MODELS)
+
+    def _choose_people(self) -> None:
+        if self._session.state.job.swap and not self._session.missing_models:
+            self._session.use_tool(ToolName.CHOOSE)
+
+    def _find_heads(self) -> None:
+        session, job = self._session, self._session.state.job
+        if not (job.swap and session.view.tool is ToolName.CHOOSE):
+            self._heads.drop()
+        elif not self._found.objects:
+            find = session.request(Service.find_heads, session.config, job.target)
+            self._heads.ask(job.target.key, "Looking for people", find)
+
+    def _on_heads(self, asked: object, heads: list[FoundObject]) -> None:
+        self._found.show(heads)
+        if not heads:
+            self._session.notify("Nobody was found. Paint over what you want to swap.")
+            self._session.use_tool(ToolName.BRUSH)
+
+    def _on_no_heads(self, error: Exception) -> None:
+        self._session.use_tool(ToolName.BRUSH)
+        if isinstance(error, ModelMissing):
+            self._downloads.offer(self._choose_people)
+        else:
+            self._session.complain(error)
 
     def _start(self, label: str, *, people: bool) -> None:
         find = partial(self._find, label, people=people)

@@ -122,6 +122,13 @@ class ResultModel(QObject):
     def chosen(self) -> ProposalInfo | None:
         return self.summary.proposal(self._session.view.chosen) if self.summary and self.steered else None
 
+    def leading(self, reference: int | None) -> ProposalInfo | None:
+        """That reference's proposal in the open fill: the chosen one, or else the most used."""
+        proposals = self.summary.proposals if self.summary and self.steered and reference is not None else []
+        return next(
+            (each for each in (self.chosen, *proposals) if proposals and each and each.reference == reference), None
+        )
+
     def fill(self) -> None:
         self._session.edit(FILL_STEP, self._session.state.with_filling(True))
 

@@ -127,7 +127,7 @@ class Session(QObject):
     def reset_view(self) -> None:
         """Ready for the next hole."""
         tool = ToolName.BRUSH if self.view.tool in TOOLS_OF_A_FILL else self.view.tool
-        self.set_view(tool=tool, mode=ViewMode.RESULT, chosen=None, hovered=None, refolded=frozenset())
+        self.set_view(tool=tool, mode=ViewMode.RESULT, chosen=None, hovered=None, refolded=frozenset(), person=None)
 
     def notify(self, message: str) -> None:
         self.notified.emit(message, False)

@@ -3,6 +3,7 @@
 import enum
 from dataclasses import dataclass
 
+from twinfill.imaging.boxes import Box, Point
 from twinfill_editor.worker.messages import ViewMode
 
 MAX_BRUSH = 5000
@@ -20,6 +21,7 @@ class ToolName(enum.Enum):
     SPOT = "Spot Fix"
     HEAL = "Heal"
     CLONE = "Clone"
+    PAINT = "Paint From a Shot"
     RESTORE = "Restore the Original"
     MOVE = "Pick and Move"
     NOT_HERE = "Not Here"
@@ -52,7 +54,11 @@ class ViewState:
     """The references whose group of proposals the user has folded or unfolded."""
     hovered_layer: int | None = None
     reference: int = 0
-    """The one beside the target."""
+    """The one beside the target, and the one that is painted from."""
+    spot: Box | None = None
+    """Where the references are compared, to paint from one."""
+    person: Point | None = None
+    """Whose heads the swap strip shows."""
     side_by_side: bool = False
     linked: bool = True
     original: bool = False

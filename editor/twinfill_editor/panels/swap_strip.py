@@ -1,34 +1,36 @@
-"""In swap mode: this spot as each reference shows it, to choose from."""
+"""In swap mode: one person's head from every shot, the original included, to choose from."""
 
+import math
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
 from twinfill_editor.context import AppContext
+from twinfill_editor.model.overlay import Subject
+from twinfill_editor.model.view import ToolName
 from twinfill_editor.panels.strip import Strip, StripChoice
-from twinfill_editor.widgets.wording import match_summary
 
 
 class SwapStrip(Strip):
     def __init__(self, over: QWidget, context: AppContext) -> None:
-        super().__init__(over, context, "This spot in every reference")
+        super().__init__(over, context, "This person in every shot")
 
     def choices(self) -> list[StripChoice]:
-        summary, preview = self._result.summary, self._result.preview
-        if not (summary and preview and self._session.state.job.swap and self._result.steered):
+        session, preview = self._session, self._result.preview
+        if not (preview and preview.subjects and self._result.steered) or session.view.tool is ToolName.PAINT:
             return []
-        taken, choices = max(preview.shares, key=preview.shares.__getitem__), []
-        for index, report in enumerate(summary.references):
-            name = next((each.name for each in summary.proposals if each.reference == index), None)
-            thumbnail = self._result.thumbnails.get(name or "")
-            title, tip = (
-                f"{index + 1} · {report.name if name else 'no match'}",
-                f"{report.name}: {match_summary(report)}",
-            )
-            choose = partial(self._take, name) if name else None
-            choices.append(StripChoice(title, tip, thumbnail.image if thumbnail else None, choose, name == taken))
-        return choices
+        subject = min(preview.subjects, key=lambda each: math.dist(each.point, session.view.person or each.point))
+        keep = partial(self._take, subject, None)
+        original = StripChoice("Original", "Leave this as it is", subject.original, keep, subject.chosen is None)
+        return [original, *(self._choice(subject, take) for take in subject.takes)]
 
-    def _take(self, name: str) -> None:
-        self._session.steer("Choose Swap", self._session.state.steering.soloed(name))
-        self._session.set_view(chosen=name)
+    def _choice(self, subject: Subject, take: Take) -> StripChoice:
+        name = self._session.state.shot(take.reference).photo.name
+        verdict = name if take.problem is None else "no match" if take.thumbnail is None else "⚠ poor fit"
+        tip = f"{name} {take.problem}" if take.problem else f"Take this from {name}"
+        choose = None if take.thumbnail is None else partial(self._take, subject, take.name)
+        chosen, doubtful = take.name == subject.chosen, take.problem is not None
+        return StripChoice(f"{take.reference + 1} · {verdict}", tip, take.thumbnail, choose, chosen, doubtful)
+
+    def _take(self, subject: Subject, name: str | None) -> None:
+        self._session.steer("Choose a Take", self._session.state.steering.taking(subject.point, name))

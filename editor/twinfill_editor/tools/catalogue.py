@@ -32,6 +32,11 @@ RETOUCH_TOOLS = {
         "Shift+J", "medical-bag", "Alt-click a good place, then paint. The copy takes the tone around it."
     ),
     ToolName.CLONE: ToolSpec("T", "stamper", "Alt-click the place to copy from, then paint."),
+    ToolName.PAINT: ToolSpec(
+        "F",
+        "image-edit-outline",
+        "Choose a shot in the strip, and brush it in. Alt-click a place to compare the shots there.",
+    ),
     ToolName.RESTORE: ToolSpec("R", "history", "Paint where the original photo should come back."),
 }
 STEERING_TOOLS = {
@@ -71,5 +76,7 @@ def hint(tool: ToolName, state: State) -> str:
         return "Enter applies the fill, and Esc steps back. Paint to add to the hole, or click the fill to inspect it."
     if tool is ToolName.BRUSH and state.job.hole:
         return f"Press Enter to {'swap it' if state.job.swap else 'fill'}. Paint to add more; Alt or right-drag erases."
+    if tool is ToolName.CHOOSE and state.job.swap:
+        return "Click a person, then the face to take. Alt-click leaves them as they were."
     text = TOOL_SPECS[tool].hint
     return text.replace("what should go", "the head to swap") if state.job.swap else text

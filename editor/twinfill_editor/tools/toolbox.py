@@ -19,6 +19,7 @@ from twinfill_editor.tools.layers import HoleLayer, MaskLayer, NeverCopyLayer, S
 from twinfill_editor.tools.move import MoveTool
 from twinfill_editor.tools.objects import ObjectTool
 from twinfill_editor.tools.outlines import GuideTool, Lasso, Rectangle
+from twinfill_editor.tools.paint import PaintBrush
 from twinfill_editor.tools.pins import PinTool
 from twinfill_editor.tools.retouch import CloneBrush, CloneSource, QueuedLayer, RestoreBrush, SpotBrush
 from twinfill_editor.tools.tool import CLICK_SLACK, Pointer, Tool
@@ -60,6 +61,7 @@ class Toolbox(QObject):
             ToolName.SPOT: SpotBrush(session, ToolName.SPOT, self._queued),
             ToolName.HEAL: CloneBrush(session, ToolName.HEAL, self._queued, source),
             ToolName.CLONE: CloneBrush(session, ToolName.CLONE, self._queued, source),
+            ToolName.PAINT: PaintBrush(session, result, self._queued, self._steering[1]),
             ToolName.RESTORE: RestoreBrush(session, ToolName.RESTORE, self._queued),
             ToolName.MOVE: self.mover,
             ToolName.NOT_HERE: Brush(session, "Paint Not Here", self._steering[0]),
@@ -96,7 +98,7 @@ class Toolbox(QObject):
         layers: list[MaskLayer] = [self._never_copy] if reference is not None or self.shows_hints else []
         if reference is None:
             layers += [self._hole] if not filled or tool is ToolName.ERASER else []
-            layers += self._steering if tool in (ToolName.NOT_HERE, ToolName.USE_HERE) else []
+            layers += self._steering if tool in (ToolName.NOT_HERE, ToolName.USE_HERE, ToolName.PAINT) else []
             layers.append(self._queued)
         shown = {layer: layer.read(reference) for layer in layers}
         brush = self.active if isinstance(self.active, Brush) and not self.active.shows_result else None
@@ -146,6 +148,7 @@ class Toolbox(QObject):
     def _pick_in_fill(self, point: Point) -> bool:
         picking = self._result.steered is not None and point in self._session.state.job.hole
         if picking:
+            self._session.set_view(person=point)
             self._overlay.pick(point)
         return picking
 

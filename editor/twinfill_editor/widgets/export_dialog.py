@@ -46,6 +46,7 @@ class ExportDialog(QDialog):
         self.quality.setValue(USUAL_QUALITY)
         self.strip = QCheckBox("Remove location and other metadata")
         self.strip.setChecked(bool(settings.value(STRIP_SETTING, False, bool)))
+        self.references = QCheckBox("Add the references, aligned, as hidden layers")
         self.note = label(style="faint", wrap=True)
         self.note.setMinimumSize(380, 2 * self.fontMetrics().lineSpacing())
 
@@ -55,6 +56,8 @@ class ExportDialog(QDialog):
         form.addRow("&Format", self.kind)
         form.addRow("Quality", row(self.automatic, self.quality, STRETCH))
         form.addRow("Privacy", self.strip)
+        if state and state.job.references:
+            form.addRow("Layers", self.references)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
         self.setLayout(column(form, self.note, buttons, margin=16, spacing=12))
@@ -74,13 +77,19 @@ class ExportDialog(QDialog):
 
     def options(self) -> ExportOptions:
         quality = int(self.quality.value()) if self.quality.isEnabled() else None
-        return ExportOptions(quality, self.strip.isChecked(), self.kind.currentText() == FILL_ALONE)
+        return ExportOptions(
+            quality,
+            self.strip.isChecked(),
+            self.kind.currentText() == FILL_ALONE,
+            self.references.isEnabled() and self.references.isChecked(),
+        )
 
     def _remember(self) -> None:
         self._settings.setValue(STRIP_SETTING, self.strip.isChecked())
 
     def _refresh(self) -> None:
         kind, automatic = self.kind.currentText(), self.automatic.isChecked()
+        self.references.setEnabled(kind == PSD.name)
         self.automatic.setEnabled(kind in LOSSY)
         self.quality.setEnabled(kind in LOSSY and not automatic)
         note = NOTES.get(kind, LOSSLESS)

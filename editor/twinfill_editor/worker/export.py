@@ -1,5 +1,6 @@
 """Exports are written in the engine's process: some encoders hold the interpreter, or end it when they fail."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from twinfill.document.fill import Fill, as_layers, as_patches
 from twinfill.document.state import State
-from twinfill.photo import Photo, export_losses, export_photo, shared_permissions
+from twinfill.photo import HiddenLayer, Photo, export_losses, export_photo, shared_permissions
 from twinfill.photo.formats import PSD
 
 
@@ -16,6 +17,8 @@ class ExportOptions:
     quality: int | None = None
     strip: bool = False
     fill_only: bool = False
+    references: bool = False
+    """Whether a PSD has them too, aligned, as hidden layers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,7 @@ class ExportJob:
         permissions = shared_permissions(shot.photo for shot in (state.job.target, *state.job.references))
         return cls(replace(photo, data=b""), np.frombuffer(photo.data, np.uint8), state.fills, permissions)
 
-    def write(self, path: Path, options: ExportOptions) -> list[str]:
+    def write(self, path: Path, options: ExportOptions, hidden: Sequence[HiddenLayer] = ()) -> list[str]:
         photo = replace(self.photo, data=self.data.tobytes())
         patches = as_layers(photo, self.fills) if path.suffix.lower() in PSD.suffixes else as_patches(self.fills)
         return export_photo(
@@ -42,6 +45,7 @@ class ExportJob:
             strip_metadata=options.strip,
             quality=options.quality,
             fill_only=options.fill_only,
+            hidden_layers=hidden,
             permissions=self.permissions,
         )
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from twinfill.imaging.boxes import Segment, Tile
 from twinfill.inputs import SINGLE_PHOTO
+from twinfill.proposals.swap.takes import Subject
 from twinfill.reports import ReferenceReport
 from twinfill_editor.worker.channel import EngineError
 
@@ -100,6 +101,8 @@ class Preview:
     """RGBA, in the screen's colours."""
     shares: dict[str, float]
     enabled: frozenset[str]
+    subjects: tuple[Subject, ...]
+    """Of a swap, with their thumbnails in the screen's colours."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,10 +17,10 @@ from twinfill.document.reading import load_project
 from twinfill.document.retouching import StrokeCrop
 from twinfill.document.steering import TiledSteering
 from twinfill.document.tiled_mask import TiledMask
-from twinfill.imaging.boxes import Image, Mask
+from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.inputs import Guidance
 from twinfill.networks.pretrained import ModelSpec, ModelStore, Pretrained
-from twinfill.photo import EngineInputs, Photo, ReferenceCache, ReferencePhoto, engine_inputs
+from twinfill.photo import EngineInputs, HiddenLayer, Patch, Photo, ReferenceCache, ReferencePhoto, engine_inputs
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.export import ExportJob, ExportOptions
 from twinfill_editor.worker.found import FoundObject, found_objects
@@ -117,12 +117,27 @@ class Service:
         found = [(each.tile, each.tile, each.removed) for each in findings.objects]
         return found_objects(findings.size, found), findings.notes
 
+    def find_heads(self, task: TaskContext, config: EngineConfig, target: Shot) -> list[FoundObject]:
+        engine, photo = self._engine(config), target.photo
+        heads = engine.find_heads(photo.pixels, progress=task.progress, cancelled=task.token.is_cancelled)
+        return found_objects(photo.size, [(head.outline, head.area, False) for head in heads])
+
     def find_shadow(self, task: TaskContext, config: EngineConfig, job: FillJob) -> TiledMask:
         """Of what the hole covers."""
         inputs, hole = self._inputs(job), job.hole.to_array()
         engine = self._engine(config)
         return TiledMask.of(
             engine.find_shadow(inputs.target, hole, inputs.references, cancelled=task.token.is_cancelled)
+        )
+
+    def align(
+        self, task: TaskContext, config: EngineConfig, job: FillJob, index: int, box: Box, longest: int | None
+    ) -> tuple[Image, Mask] | None:
+        """One reference over a box of the target, and where it is valid. The hole is left out of the alignment."""
+        inputs = self._inputs(job)
+        hole = _array(job.hole) if job.hole.area < job.hole.bounds.area else None
+        return self._engine(config).align_reference(
+            inputs.target, inputs.references[index], box, hole=hole, longest=longest, cancelled=task.token.is_cancelled
         )
 
     def select(self, task: TaskContext, config: EngineConfig, shown: Shot | Photo, prompt: Prompt) -> Selection:
@@ -134,6 +149,24 @@ class Service:
 
     def export(self, task: TaskContext, export: ExportJob, path: Path, options: ExportOptions) -> list[str]:
         return export.write(path, options)
+
+    def export_with_references(
+        self,
+        task: TaskContext,
+        config: EngineConfig,
+        job: FillJob,
+        export: ExportJob,
+        path: Path,
+        options: ExportOptions,
+    ) -> list[str]:
+        box, layers, notes = job.hole.bounds, [], []
+        for index, shot in enumerate(job.references):
+            task.progress(f"Aligning {shot.photo.name}", index / len(job.references))
+            if aligned := self.align(task, config, job, index, box, None):
+                layers.append(HiddenLayer(shot.photo.name, Patch(box, *aligned)))
+            else:
+                notes.append(f"{shot.photo.name} does not match, so it has no layer.")
+        return export.write(path, options, layers) + notes
 
     def export_project(self, task: TaskContext, project: Path, path: Path, options: ExportOptions) -> list[str]:
         return ExportJob.of(load_project(project)).write(path, options)

@@ -17,6 +17,7 @@ from twinfill.imaging.pixels import as_bytes
 from twinfill.inputs import Family
 from twinfill.photo import PSD_REACH, for_display
 from twinfill.reports import View
+from twinfill_editor.model.overlay import Subject
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.messages import (
     HEAT,
@@ -64,6 +65,7 @@ class SolvedFill:
             [self._in_hole(tile.box, self._shown(tile.pixels, screen)) for tile in result.sketches()],
             {proposal.name: float(proposal.share) for proposal in result.proposals},
             frozenset(proposal.name for proposal in result.proposals if proposal.enabled),
+            tuple(self._shown_subject(subject, screen) for subject in result.subjects),
         )
 
     def render(self, task: TaskContext, steering: TiledSteering) -> Fill:
@@ -140,6 +142,13 @@ class SolvedFill:
             leading = np.array(list(by_colour), np.uint8)[stack.argmax(0)]
             tiles.append(self._in_hole(box, leading, np.sqrt(stack.sum(0).clip(0, 1)) * TINT_OPACITY))
         return tiles
+
+    def _shown_subject(self, subject: Subject, screen: bytes | None) -> Subject:
+        takes = (
+            take if take.thumbnail is None else replace(take, thumbnail=self._shown(take.thumbnail, screen))
+            for take in subject.takes
+        )
+        return replace(subject, original=self._shown(subject.original, screen), takes=tuple(takes))
 
     def _shown(self, pixels: np.ndarray, screen: bytes | None) -> np.ndarray:
         return for_display(pixels, self._job.target.photo, screen)
