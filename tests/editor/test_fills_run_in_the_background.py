@@ -3,9 +3,12 @@ import numpy as np
 import psutil
 from PySide6.QtGui import QAction
 
+from tests.editor.worker_calls import leave_the_gpu
 from tests.scenes import psnr
 from twinfill.inputs import SINGLE_PHOTO
 from twinfill.progress import CancelToken
+from twinfill_editor.app import begin
+from twinfill_editor.model.tasks import Lane
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.messages import EngineConfig
 from twinfill_editor.worker.service import Service
@@ -60,6 +63,21 @@ def test_the_device_is_shown_and_can_be_overridden(arrive):
     for device, title in (("cuda", "GPU (CUDA)"), ("mps", "GPU (Apple)")):
         (action,) = (each for each in user.window.findChildren(QAction) if each.text() == title)
         assert action.isEnabled() == (device in user.session.status.devices)
+
+
+def test_the_engine_is_prepared_at_launch_with_its_progress_shown(user):
+    status, shown = user.window.status, set()
+    user.session.tasks.changed.connect(lambda: shown.add((status.stage.text(), status.progress.value() > 0)))
+    begin(user.window, [])
+    user.press("Esc")
+    assert ("Preparing the engine…", True) in shown and status.device.text() == "CPU"
+
+
+def test_a_warning_in_the_engines_process_reaches_the_user(user):
+    warn = user.session.request(leave_the_gpu)
+    user.session.run(Lane.ENGINE, "", warn, lambda _: None)
+    user.settle()
+    assert user.message == "SAM 2 failed on the GPU."
 
 
 def test_the_engines_death_loses_no_work(filled):

@@ -51,6 +51,7 @@ class Session(QObject):
         self.config = replace(config, device=device, models=str(settings.value(MODELS_SETTING, "")) or None)
         self.missing_models: list[ModelSpec] = []
         self.tasks = Tasks(self)
+        self.tasks.noticed.connect(self.notify)
         self.packer = JobPacker()
         self.display = Display()
         self.status: EngineStatus | None = None
@@ -156,7 +157,7 @@ class Session(QObject):
             self.config, self.status = replace(self.config, device=config.device), status
             then()
             self.engine_changed.emit()
-            self.run(Lane.UPKEEP, "Getting ready", self.request(Service.warm_up, config), lambda _: None)
+            self.run(Lane.UPKEEP, "Preparing the engine", self.request(Service.warm_up, config), lambda _: None)
 
         def failed(error: Exception) -> None:
             self.complain(error)

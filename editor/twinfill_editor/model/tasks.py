@@ -45,6 +45,7 @@ class Task:
 
 class Tasks(QObject):
     changed = Signal()
+    noticed = Signal(str)
     _arrived = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
@@ -63,7 +64,9 @@ class Tasks(QObject):
     ) -> Task:
         """Do `work` in the background, then call `then` or `failed` here; neither if the task was cancelled."""
         task = Task(lane, stage)
-        context = TaskContext(task.token, lambda *report: self._arrived.emit(lambda: self._advance(task, *report)))
+        context = TaskContext(
+            task.token, lambda *report: self._arrived.emit(lambda: self._advance(task, *report)), self.noticed.emit
+        )
 
         def attempt() -> None:
             try:

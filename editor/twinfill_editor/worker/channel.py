@@ -21,6 +21,7 @@ class TaskContext(NamedTuple):
 
     token: CancelToken
     progress: Progress = lambda stage, done: None
+    notify: Callable[[str], object] = lambda text: None
 
 
 class Call(NamedTuple):
@@ -37,6 +38,13 @@ class Report(NamedTuple):
     number: int
     stage: str
     done: float
+
+
+class Notice(NamedTuple):
+    """A warning that the engine has logged, such as that it has left the GPU."""
+
+    number: int
+    text: str
 
 
 class Reply(NamedTuple):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from twinfill_editor.worker.channel import Call, Cancel, Channel, EngineError, Reply, Report, TaskContext
+from twinfill_editor.worker.channel import Call, Cancel, Channel, EngineError, Notice, Reply, Report, TaskContext
 from twinfill_editor.worker.server import serve
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ class EngineProcess:
     def call(self, task: TaskContext, method: Callable[..., T], *arguments: Any) -> T:
         """Run a method of `Service` there and wait for its answer, so never call this from the window's thread."""
         number = next(self._numbers)
-        inbox: SimpleQueue[Cancel | Report | Reply] = SimpleQueue()
+        inbox: SimpleQueue[Cancel | Report | Notice | Reply] = SimpleQueue()
         task.token.on_cancel = lambda: inbox.put(Cancel(number))
         with self._lock:
             task.token.check()
@@ -44,6 +44,8 @@ class EngineProcess:
         while not isinstance(message := inbox.get(), Reply):
             if isinstance(message, Report):
                 task.progress(message.stage, message.done)
+            elif isinstance(message, Notice):
+                task.notify(message.text)
             else:
                 connection.send(message)
         if message.error is not None:
@@ -92,7 +94,7 @@ class _Connection:
             for number in list(self._inboxes):
                 self._deliver(Reply(number, error=EngineError(STOPPED)))
 
-    def _deliver(self, message: Report | Reply) -> None:
+    def _deliver(self, message: Report | Notice | Reply) -> None:
         if inbox := self._inboxes.get(message.number):
             inbox.put(message)
         if isinstance(message, Reply):

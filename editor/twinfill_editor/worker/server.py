@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 
 from twinfill.errors import Cancelled, InputError
 from twinfill.progress import CancelToken
-from twinfill_editor.worker.channel import Call, Cancel, Channel, EngineError, Reply, Report, TaskContext
+from twinfill_editor.worker.channel import Call, Cancel, Channel, EngineError, Notice, Reply, Report, TaskContext
 from twinfill_editor.worker.service import Service
 from twinfill_editor.worker.solved_fill import SolvedFill
 
@@ -27,6 +27,7 @@ LANES = {
 def serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     server = _Server(Channel(connection))
+    logging.getLogger("twinfill").addHandler(server)
     try:
         while True:
             server.take_message()
@@ -35,8 +36,9 @@ def serve(connection: Connection) -> None:
         os._exit(0)
 
 
-class _Server:
+class _Server(logging.Handler):
     def __init__(self, channel: Channel) -> None:
+        super().__init__(logging.WARNING)
         self._channel = channel
         self._service = Service()
         self._tokens: dict[int, CancelToken] = {}
@@ -49,6 +51,10 @@ class _Server:
             self._lanes[LANES.get(message.method)].submit(self._answer, message)
         elif token := self._tokens.get(message.number):
             token.cancel()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        for number in list(self._tokens)[:1]:
+            self._channel.send(Notice(number, record.getMessage()))
 
     def _answer(self, call: Call) -> None:
         token = self._tokens[call.number]

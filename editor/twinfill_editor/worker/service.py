@@ -54,7 +54,7 @@ class Service:
         return EngineStatus(self._engine(config).device, tuple(present_devices()))
 
     def warm_up(self, task: TaskContext, config: EngineConfig) -> None:
-        self._engine(config).warm_up(task.progress)
+        self._engine(config).warm_up(lambda stage, done: task.progress("Preparing the engine", done))
         gc.freeze()  # The libraries' million objects would slow every later collection.
 
     def missing_models(self, task: TaskContext, config: EngineConfig) -> list[ModelSpec]:
