@@ -13,7 +13,7 @@ SIDES = (512, 1024, 2048, 4096)
 """The sizes at which overlays are asked for, so that zooming seldom asks again."""
 HOVER_SIDE = 512
 
-Subject = tuple[int, ViewMode, str | None]
+OverlayKey = tuple[int, ViewMode, str | None]
 
 
 class OverlayModel(QObject):
@@ -23,7 +23,7 @@ class OverlayModel(QObject):
         super().__init__(session)
         self._session, self._result = session, result
         self._zoom = 1.0
-        self._subject: Subject | None = None
+        self._key: OverlayKey | None = None
         self._tiles: list[Tile] = []
         self._drawing: LatestRequest[list[Tile]] = LatestRequest(
             session.tasks, self._on_drawn, result.fail, patient=True
@@ -34,11 +34,11 @@ class OverlayModel(QObject):
     @property
     def mode(self) -> ViewMode:
         """The one in effect: hovering over a card overrules the user's choice."""
-        return subject[1] if (subject := self._wanted()) else ViewMode.RESULT
+        return key[1] if (key := self._wanted()) else ViewMode.RESULT
 
     @property
     def tiles(self) -> list[Tile]:
-        return self._tiles if self._subject == self._wanted() else []
+        return self._tiles if self._key == self._wanted() else []
 
     def set_zoom(self, zoom: float) -> None:
         self._zoom = zoom
@@ -50,19 +50,19 @@ class OverlayModel(QObject):
             self._picking.ask(steered, "", self._session.request(SolvedFill.proposal_at, *steered, point))
 
     def _update(self) -> None:
-        session, steered, subject = self._session, self._result.steered, self._wanted()
-        if subject != self._subject:
-            self._subject, self._tiles = subject, []
+        session, steered, key = self._session, self._result.steered, self._wanted()
+        if key != self._key:
+            self._key, self._tiles = key, []
             self._drawing.drop()
         if steered is None:
             self._picking.drop()
-        elif subject is not None:
+        elif key is not None:
             needed = max(session.state.job.hole.box.size) * min(self._zoom, 1)
-            side = HOVER_SIDE if subject[1] is ViewMode.USE else next((s for s in SIDES if s >= needed), SIDES[-1])
-            asked = *steered, *subject[1:], side, session.display.screen_profile
+            side = HOVER_SIDE if key[1] is ViewMode.USE else next((s for s in SIDES if s >= needed), SIDES[-1])
+            asked = *steered, *key[1:], side, session.display.screen_profile
             self._drawing.ask(asked, "", session.request(SolvedFill.overlay, *asked))
 
-    def _wanted(self) -> Subject | None:
+    def _wanted(self) -> OverlayKey | None:
         view, summary, chosen = self._session.view, self._result.summary, self._result.chosen
         if summary is None or chosen is None:
             return None

@@ -5,9 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from twinfill.proposals.swap.takes import Take
+from twinfill.proposals.swap.takes import Subject, Take
 from twinfill_editor.context import AppContext
-from twinfill_editor.model.overlay import Subject
 from twinfill_editor.model.view import ToolName
 from twinfill_editor.panels.strip import Strip, StripChoice
 

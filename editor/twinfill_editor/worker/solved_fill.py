@@ -16,8 +16,8 @@ from twinfill.imaging.filters import dilate, resize
 from twinfill.imaging.pixels import as_bytes
 from twinfill.inputs import Family
 from twinfill.photo import PSD_REACH, for_display
+from twinfill.proposals.swap.takes import Subject
 from twinfill.reports import View
-from twinfill_editor.model.overlay import Subject
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.messages import (
     HEAT,
