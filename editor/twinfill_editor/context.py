@@ -42,7 +42,7 @@ class AppContext:
         self.dialogs = Dialogs(window, session.settings)
         self.downloads = Downloads(session, self.dialogs)
         self.toolbox = Toolbox(session, self.result, self.overlay, self.retouching, self.found, self.downloads)
-        self.actions = Actions(session)
+        self.actions = Actions(session, self.shoot)
         self.follow_work(
             self.actions.refresh,
             session.engine_changed,

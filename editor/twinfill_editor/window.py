@@ -13,10 +13,11 @@ from twinfill_editor.commands.opening import is_welcome
 from twinfill_editor.commands.registry import Commands
 from twinfill_editor.commands.view_menu import fill_view_menu
 from twinfill_editor.context import AppContext
-from twinfill_editor.model.session import Session
+from twinfill_editor.model.session import Session, listen
 from twinfill_editor.model.tasks import Lane
 from twinfill_editor.panels.banner import Banner
 from twinfill_editor.panels.filmstrip import Filmstrip
+from twinfill_editor.panels.placeholder import Placeholder
 from twinfill_editor.panels.shot_strip import ShotStrip
 from twinfill_editor.panels.side import SidePanel
 from twinfill_editor.panels.status import StatusBar
@@ -44,6 +45,7 @@ class MainWindow(QMainWindow):
         self._add_menus()
         self.welcome, self.side, self.tools = Welcome(context), SidePanel(context), ToolStrip(context)
         self.swap_strip, self.shot_strip = SwapStrip(self.canvas, context), ShotStrip(self.canvas, context)
+        self.placeholder = Placeholder(self.canvas, context.shoot)
         self.top_bar, self.status = TopBar(context), StatusBar(context, self.canvas.target)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
@@ -59,7 +61,7 @@ class MainWindow(QMainWindow):
         self.filmstrip.chosen.connect(self.commands.browsing.go)
         for added in (self.filmstrip.added, self.side.references.added):
             added.connect(self.commands.opening.add)
-        session.document_changed.connect(self._refresh)
+        listen(self._refresh, session.document_changed, context.shoot.moved)
         session.opened.connect(self.canvas.target.setFocus)
         session.document_changed.emit()
 
@@ -148,15 +150,16 @@ class MainWindow(QMainWindow):
         )
 
     def _refresh(self) -> None:
-        session = self.session
-        if self._pages.currentIndex() != session.is_open:
-            self._pages.setCurrentIndex(session.is_open)
+        session, awaited = self.session, self.context.shoot.awaited
+        at_work = session.is_open or awaited is not None
+        if self._pages.currentIndex() != at_work:
+            self._pages.setCurrentIndex(at_work)
             self.banner.raise_()
-        self._dock.setVisible(session.is_open)
-        if session.is_open and self._first_layout:
+        self._dock.setVisible(at_work)
+        self.side.setEnabled(not awaited)
+        if at_work and self._first_layout:
             self._first_layout = False
             self.resizeDocks([self._dock], [PANEL_WIDTH], Qt.Orientation.Horizontal)
-        self.setWindowTitle(
-            f"{session.title.replace('[*]', '[*][*]')}[*] - Twinfill" if session.is_open else "Twinfill[*]"
-        )
-        self.setWindowModified(session.document.modified)
+        title = (awaited.name if awaited else session.title).replace("[*]", "[*][*]")
+        self.setWindowTitle(f"{title}[*] - Twinfill" if at_work else "Twinfill[*]")
+        self.setWindowModified(session.document.modified and not awaited)

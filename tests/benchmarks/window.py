@@ -17,9 +17,10 @@ from PySide6.QtWidgets import QApplication
 from tests.benchmarks.common import make_photos, parse_arguments, print_table, seconds
 from tests.editor.shots import write
 from tests.editor.user import User
-from tests.scenes import make_hole
+from tests.scenes import covered, make_hole
 from twinfill_editor.app import begin, prepare_application
 from twinfill_editor.model.tasks import Lane
+from twinfill_editor.tools.downloads import ASKED_SETTING
 from twinfill_editor.worker.client import EngineProcess
 from twinfill_editor.worker.messages import EngineConfig
 
@@ -32,8 +33,7 @@ QStandardPaths.setTestModeEnabled(True)
 MainWindow.paintEvent = lambda *_: os._exit(0)
 main([])
 """
-FILLS = 50
-SHOOT = 1000
+FOLDERS = 100, 1000
 
 
 class Timing:
@@ -41,7 +41,7 @@ class Timing:
         self.user, self.figures = user, {}
 
     @contextmanager
-    def of(self, name, *, stall=True):
+    def of(self, name):
         """How long the work takes, and the longest that the event loop does not turn meanwhile."""
         beats = [time.perf_counter()]
         heart = QTimer(
@@ -52,8 +52,7 @@ class Timing:
         heart.stop()
         beats.append(time.perf_counter())
         self.figures[name] = beats[-1] - beats[0]
-        if stall:
-            self.figures[f"{name}: longest stall"] = float(np.diff(beats).max())
+        self.figures[f"{name}: longest stall"] = float(np.diff(beats).max())
         assert not self.user.window.banner.property("alarming"), self.user.message
 
     def spread(self, name, times):
@@ -61,19 +60,23 @@ class Timing:
 
 
 def time_features(user, photos, folder):
-    timing, (height, width) = Timing(user), photos[0].shape[:2]
-    target, reference, second = (write(folder / f"{n}.jpg", photo, quality=92) for n, photo in enumerate(photos))
+    timing, (target, reference, second) = Timing(user), photos
     with timing.of("Open two photos"):
         user.drop(target, reference)
+    width, height = user.pane.viewport.photo
     time_brush(user, timing)
 
     mask = write(folder / "mask.png", make_hole("large", width, height))
     user.answers = [mask]
     user.choose("Hole", "Load Mask")
     with timing.of("First fill"):
-        user.press("Return")
-    with timing.of("Fill after one more stroke", stall=False):
-        user.drag((0.57 * width, 0.55 * height), (0.61 * width, 0.55 * height))
+        user.press("Return", wait=False)
+        user.wait(lambda: user.state.fill)
+    user.settle()
+    with timing.of("Fill after one more stroke"):
+        user.drag((0.57 * width, 0.55 * height), (0.61 * width, 0.55 * height), wait=False)
+        user.wait(lambda: user.state.fill)
+    user.settle()
     time_switching(user, timing)
 
     user.answers = ["Export…", folder / "out.jpg"]
@@ -92,15 +95,14 @@ def time_features(user, photos, folder):
 
     user.press("Ctrl+D")
     user.drop(second)
-    with timing.of("Find what moved"):
-        user.press("Ctrl+M")
+    with timing.of("Empty the Scene"):
+        user.press("Ctrl+Shift+M")
     if not user.session.missing_models:
         user.press("Ctrl+D", "W")
         for name, x in (("Select an object: first click", 0.3), ("Select an object: next click", 0.6)):
-            with timing.of(name, stall=False):
+            with timing.of(name):
                 user.click((x * width, 0.5 * height))
     time_spots(user, timing)
-    time_folder(user, timing, target, folder)
     return timing.figures
 
 
@@ -143,10 +145,9 @@ def time_switching(user, timing):
 
 
 def time_spots(user, timing):
-    """From the release of the button to the fix on the screen, for ten dabs of a hundredth of the photo's width."""
+    """From the release of the button to the fix on the screen, for ten dabs of the tool's first size."""
     user.press("Ctrl+D", "Ctrl+0", "J")
     width, height = user.pane.viewport.photo
-    user.session.set_view(brush=width // 100)
     times = []
     with timing.of("Ten spot fixes"):
         for count, x in enumerate(np.linspace(0.1, 0.9, 10), len(user.state.layers) + 1):
@@ -159,43 +160,47 @@ def time_spots(user, timing):
     timing.figures |= {"Spot fix: first": times[0], "Spot fix: tenth": times[-1]}
 
 
-def time_folder(user, timing, photo, folder):
-    """The next photo is timed after a look at this one, during which it is read ahead."""
-    (folder := folder / "shoot").mkdir()
-    for number in range(SHOOT):
-        os.link(photo, folder / f"{number}.jpg")
-    user.answers = ["Don't Save"] * user.session.document.modified
+def time_folder(user, photos, folder, count):
+    """The next photo is timed after a spot fix on this one, which is then saved. Meanwhile it has been read ahead."""
+    timing, context = Timing(user), user.window.context
+
+    def show(number):
+        user.wait(lambda: user.session.title == f"{number}.jpg")
+
+    folder.mkdir()
+    for number in range(count):
+        os.link(photos[number % len(photos)], folder / f"{number}.jpg")
+    user.answers = ["Don't Save"] * (user.session.document.modified and not user.session.document.autosave)
     user.press("Ctrl+W")
-    with timing.of(f"Open a folder of {SHOOT}"):
+    with timing.of("Open the folder"):
         user.drop(folder, wait=False)
-        user.wait(lambda: user.session.is_open)
+        show(0)
+    with timing.of("Suggest references"):
+        user.wait(lambda: context.suggestions.open)
+    user.press("J")
     times = []
-    with timing.of("Leaf through five photos"):
+    with timing.of("Mend five photos"):
         for number in range(1, 6):
-            user.wait(lambda: not any(task.lane is Lane.PHOTOS for task in user.session.tasks.running))
+            user.click(user.pane.viewport.centre, wait=False)
+            user.wait(lambda: user.state.layers and all(t.lane is not Lane.PHOTOS for t in user.session.tasks.running))
             start = time.perf_counter()
             user.press("PgDown", wait=False)
-            user.wait(lambda number=number: user.session.title == f"{number}.jpg")
+            show(number)
             times.append(time.perf_counter() - start)
     timing.spread("Next photo", times)
+    user.settle()
+    with timing.of("Jump to a photo that is not read ahead"):
+        user.window.filmstrip.chosen.emit(count - 1)
+        show(count - 1)
+    user.settle()
+    return timing.figures | {"The window's megabytes": psutil.Process().memory_info().rss >> 20}
 
 
-def measure_memory(user, photos, folder):
-    """Megabytes, as holes at ever new places are painted, filled and applied."""
-    processes = {"Window": psutil.Process(), "Engine": psutil.Process(user.session.engine.pid)}
-    columns = {name: {} for name in (*processes, "Of which applied fills")}
-    user.drop(*(write(folder / f"{n}.jpg", photo, quality=92) for n, photo in enumerate(photos[:2])))
-    places = np.random.default_rng(0).uniform(0.1, 0.9, (FILLS, 2)) * user.pane.viewport.photo
-    for count, place in enumerate(places, 1):
-        user.drag(place, place + user.session.view.brush)
-        user.press("Return", "Return")
-        if count == 1 or count % 10 == 0:
-            for name, process in processes.items():
-                columns[name][f"After {count}"] = process.memory_info().rss >> 20
-            fills = user.state.job.target.fills
-            assert len(fills) == count
-            columns["Of which applied fills"][f"After {count}"] = sum(fill.pixels.nbytes for fill in fills) >> 20
-    return columns
+def write_photos(folder, megapixels, references, files):
+    """A target with something unwanted under the large hole, and its references."""
+    target, *others = make_photos(megapixels, references, files)
+    shots = covered(target, make_hole("large", *target.shape[1::-1])), *others
+    return [write(folder / f"{number}.jpg", shot, quality=92) for number, shot in enumerate(shots)]
 
 
 @contextmanager
@@ -203,6 +208,7 @@ def new_window():
     engine = EngineProcess()
     with tempfile.TemporaryDirectory() as folder:
         user = User(engine, Path(folder), EngineConfig())
+        user.session.settings.setValue(ASKED_SETTING, True)  # Use the models that there are, and fetch none.
         begin(user.window, [])
         user.settle()
         yield user, Path(folder)
@@ -219,15 +225,15 @@ def main():
     ]
     print_table("Start", {"Seconds": {"The window appears": statistics.median(starts)}})
     prepare_application()
-    columns = {}
+    columns, folders = {}, {}
     for megapixels in arguments.megapixels:
         with new_window() as (user, folder):
-            columns[f"{megapixels:g} MP"] = time_features(user, make_photos(megapixels, 2, arguments.photos), folder)
+            photos = write_photos(folder, megapixels, 2, arguments.photos)
+            columns[f"{megapixels:g} MP"] = time_features(user, photos, folder)
+            for count in FOLDERS:
+                folders[f"{count} of {megapixels:g} MP"] = time_folder(user, photos, folder / str(count), count)
     print_table("The window", columns)
-    megapixels = min(max(arguments.megapixels), 24)
-    with new_window() as (user, folder):
-        memory = measure_memory(user, make_photos(megapixels, 1, arguments.photos), folder)
-    print_table(f"Megabytes over {FILLS} fills at {megapixels:g} MP", memory)
+    print_table("A folder", folders)
 
 
 if __name__ == "__main__":

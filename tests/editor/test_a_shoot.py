@@ -1,15 +1,18 @@
 import gc
 import os
 import re
+import threading
 from unittest import mock
 
+import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
 from tests.editor.shots import CORNERS, read, write
 from tests.scenes import psnr
 from twinfill.document.reading import load_project
-from twinfill.photo import Photo
+from twinfill.photo import Photo, read_photo
+from twinfill_editor.commands import opening
 from twinfill_editor.model import shoot
 from twinfill_editor.model.shoot import PROJECTS_FOLDER
 
@@ -69,13 +72,38 @@ def test_a_thousand_photos_cost_only_those_in_use_and_a_bad_one_is_passed(user, 
     with mock.patch.object(shoot, "read_thumbnail", wraps=shoot.read_thumbnail) as reads:
         user.drop(folder)
         user.press(*["PgDown"] * 3)
-        assert "4.jpg" in user.message
+        assert "4.jpg" in user.message and user.window.placeholder.isVisible()
         user.press(*["PgDown"] * 9, wait=False)
         user.settle()
     assert user.session.title == "107.jpg" and user.window.filmstrip.count.text().startswith("Photo 13 of 1001")
     assert reads.call_count < 30
-    held = {each.name for each in gc.get_objects() if isinstance(each, Photo) and re.fullmatch(r"\d{3}.jpg", each.name)}
+    held = {each.name for each in gc.get_objects() if type(each) is Photo and re.fullmatch(r"\d{3}.jpg", each.name)}
     assert {"106.jpg", "107.jpg", "108.jpg"} == held
+
+
+def test_a_photo_that_is_still_being_read_shows_its_thumbnail_and_takes_no_edits(user, folder, monkeypatch):
+    user.drop(folder)
+    user.press("J", "]", "]")
+    first, brush, read_now = user.session.document, user.session.view.brush, threading.Event()
+    monkeypatch.setattr(opening, "read_photo", lambda path: read_now.wait() and read_photo(path))
+    user.press(*["PgDown"] * 3, "Ctrl+Shift+I", wait=False)
+    user.click((50, 50), wait=False)
+    try:
+        assert user.window.windowHandle().title() == "10.jpg - Twinfill"
+        assert np.abs(user.seen((100, 200)) - read(folder / "10.jpg")[198:203, 98:103].mean((0, 1))).max() < 20
+        assert not (user.session.document.modified or first.modified or user.window.context.retouching.strokes)
+    finally:
+        read_now.set()
+    user.settle()
+    assert user.session.title == "10.jpg" and not user.window.placeholder.isVisible()
+    assert (user.session.view.tool.value, user.session.view.brush) == ("Spot Fix", brush)
+
+
+def test_a_shot_in_two_formats_is_not_suggested_for_itself(user, folder, shots):
+    write(folder / "1.png", shots.pixels)
+    user.drop(folder)
+    user.wait(lambda: user.window.context.suggestions.open)
+    assert [each.path.name for each in user.window.context.suggestions.open] == ["10.jpg"]
 
 
 def test_work_that_cannot_be_saved_in_the_folder_is_not_left_behind(user, folder, tmp_path):

@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import pytest
 
 from tests.editor.shots import MIDDLE, UNWANTED, read, write
 from tests.editor.user import ALT
@@ -22,6 +23,25 @@ def test_ten_quick_dabs_are_ten_fixes_and_an_export_waits_for_them(user, shots, 
     fixed = read(tmp_path / "out.png")
     assert len(user.state.layers) == 10 and not (fixed == UNWANTED).all(-1).any()
     assert np.array_equal(fixed[:190], specked[:190]) and np.array_equal(fixed, user.photo_on_screen())
+
+
+def test_strokes_have_their_own_size_and_softness_and_the_newest_is_in_sight(opened, shots):
+    bar = opened.window.top_bar
+    opened.type_in(bar.brush, 60)
+    opened.press("T")
+    assert bar.brush.value() < 20
+    opened.type_in(bar.softness, 0)
+    opened.click((20, 20), keys=ALT)
+    for count in range(14):
+        opened.click((40 + 15 * count, 200))
+    opened.type_in(bar.softness, 100)
+    opened.click((280, 200))
+    hard, soft = (opened.state.fills[index].hole.box.width for index in (0, -1))
+    assert soft == pytest.approx(2 * hard, abs=3)
+    newest = opened.window.side.fills.cards.shown[-1]
+    opened.wait(lambda: newest.visibleRegion().boundingRect() == newest.rect())
+    opened.press("B")
+    assert bar.brush.value() == 60
 
 
 def test_a_loop_fills_its_inside_and_pinholes_close_but_the_space_between_wires_stays(opened):

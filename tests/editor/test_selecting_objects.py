@@ -6,6 +6,7 @@ import pytest
 
 from tests.editor.shots import MIDDLE, write
 from tests.editor.user import ALT
+from tests.editor.worker_calls import EngineInThisProcess
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Box
 from twinfill.networks.pretrained import Outlines
@@ -26,16 +27,6 @@ class FlatColourModels:
         x, y = np.mean(points or np.reshape(box, (2, 2)), axis=0).astype(int)
         likeness = 6 - np.abs(image - image[y, x]).max(-1)
         return Outlines(None, np.stack([np.ones_like(likeness), likeness]), np.ones(2))
-
-
-class EngineInThisProcess:
-    pid = None
-
-    def __init__(self):
-        self._service = Service()
-
-    def call(self, task, method, *arguments):
-        return method(self._service, task, *arguments)
 
 
 def test_an_object_is_previewed_selected_with_a_margin_and_resized(arrive, shots, monkeypatch):

@@ -30,7 +30,7 @@ class User:
             self.window.canvas.target,
         )
         self.answers, self.questions, self.surprises = [], [], []
-        self._attention = QTimer(self.window, interval=5, timeout=self._answer_dialog)
+        self._attention = QTimer(self.window, interval=20, timeout=self._answer_dialog)
         self._attention.start()
         if not settings.contains("geometry"):
             self.window.resize(1366, 740)
@@ -63,12 +63,11 @@ class User:
         return {card.name: card for card in self.window.side.proposals.cards}
 
     def wait(self, happened):
-        deadline, loop = time.monotonic() + PATIENCE, QEventLoop()
+        deadline = time.monotonic() + PATIENCE
         QApplication.processEvents()
         while not happened():
             assert time.monotonic() < deadline, f"it never happened; the window says {self.message!r}"
-            QTimer.singleShot(2, loop, loop.quit)
-            loop.exec()
+            QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)  # At the latest, `_attention`.
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         QApplication.processEvents()
 

@@ -82,9 +82,8 @@ class TiledSteering:
     def soloed(self, name: str | None) -> "TiledSteering":
         return replace(self, solo=name, off=self.off - {name, (name or "").partition("-")[0]})
 
-    def taking(self, point: Point, name: str | None) -> "TiledSteering":
-        """The newest choice comes last, and overrules any other for the same person."""
-        others = {at: old for at, old in self.takes.items() if at != point}
+    def taking(self, point: Point, name: str | None, instead_of: Collection[Point] = ()) -> "TiledSteering":
+        others = {at: old for at, old in self.takes.items() if at not in instead_of}
         return replace(self, takes={**others, point: name})
 
     def nudged(self, name: str, nudge: Nudge) -> "TiledSteering":

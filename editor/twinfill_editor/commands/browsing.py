@@ -24,7 +24,7 @@ class Browsing:
         self._reading: dict[Path, Task] = {}
         self._told = False
         opening.folder_chosen.connect(self.open_folder)
-        context.session.opened.connect(self._close_if_left)
+        context.session.opened.connect(self._on_opened)
         context.session.document_changed.connect(self._update_status)
 
     def open_folder(self, folder: Path) -> None:
@@ -58,12 +58,10 @@ class Browsing:
         if self._context.retouching.strokes:
             self._context.retouching.when_done(self._show_current)
             return
-        left, wanted, tool = session.document, self._documents[shoot.paths[shoot.current]], session.view.tool
+        left, wanted = session.document, self._documents[shoot.paths[shoot.current]]
 
         def show() -> None:
-            session.open(wanted)
-            session.set_view(tool=tool)
-            session.reset_view()
+            session.open(wanted, same_tools=session.is_open)
             self._read_ahead()
 
         def leave() -> None:
@@ -145,8 +143,10 @@ class Browsing:
         if path := self._path_of(self._session.document):
             self._shoot.set_status(path, status_of(self._session.document))
 
-    def _close_if_left(self) -> None:
-        if self._shoot.paths and self._path_of(self._session.document) is None:
+    def _on_opened(self) -> None:
+        if path := self._path_of(self._session.document):
+            self._shoot.set_open(path)
+        elif self._shoot.paths:
             self._documents.clear()
             self._shoot.show_folder({})
             self._read_ahead()

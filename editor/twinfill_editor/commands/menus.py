@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 import twinfill_resources as resources
 from twinfill_editor.commands.registry import Commands
 from twinfill_editor.context import AppContext
-from twinfill_editor.model.view import MAX_BRUSH, ToolName
+from twinfill_editor.model.view import ToolName
 from twinfill_editor.tools.catalogue import STEERING_TOOLS, TOOL_GROUPS
 from twinfill_editor.widgets.actions import ActionId, always
 from twinfill_editor.widgets.wording import plain_menu_text
@@ -54,6 +54,7 @@ def fill_file_menu(menu: QMenu, context: AppContext, commands: Commands) -> None
         "Ctrl+Shift+E",
         id=ActionId.EXPORT_ALL,
         enabled=lambda: shoot.paths,
+        anytime=True,
     )
     add("Save O&ver Original…", exporting.save_over_original, enabled=lambda: exporting.original)
     menu.addSeparator()
@@ -66,9 +67,14 @@ def fill_file_menu(menu: QMenu, context: AppContext, commands: Commands) -> None
             "Ctrl+Right" if step > 0 else "Ctrl+Left",
             enabled=can,
             repeats=True,
+            anytime=True,
         )
     menu.addSeparator()
-    add("&Close", lambda: commands.saving.guard(context.session.close), "Ctrl+W")
+
+    def can_close() -> bool:
+        return context.session.is_open or bool(shoot.paths)
+
+    add("&Close", lambda: commands.saving.guard(context.session.close), "Ctrl+W", enabled=can_close, anytime=True)
     add("&Quit", context.dialogs.window.close, "Ctrl+Q", enabled=always)
 
 
@@ -106,14 +112,14 @@ def fill_tools_menu(menu: QMenu, context: AppContext) -> None:
     for group in TOOL_GROUPS:
         for tool, spec in group.items():
             enabled = (lambda: session.state.filling) if group is STEERING_TOOLS else None
-            options = {"id": tool, "glyph": spec.glyph, "tip": spec.hint, "enabled": enabled}
+            options = {"id": tool, "glyph": spec.glyph, "tip": spec.hint, "enabled": enabled, "anytime": True}
             context.actions.add_choice(menu, tool.value, tool, session.use_tool, in_hand, spec.key, **options)
         menu.addSeparator()
 
     def resize_brush(factor: float) -> None:
         size = session.view.brush
         size = max(round(size * factor), size + 1) if factor > 1 else min(round(size * factor), size - 1)
-        session.set_view(brush=min(max(size, 1), MAX_BRUSH))
+        session.set_brush(size)
 
     def has_brush() -> bool:
         return session.is_open and session.view.tool is not ToolName.OBJECT

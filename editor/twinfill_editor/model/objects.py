@@ -1,5 +1,6 @@
 """The objects that were found in the target. Which of them go is read from the hole, so undo needs nothing more."""
 
+import math
 from collections.abc import Collection
 from functools import reduce
 
@@ -10,6 +11,9 @@ from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Point
 from twinfill_editor.model.session import Session
 from twinfill_editor.worker.found import FoundObject
+
+BODY_HEADS = 7
+"""How far a standing person reaches below the middle of their head."""
 
 
 class FoundObjects(QObject):
@@ -37,6 +41,17 @@ class FoundObjects(QObject):
     def at(self, point: Point) -> FoundObject | None:
         under = [each for each in self.objects if point in each.outline]
         return min(under, key=lambda each: each.outline.area, default=None)
+
+    def head_at(self, point: Point) -> FoundObject | None:
+        """The head there, or else that of the nearest person whose body may be there."""
+
+        def offset(head: FoundObject) -> float:
+            (x, y), (width, height) = head.centre, head.outline.box.size
+            below = (point[1] - y) / height
+            return abs(point[0] - x) / width + below / BODY_HEADS if -1 < below < BODY_HEADS else math.inf
+
+        nearest = min(self.objects, key=offset, default=None)
+        return self.at(point) or (nearest if nearest and offset(nearest) < 2 else None)
 
     def show(self, objects: list[FoundObject]) -> None:
         self._objects, self._found_in = objects, self._occasion

@@ -15,7 +15,7 @@ from twinfill.networks.pretrained import ModelSpec
 from twinfill.photo import Photo
 from twinfill_editor.model.display import Display
 from twinfill_editor.model.tasks import Lane, Task, Tasks, describe
-from twinfill_editor.model.view import TOOLS_OF_A_FILL, ToolName, ViewState
+from twinfill_editor.model.view import MAX_BRUSH, TOOLS_OF_A_STROKE, ToolName, ViewState
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.client import EngineProcess
 from twinfill_editor.worker.messages import EngineConfig, EngineStatus, ViewMode
@@ -28,9 +28,6 @@ NO_PHOTO = Photo("", b"", np.zeros((1, 1, 3), np.uint8))
 """The target of an empty window, so that there is always a document."""
 MODELS_SETTING = "selection_model"
 DEVICE_SETTING = "device"
-BRUSH_SHARE = 0.04
-OBJECT_MARGIN_SHARE = 0.006
-"""The first brush and the margin around a selected object, as shares of the photo's longer side."""
 
 
 class Session(QObject):
@@ -77,14 +74,12 @@ class Session(QObject):
         count = len(self.state.job.references)
         return min(self.view.reference, count - 1) if count else None
 
-    def open(self, document: Document) -> None:
+    def open(self, document: Document, *, same_tools: bool = False) -> None:
         if self.is_open and self.engine.pid:
             self.run(Lane.UPKEEP, "", self.request(Service.forget), lambda _: None)
+        before, side = (max(each.state.job.target.photo.size) for each in (self.document, document))
         self.document, self.packer = document, JobPacker()
-        side = max(document.state.job.target.photo.size)
-        self.view = ViewState(
-            brush=max(round(side * BRUSH_SHARE), 3), object_margin=max(round(side * OBJECT_MARGIN_SHARE), 3)
-        )
+        self.view = self.view.tools_at(side / before) if same_tools else ViewState.for_photo(side)
         for signal in (self.opened, self.document_changed, self.view_changed):
             signal.emit()
 
@@ -122,12 +117,16 @@ class Session(QObject):
             self.view = view
             self.view_changed.emit()
 
+    def set_brush(self, size: float) -> None:
+        field = "retouch_brush" if self.view.tool in TOOLS_OF_A_STROKE else "hole_brush"
+        self.set_view(**{field: min(max(round(size), 1), MAX_BRUSH)})
+
     def use_tool(self, tool: ToolName) -> None:
         self.set_view(tool=tool, side_by_side=self.view.side_by_side or tool is ToolName.PIN)
 
     def reset_view(self) -> None:
         """Ready for the next hole."""
-        tool = ToolName.BRUSH if self.view.tool in TOOLS_OF_A_FILL else self.view.tool
+        tool = self.view.next_tool
         self.set_view(tool=tool, mode=ViewMode.RESULT, chosen=None, hovered=None, refolded=frozenset(), person=None)
 
     def notify(self, message: str) -> None:

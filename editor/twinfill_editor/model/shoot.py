@@ -20,6 +20,7 @@ from twinfill.photo import OPEN_SUFFIXES, read_thumbnail
 from twinfill.photo.atomic import naming_failures
 from twinfill_editor.model.session import Session
 from twinfill_editor.model.tasks import Lane
+from twinfill_editor.worker.channel import TaskContext
 
 PROJECTS_FOLDER = "Twinfill projects"
 THUMBNAIL_SIDE = 192
@@ -67,7 +68,7 @@ def status_of(document: Document) -> PhotoStatus | None:
 
 class Shoot(QAbstractListModel):
     moved = Signal()
-    """Another photo is the current one, or the folder has changed."""
+    """Another photo is the current one or has opened, or the folder has changed."""
     status_changed = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -75,6 +76,7 @@ class Shoot(QAbstractListModel):
         self._session = session
         self.paths: list[Path] = []
         self.current = 0
+        self._open: Path | None = None
         self.statuses: dict[Path, PhotoStatus | None] = {}
         self._thumbnails: OrderedDict[Path, np.ndarray | None] = OrderedDict()
         self._wanted: deque[Path] = deque(maxlen=MAX_WAITING)
@@ -83,6 +85,17 @@ class Shoot(QAbstractListModel):
     @property
     def finished(self) -> list[Path]:
         return [path for path in self.paths if self.statuses.get(path) is PhotoStatus.FINISHED]
+
+    @property
+    def awaited(self) -> Path | None:
+        """The current photo, until it is the one that is open."""
+        return path if self.paths and (path := self.paths[self.current]) != self._open else None
+
+    def short_name(self, index: int) -> str:
+        """Without its suffix, unless that is all that tells it from a neighbour."""
+        path = self.paths[index]
+        alike = sum(each.stem == path.stem for each in self.paths[max(index - 1, 0) : index + 2])
+        return path.name if alike > 1 else path.stem
 
     def rowCount(self, parent: QModelIndex | QPersistentModelIndex | None = None) -> int:
         return len(self.paths)
@@ -98,6 +111,7 @@ class Shoot(QAbstractListModel):
     def show_folder(self, statuses: Mapping[Path, PhotoStatus | None]) -> None:
         self.beginResetModel()
         self.paths, self.statuses, self.current = list(statuses), dict(statuses), 0
+        self._open = None
         self._thumbnails.clear()
         self._wanted.clear()
         self.endResetModel()
@@ -105,6 +119,10 @@ class Shoot(QAbstractListModel):
 
     def move_to(self, index: int) -> None:
         self.current = index
+        self.moved.emit()
+
+    def set_open(self, path: Path) -> None:
+        self._open = path
         self.moved.emit()
 
     def set_status(self, path: Path, status: PhotoStatus | None) -> None:
@@ -126,6 +144,9 @@ class Shoot(QAbstractListModel):
             return
         path, self._reading = self._wanted[-1], True
 
+        def work(task: TaskContext) -> np.ndarray:
+            return np.ascontiguousarray(read_thumbnail(path, THUMBNAIL_SIDE))
+
         def read(outcome: np.ndarray | Exception) -> None:
             self._reading = False
             if path in self._wanted:
@@ -137,4 +158,4 @@ class Shoot(QAbstractListModel):
                 self.dataChanged.emit(index, index)
             self._read_next()
 
-        self._session.tasks.run(Lane.THUMBNAILS, "", lambda task: read_thumbnail(path, THUMBNAIL_SIDE), read, read)
+        self._session.tasks.run(Lane.THUMBNAILS, "", work, read, read)

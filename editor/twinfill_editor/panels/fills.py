@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QEnterEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QScrollBar, QWidget
 
 from twinfill.document.fill import FillKind
 from twinfill.document.job import FillLayer
@@ -84,8 +84,18 @@ class FillsPanel(QWidget):
         self._advice = label(NONE_YET, "faint", wrap=True)
         cards = column(self._advice, STRETCH, spacing=3)
         self.cards = CardList(self, cards, lambda: FillCard(context.session, context.result), self._refresh)
-        self.setLayout(column(scrolling(cards)))
+        scroller = scrolling(cards)
+        self.setLayout(column(scroller))
+        bar = scroller.verticalScrollBar()
+        self._end = 0
+        bar.rangeChanged.connect(lambda _, end: self._follow(bar, end))
         listen(self._refresh, context.session.document_changed, context.session.display_changed)
+
+    def _follow(self, bar: QScrollBar, end: int) -> None:
+        """The newest fill stays in sight, unless the user has scrolled away from it."""
+        if bar.value() >= self._end:
+            bar.setValue(end)
+        self._end = end
 
     def _refresh(self) -> None:
         state = self._session.state

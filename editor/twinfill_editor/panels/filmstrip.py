@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QListView, QMenu, QStyledItemDelegate, QStyleOptionViewItem, QWidget
@@ -18,6 +17,7 @@ from twinfill_editor.widgets.layouts import STRETCH, column, configured, row
 CELL_SIZE = QSize(92, 72)
 BADGES = {PhotoStatus.BEGUN: ("pencil-circle", "#e0a020"), PhotoStatus.FINISHED: ("check-circle", "#22b45a")}
 BADGE = 20
+NEIGHBOURS = 2
 
 
 class FilmstripDelegate(QStyledItemDelegate):
@@ -40,12 +40,14 @@ class FilmstripDelegate(QStyledItemDelegate):
         painter.drawRoundedRect(cell, 5, 5)
         room = cell.adjusted(3, 3, -3, -option.fontMetrics.height() - 1)
         if (pixels := self._shoot.thumbnail(path)) is not None:
-            image = as_qimage(np.ascontiguousarray(pixels)).copy()
+            image = as_qimage(pixels)
             fitted = QRect(QPoint(), image.size().scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio))
             fitted.moveCenter(room.center())
             painter.drawImage(fitted, image)
         painter.setPen(QColor(colours.text if is_current else colours.faint))
-        name = option.fontMetrics.elidedText(path.name, Qt.TextElideMode.ElideLeft, room.width())
+        name = option.fontMetrics.elidedText(
+            self._shoot.short_name(index.row()), Qt.TextElideMode.ElideLeft, room.width()
+        )
         painter.drawText(cell.adjusted(0, 0, 0, -1), Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom, name)
         if status := self._shoot.statuses.get(path):
             badge = QRect(room.right() - BADGE + 2, room.top() - 1, BADGE, BADGE)
@@ -87,7 +89,7 @@ class Filmstrip(QWidget):
             row(self.photos, column(STRETCH, self.count, self.export, STRETCH, margin=6, spacing=3), spacing=0)
         )
         listen(self._refresh, context.shoot.moved, context.shoot.status_changed)
-        context.shoot.moved.connect(lambda: self.photos.scrollTo(context.shoot.index(context.shoot.current)))
+        context.shoot.moved.connect(self._scroll)
         self.setFixedHeight(self.photos.height())
         self.hide()
 
@@ -100,6 +102,12 @@ class Filmstrip(QWidget):
         self.setVisible(bool(shoot.paths))
         self.count.setText(f"Photo {shoot.current + 1} of {len(shoot.paths)}\n{len(shoot.finished)} finished")
         self.photos.viewport().update()
+
+    def _scroll(self) -> None:
+        """To the current photo, with its neighbours in sight."""
+        current, last = self._shoot.current, len(self._shoot.paths) - 1
+        for number in (current + NEIGHBOURS, current - NEIGHBOURS, current):
+            self.photos.scrollTo(self._shoot.index(min(max(number, 0), last)))
 
     def _offer_as_reference(self, position: QPoint) -> None:
         if (index := self.photos.indexAt(position)).isValid():

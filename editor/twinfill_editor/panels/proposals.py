@@ -78,7 +78,7 @@ class ProposalsPanel(QWidget):
     def _message(self) -> str:
         state, preview = self._session.state, self._result.preview
         if not state.job.hole:
-            return "Paint over the head to swap." if state.job.swap else "Paint over what should go."
+            return "Click a person, or paint over what to swap." if state.job.swap else "Paint over what should go."
         if not state.filling:
             return "Press Enter to fill. Each way of filling the hole then gets a card here."
         if preview is None:

@@ -10,7 +10,6 @@ from twinfill.photo import Clip
 from twinfill_editor.context import AppContext
 from twinfill_editor.model.clips import ClipFrames
 from twinfill_editor.model.session import Session
-from twinfill_editor.model.suggestions import Suggestion
 from twinfill_editor.widgets.actions import ActionId
 from twinfill_editor.widgets.card_list import CardList
 from twinfill_editor.widgets.controls import (
@@ -24,11 +23,12 @@ from twinfill_editor.widgets.controls import (
     text_button,
 )
 from twinfill_editor.widgets.layouts import STRETCH, column, row, scrolling
-from twinfill_editor.widgets.wording import match_grade, match_summary, plain_tip, time_apart
+from twinfill_editor.widgets.wording import match_grade, match_summary, plain_tip, takes_summary, time_apart
+from twinfill_editor.worker.messages import Suggestion
 
 THUMBNAIL = 64, 48
-MAX_HEIGHT_SHARE = 0.22
-"""The cards take the height that they need, up to this share of the window. The rest is for the proposals."""
+MAX_HEIGHT_SHARE, MAX_HEIGHT_SHARE_IN_A_FILL = 0.4, 0.22
+"""The cards take the height that they need, up to this share of the window. The rest is for fills and proposals."""
 NONE_YET = "Drop other shots of the scene here to get back what was really there. Without any, the fill is invented."
 
 
@@ -144,14 +144,15 @@ class ReferencesPanel(QWidget):
             clip_card.show_clip(clip)
         self._advice.setVisible(not (job.references or self._frames.clips or self._suggestions.open))
         if not job.hole:
-            waiting = "Paint a hole to see how it matches."
+            waiting = "Choose a person to see how they fit." if job.swap else "Paint a hole to see how it matches."
         else:
             waiting = "Matching…" if self._result.matching else "Fill to see how it matches."
         for card, index in self.cards.pair_with(range(len(job.references))):
             report = summary.references[index] if summary else None
-            card.show_reference(
-                index, match_summary(report) if report else waiting, unusable=bool(report and report.problem)
-            )
+            words = match_summary(report) if report else waiting
+            if report and not report.problem and job.swap:
+                words = takes_summary(index, preview.subjects) if (preview := self._result.preview) else waiting
+            card.show_reference(index, words, unusable=bool(report and report.problem))
         # The cards' new words reach their layouts only on the event loop's next turn.
         QTimer.singleShot(0, self, self.claim_height)
 
@@ -159,4 +160,5 @@ class ReferencesPanel(QWidget):
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         cards, width = self._list, self._scroller.viewport().width()
         needed = cards.totalHeightForWidth(width) if cards.hasHeightForWidth() else cards.totalSizeHint().height()
-        self._scroller.setFixedHeight(max(min(needed, round(self.window().height() * MAX_HEIGHT_SHARE)), 0))
+        share = MAX_HEIGHT_SHARE_IN_A_FILL if self._session.state.filling else MAX_HEIGHT_SHARE
+        self._scroller.setFixedHeight(max(min(needed, round(self.window().height() * share)), 0))

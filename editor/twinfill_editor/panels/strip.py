@@ -13,7 +13,7 @@ from twinfill_editor.widgets.controls import Card, Elided, ThumbnailView, set_fl
 from twinfill_editor.widgets.layouts import column, configured, row, scrolling
 from twinfill_editor.widgets.wording import plain_tip
 
-THUMBNAIL = 96, 80
+THUMBNAIL = 108, 108
 MARGIN = 8
 
 

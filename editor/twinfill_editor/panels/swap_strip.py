@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from twinfill.imaging.boxes import Point
 from twinfill.proposals.swap.takes import Subject, Take
 from twinfill_editor.context import AppContext
 from twinfill_editor.model.view import ToolName
@@ -19,7 +20,7 @@ class SwapStrip(Strip):
         session, preview = self._session, self._result.preview
         if not (preview and preview.subjects and self._result.steered) or session.view.tool is ToolName.PAINT:
             return []
-        subject = min(preview.subjects, key=lambda each: math.dist(each.point, session.view.person or each.point))
+        subject = self._nearest(session.view.person or preview.subjects[0].point)
         keep = partial(self._take, subject, None)
         original = StripChoice("Original", "Leave this as it is", subject.original, keep, subject.chosen is None)
         return [original, *(self._choice(subject, take) for take in subject.takes)]
@@ -33,4 +34,10 @@ class SwapStrip(Strip):
         return StripChoice(f"{take.reference + 1} · {verdict}", tip, take.thumbnail, choose, chosen, doubtful)
 
     def _take(self, subject: Subject, name: str | None) -> None:
-        self._session.steer("Choose a Take", self._session.state.steering.taking(subject.point, name))
+        steering = self._session.state.steering
+        earlier = [point for point in steering.takes if self._nearest(point) is subject]
+        self._session.steer("Choose a Take", steering.taking(subject.point, name, earlier))
+
+    def _nearest(self, point: Point) -> Subject:
+        subjects = self._result.preview.subjects if self._result.preview else ()
+        return min(subjects, key=lambda each: math.dist(each.point, point))

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QSlider, QToolBar, QWidget
 from twinfill.document.job import MAX_FEATHER
 from twinfill_editor.context import AppContext
 from twinfill_editor.model.session import listen
-from twinfill_editor.model.view import MAX_BRUSH, MAX_GROWTH, ToolName
+from twinfill_editor.model.view import MAX_BRUSH, MAX_GROWTH, TOOLS_OF_A_STROKE, ToolName
 from twinfill_editor.tools.brush import Brush
 from twinfill_editor.tools.catalogue import TOOL_GROUPS
 from twinfill_editor.widgets.actions import ActionId
@@ -75,7 +75,10 @@ class TopBar(Bar):
         )
         self.feather = Number("Feather", 0, MAX_FEATHER, " px")
         self.feather.setToolTip("Widen the hole, and fade the fill out across the added band")
-        self.brush.edited.connect(lambda size: session.set_view(brush=int(size)))
+        self.softness = Number("Softness", 0, 100, "%", step=5)
+        self.softness.setToolTip("How far a stroke fades out past the brush")
+        self.softness.edited.connect(lambda percent: session.set_view(softness=int(percent)))
+        self.brush.edited.connect(session.set_brush)
         self.slider.actionTriggered.connect(self._on_slide)
         self.margin.edited.connect(lambda pixels: session.set_view(object_margin=int(pixels)))
         self.feather.edited.connect(session.set_feather)
@@ -87,6 +90,7 @@ class TopBar(Bar):
         self._brush_setting = self._add_setting("Size", self.slider, self.brush)
         self._margin_setting = self._add_setting("Grow", self.margin, self.smaller, self.larger, self.people)
         self._feather_setting = self._add_setting("Feather", self.feather)
+        self._softness_setting = self._add_setting("Softness", self.softness)
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(gap)
@@ -111,9 +115,7 @@ class TopBar(Bar):
         return self.addWidget(setting)
 
     def _on_slide(self) -> None:
-        self._context.session.set_view(
-            brush=min(round(2 ** (self.slider.sliderPosition() / SLIDER_STEPS_PER_DOUBLING)), MAX_BRUSH)
-        )
+        self._context.session.set_brush(2 ** (self.slider.sliderPosition() / SLIDER_STEPS_PER_DOUBLING))
 
     def _refresh(self) -> None:
         session = self._context.session
@@ -125,7 +127,13 @@ class TopBar(Bar):
         self._brush_setting.setVisible(session.is_open and isinstance(self._context.toolbox.tool, Brush))
         self._margin_setting.setVisible(session.view.tool is ToolName.OBJECT)
         self._before_settings.setVisible(session.is_open)
-        self._feather_setting.setVisible(session.is_open and session.view.tool is not ToolName.OBJECT)
+        self.softness.show_value(session.view.softness)
+        self._softness_setting.setVisible(
+            session.view.tool in TOOLS_OF_A_STROKE and session.view.tool is not ToolName.SPOT
+        )
+        self._feather_setting.setVisible(
+            session.is_open and session.view.tool not in (ToolName.OBJECT, *TOOLS_OF_A_STROKE)
+        )
         self._fill_step.setVisible(not session.state.filling)
         self._apply_step.setVisible(session.state.filling)
         self.fill.setEnabled(bool(session.state.job.hole))  # A toolbar enables each widget that it shows.

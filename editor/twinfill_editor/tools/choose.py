@@ -23,11 +23,11 @@ class ChooseTool(Tool):
         self._hovered: FoundObject | None = None
 
     def hover(self, pointer: Pointer | None) -> QRect:
-        hovered, self._hovered = self._hovered, self._found.at(pointer.point) if pointer else None
+        hovered, self._hovered = self._hovered, self._at(pointer) if pointer else None
         return QRect() if hovered is self._hovered else EVERYWHERE
 
     def release(self, first: Pointer, last: Pointer, *, click: bool) -> None:
-        session, found = self._session, self._found.at(last.point)
+        session, found = self._session, self._at(last)
         if found and session.state.job.swap:
             self._choose_person(found, leave=first.erase)
         elif found:
@@ -36,17 +36,27 @@ class ChooseTool(Tool):
             session.notify("Use Empty the Scene or Select All People first.")
 
     def _choose_person(self, head: FoundObject, *, leave: bool) -> None:
-        session, (left, top, right, bottom) = self._session, head.outline.box
-        session.set_view(person=((left + right) / 2, (top + bottom) / 2))
-        if leave and head in self._found.taken:
+        """A click only shows the choices: the face stays as it is until one is taken."""
+        session, state, point = self._session, self._session.state, head.centre
+        session.set_view(person=point)
+        if head in self._found.taken and leave:
             self._found.toggle(head)
+        elif head in self._found.taken:
+            session.edit("Choose a Person", state.with_filling(True))
         elif not leave:
-            hole = session.state.job.hole | head.mask
-            session.edit("Choose a Person", session.state.with_job(hole=hole).with_filling(True))
+            state = state.with_job(hole=state.job.hole | head.mask).with_filling(True)
+            session.edit("Choose a Person", state.with_steering(state.steering.taking(point, None)))
+
+    def _at(self, pointer: Pointer) -> FoundObject | None:
+        return (self._found.head_at if self._session.state.job.swap else self._found.at)(pointer.point)
 
     def draw_marks(self, canvas: CanvasPainter, reference: int | None) -> None:
-        # Over a fill only the object under the pointer is outlined, so that the result can be judged.
-        shown = [each for each in self._found.objects if each is self._hovered or not self._session.state.filling]
-        for each in shown if reference is None else ():
-            colour = HEAD if self._session.state.job.swap else HoleLayer.colour if each in self._found.taken else KEPT
-            canvas.mask(each.outline, HOVERED if each is self._hovered else colour, tinted=False)
+        """Over a fill, outlines would hinder judging it: heads get a mark above, and objects none until pointed at."""
+        state, person = self._session.state, self._session.view.person
+        for each in self._found.objects if reference is None else ():
+            top, hovered = (each.centre[0], each.outline.box.top), each is self._hovered
+            if state.filling and state.job.swap:
+                canvas.marker(top, HOVERED if hovered else HEAD, solid=person == each.centre)
+            elif hovered or not state.filling:
+                colour = HEAD if state.job.swap else HoleLayer.colour if each in self._found.taken else KEPT
+                canvas.mask(each.outline, HOVERED if hovered else colour, tinted=False)

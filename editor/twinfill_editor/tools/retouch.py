@@ -6,7 +6,7 @@ from functools import reduce
 from PySide6.QtCore import QPointF, QRect
 from PySide6.QtGui import QPainterPath
 
-from twinfill.document.job import FillLayer, FillSettings, Shot
+from twinfill.document.job import MAX_FEATHER, FillLayer, FillSettings, Shot
 from twinfill.document.retouching import StrokeCrop, clone, restore
 from twinfill.document.shapes import with_stroke
 from twinfill.document.tiled_mask import TiledMask
@@ -22,8 +22,6 @@ from twinfill_editor.widgets.viewport import Viewport
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.service import Service
 
-SOFTNESS = 0.08
-"""A stroke fades out over this share of the brush's size. Softer hides the join, and shows more double."""
 SPOT_CONTEXT = 2
 MIN_SPOT_MARGIN, MAX_SPOT_MARGIN = 64, 768
 """A spot fix copies from within twice its own size, and within these pixels. Farther finds more, and takes longer."""
@@ -61,7 +59,8 @@ class RetouchBrush(Brush):
     def release(self, first: Pointer, last: Pointer, *, click: bool) -> None:
         pending, self.pending = self.pending, None
         if pending and pending.swept:
-            mask, feather = self.shape(pending.swept), round(SOFTNESS * self._session.view.brush)
+            view = self._session.view
+            mask, feather = self.shape(pending.swept), min(round(view.softness / 100 * view.brush / 2), MAX_FEATHER)
             self._queue.add(QueuedStroke(self._label, mask, self.retouch(mask, feather)))
 
 

@@ -94,7 +94,8 @@ class Toolbox(QObject):
 
     def masks(self, reference: int | None) -> list[ShownMask]:
         """Those to show on one photo, with the stroke that is being painted. Over a fill they are only outlined."""
-        tool, filled = self._session.view.tool, reference is None and self._result.picture is not None
+        tool, state = self._session.view.tool, self._session.state
+        filled = reference is None and (self._result.picture is not None or (state.filling and state.job.swap))
         layers: list[MaskLayer] = [self._never_copy] if reference is not None or self.shows_hints else []
         if reference is None:
             layers += [self._hole] if not filled or tool is ToolName.ERASER else []

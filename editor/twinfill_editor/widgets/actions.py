@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from twinfill_editor.model.session import Session
+from twinfill_editor.model.shoot import Shoot
 from twinfill_editor.widgets import theme
 
 T = TypeVar("T")
@@ -24,8 +25,8 @@ ActionId = enum.Enum(
 
 
 class Actions:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, shoot: Shoot) -> None:
+        self._session, self._shoot = session, shoot
         self._by_id: dict[enum.Enum, QAction] = {}
         self._tests: list[tuple[QAction, Test, Test | None]] = []
 
@@ -44,8 +45,12 @@ class Actions:
         enabled: Test | None = None,
         checked: Test | None = None,
         repeats: bool = False,
+        anytime: bool = False,
     ) -> QAction:
-        """Unless `enabled` says otherwise, it needs an open photo."""
+        """Unless `enabled` says otherwise, it needs an open photo.
+
+        While another photo of the folder is awaited it does nothing, unless it is good `anytime`.
+        """
         action = menu.addAction(text)
         name = text.replace("&", "").removesuffix("…")
         action.setIconText(name)
@@ -57,7 +62,7 @@ class Actions:
         if glyph:
             theme.set_glyph(action, glyph)
             action.setIconVisibleInMenu(checked is None)
-        action.triggered.connect(lambda: run())
+        action.triggered.connect(lambda: run() if anytime or enabled is always or not self._shoot.awaited else None)
         action.triggered.connect(self.refresh)
         if id:
             self._by_id[id] = action

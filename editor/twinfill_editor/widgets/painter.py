@@ -7,7 +7,7 @@ from functools import cache, reduce
 import cv2
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
 from twinfill.document.fill import Fill
 from twinfill.document.tiled_mask import CELL, TiledMask, box_of, cells_over, paste
@@ -114,6 +114,14 @@ class CanvasPainter:
         path.addEllipse(centre, 0.5, 0.5)
         self.outline(path, colour)
         self.caption(text, centre + QPointF(9, -24))
+
+    def marker(self, point: Point, colour: Colour, *, solid: bool) -> None:
+        """A triangle that points down at something."""
+        tip = self.viewport.to_pane(point) - QPointF(0, 8)
+        path = QPainterPath()
+        path.addPolygon(QPolygonF([tip, tip + QPointF(-7, -11), tip + QPointF(7, -11), tip]))
+        self.painter.fillPath(path, QColor(*colour) if solid else SHADE)
+        self.outline(path, colour)
 
     def caption(self, text: str, corner: QPointF, *, to_the_left: bool = False) -> None:
         metrics = self.painter.fontMetrics()

@@ -2,8 +2,10 @@
 
 import html
 import re
+from collections.abc import Sequence
 
 from twinfill.inputs import SINGLE_PHOTO
+from twinfill.proposals.swap.takes import Subject
 from twinfill.reports import ReferenceReport
 
 KINDS = {
@@ -62,6 +64,14 @@ def match_summary(report: ReferenceReport) -> str:
     clear = "all" if report.clear > 0.995 else percent(report.clear)
     blocked = " Something is in the way." if report.coverage - report.clear > MIN_BLOCKED_SHARE else ""
     return f"{grade}. Shows {clear} of the hole clear.{blocked}"
+
+
+def takes_summary(reference: int, subjects: Sequence[Subject]) -> str:
+    """In a swap, a reference serves if its people join, however well its background matches."""
+    problems = [take.problem for subject in subjects for take in subject.takes if take.reference == reference]
+    if len(problems) == 1:
+        return f"It {problems[0]}." if problems[0] else "Its take fits."
+    return f"{problems.count(None)} of its {len(problems)} takes fit."
 
 
 def plain_tip(text: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 from twinfill.document.tiled_mask import TiledMask
-from twinfill.imaging.boxes import Size, Tile
+from twinfill.imaging.boxes import Point, Size, Tile
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +17,11 @@ class FoundObject:
     """The part of its outline that no other's mask covers. It is taken when most of this is in the hole."""
     removed: bool
     """At first."""
+
+    @property
+    def centre(self) -> Point:
+        left, top, right, bottom = self.outline.box
+        return (left + right) / 2, (top + bottom) / 2
 
 
 def found_objects(size: Size, found: Sequence[tuple[Tile, Tile, bool]]) -> list[FoundObject]:

@@ -111,6 +111,16 @@ class Thumbnail:
     weight: np.ndarray
 
 
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    """A photo of the folder that would serve as a reference."""
+
+    path: Path
+    thumbnail: np.ndarray
+    matches: int
+    seconds_later: float | None
+
+
 class ResultLost(EngineError):
     """The engine's process has been started anew since it made this result."""
 

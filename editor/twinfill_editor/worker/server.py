@@ -15,6 +15,8 @@ from twinfill_editor.worker.solved_fill import SolvedFill
 
 LANES = {
     **dict.fromkeys([SolvedFill.preview, SolvedFill.overlay, SolvedFill.proposal_at], "quick"),
+    Service.fill_spot: "spots",
+    Service.suggest: "suggestions",
     Service.select: "objects",
     Service.download: "downloads",
     Service.missing_models: "files",
@@ -61,11 +63,7 @@ class _Server(logging.Handler):
         task = TaskContext(token, lambda stage, done: self._channel.send(Report(call.number, stage, done)))
         try:
             token.check()
-            if call.method in vars(SolvedFill).values():
-                answer = call.method(self._service.solved(call.arguments[0]), task, *call.arguments[1:])
-            else:
-                answer = call.method(self._service, task, *call.arguments)
-            self._channel.send(Reply(call.number, answer))
+            self._channel.send(Reply(call.number, self._service.call(task, call.method, *call.arguments)))
         except (Cancelled, InputError, EngineError) as error:
             self._channel.send(Reply(call.number, error=error))
         except Exception as error:

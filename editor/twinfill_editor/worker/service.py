@@ -5,10 +5,11 @@ The methods of a `SolvedFill` can be called too, with its id as the first argume
 
 import gc
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import twinfill
 from twinfill.document.fill import Fill, FillKind
@@ -20,7 +21,7 @@ from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.inputs import Guidance
 from twinfill.networks.pretrained import ModelSpec, ModelStore, Pretrained
-from twinfill.photo import EngineInputs, HiddenLayer, Patch, Photo, ReferenceCache, ReferencePhoto, engine_inputs
+from twinfill.photo import EngineInputs, Patch, Photo, ReferenceCache, ReferencePhoto, engine_inputs
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.export import ExportJob, ExportOptions
 from twinfill_editor.worker.found import FoundObject, found_objects
@@ -30,6 +31,7 @@ from twinfill_editor.worker.messages import (
     FillSummary,
     ProposalColours,
     ResultLost,
+    Suggestion,
 )
 from twinfill_editor.worker.selection import Prompt, Selection, Selector
 from twinfill_editor.worker.solved_fill import SolvedFill
@@ -37,6 +39,9 @@ from twinfill_editor.worker.solved_fill import SolvedFill
 if TYPE_CHECKING:
     from twinfill.engine import Engine
     from twinfill.result import Result
+    from twinfill_editor.worker.suggesting import Suggester
+
+T = TypeVar("T")
 
 
 class Service:
@@ -47,6 +52,12 @@ class Service:
         self._converted: ReferenceCache = {}
         self._selector = Selector()
         self._colours = ProposalColours()
+        self._suggester: Suggester | None = None
+
+    def call(self, task: TaskContext, method: Callable[..., T], *arguments: Any) -> T:
+        if method not in vars(SolvedFill).values():
+            return method(self, task, *arguments)
+        return method(self._solved(arguments[0]), task, *arguments[1:])
 
     def start(self, task: TaskContext, config: EngineConfig) -> EngineStatus:
         from twinfill.networks.device import present_devices
@@ -91,7 +102,7 @@ class Service:
         steering: TiledSteering,
     ) -> TiledSteering:
         """Steering for the nearest proposals of a new fill. The fill it was given for is made again if it has gone."""
-        new = self.solved(fill_id).result
+        new = self._solved(fill_id).result
         old = self._fills[basis].result if basis in self._fills else self._fill(task, config, steered_for)
         known = replace(steering, off=steering.off - steering.references_off).among(
             [each.name for each in old.proposals]
@@ -163,7 +174,7 @@ class Service:
         for index, shot in enumerate(job.references):
             task.progress(f"Aligning {shot.photo.name}", index / len(job.references))
             if aligned := self.align(task, config, job, index, box, None):
-                layers.append(HiddenLayer(shot.photo.name, Patch(box, *aligned)))
+                layers.append((shot.photo.name, Patch(box, *aligned)))
             else:
                 notes.append(f"{shot.photo.name} does not match, so it has no layer.")
         return export.write(path, options, layers) + notes
@@ -171,8 +182,12 @@ class Service:
     def export_project(self, task: TaskContext, project: Path, path: Path, options: ExportOptions) -> list[str]:
         return ExportJob.of(load_project(project)).write(path, options)
 
-    def count_matches(self, task: TaskContext, config: EngineConfig, photo: Image, other: Image) -> int:
-        return self._engine(config).count_matches(photo, other)
+    def suggest(self, task: TaskContext, paths: list[Path], index: int) -> list[Suggestion]:
+        from twinfill_editor.worker.suggesting import Suggester
+
+        if self._suggester is None or self._suggester.paths != paths:
+            self._suggester = Suggester(paths)
+        return self._suggester.suggest(index, task.token)
 
     def _engine(self, config: EngineConfig) -> "Engine":
         with self._starting:
@@ -181,7 +196,7 @@ class Service:
                 self._started = config, twinfill.Engine(device=config.device, weights=config.weights, models=models)
             return self._started[1]
 
-    def solved(self, fill_id: int) -> SolvedFill:
+    def _solved(self, fill_id: int) -> SolvedFill:
         if fill_id not in self._fills:
             raise ResultLost
         return self._fills[fill_id]
