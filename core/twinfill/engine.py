@@ -9,7 +9,7 @@ import numpy as np
 
 from twinfill import checks
 from twinfill.align.image_features import FeatureCache
-from twinfill.align.matching import find_kept, match_images, match_references
+from twinfill.align.matching import find_kept, match_references
 from twinfill.align.window import Window, open_windows
 from twinfill.fusion.assessment import assess
 from twinfill.fusion.weighing import weigh
@@ -220,11 +220,6 @@ class Engine:
         engine._recognises = False
         for references in ([reference, reference[:, 2:]], []):
             engine.fill(target, hole, references, progress=progress).tiles()
-
-    def count_matches(self, first: Image, second: Image) -> int:
-        """How well two photos, or their thumbnails, show one scene. Zero if they do not."""
-        photos = [(checks.checked_image(each, "a photo"), None) for each in (first, second)]
-        return int(np.count_nonzero(match_images(*self._features.describe(photos))[1]))
 
     def forget(self) -> None:
         """Free all that is kept of the last photos."""

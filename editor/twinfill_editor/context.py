@@ -18,7 +18,7 @@ from twinfill_editor.model.result import ResultModel
 from twinfill_editor.model.retouching import RetouchQueue
 from twinfill_editor.model.session import Session, listen
 from twinfill_editor.model.shoot import Shoot
-from twinfill_editor.model.spot import SpotPictures
+from twinfill_editor.model.spot import Spot
 from twinfill_editor.model.suggestions import Suggestions
 from twinfill_editor.tools.downloads import Downloads
 from twinfill_editor.tools.toolbox import Toolbox
@@ -33,7 +33,7 @@ class AppContext:
         self.result = ResultModel(session, self.clips)
         self.overlay = OverlayModel(session, self.result)
         self.retouching = RetouchQueue(session, self.result)
-        self.spot = SpotPictures(session, self.result)
+        self.spot = Spot(session, self.result)
         self.found = FoundObjects(session)
         self.offers = Offers(session, self.result)
         self.shoot = Shoot(session)
@@ -41,7 +41,9 @@ class AppContext:
         self.recent = RecentFiles(session, session.settings)
         self.dialogs = Dialogs(window, session.settings)
         self.downloads = Downloads(session, self.dialogs)
-        self.toolbox = Toolbox(session, self.result, self.overlay, self.retouching, self.found, self.downloads)
+        self.toolbox = Toolbox(
+            session, self.result, self.overlay, self.retouching, self.spot, self.found, self.downloads
+        )
         self.actions = Actions(session, self.shoot)
         self.follow_work(
             self.actions.refresh,

@@ -62,6 +62,8 @@ def test_a_painted_hole_offers_to_take_its_shadow(user, shots):
     assert "shadow" in user.message and user.hole[shadow].mean() < 0.3
     user.click_on(user.window.banner.button)
     assert user.hole[shadow].mean() > 0.95
+    user.press("Ctrl+Z")
+    assert user.state.fill and "shadow" not in user.message
 
 
 def test_the_models_are_offered_once_and_a_refusal_still_fills(painted, arrive, shots):

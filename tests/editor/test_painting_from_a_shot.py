@@ -16,9 +16,20 @@ def test_the_strip_shows_each_shot_aligned_and_the_chosen_one_is_brushed_in(user
     assert spotted.picture.pixels[middle].min() > 225 > plain.picture.pixels[middle].min()
     assert not unrelated.isEnabled() and not user.state.layers
     user.click_on(spotted)
-    user.drag((160, 60), (160, 100))
+    user.hold((160, 66))
+    user.move((160, 94))
+    assert user.seen(MIDDLE).min() > 225
+    user.let_go((160, 94))
+    user.settle()
     shown = user.photo_on_screen()
     assert shown[80, 160].min() > 225 and tuple(shown[80, 145]) == UNWANTED
+    user.click_on(plain)
+    user.type_in(user.window.top_bar.brush, 70)
+    user.click(MIDDLE)
+    assert (
+        psnr(user.photo_on_screen(), shots.truth, shots.thing)
+        > psnr(read(shots.reference), shots.truth, shots.thing) + 5
+    )
 
 
 def test_in_an_open_fill_it_steers_that_shots_proposal(filled, shots):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.scenes import painting
-from twinfill import Engine, InputError, Reference, Steering, fill
+from twinfill import InputError, Reference, Steering, fill
 
 
 @pytest.mark.parametrize(
@@ -46,8 +46,3 @@ def test_the_photo_is_not_its_own_reference(shots):
 def test_a_swap_with_no_match_is_refused(shots, references):
     with pytest.raises(InputError, match="nothing to swap in"):
         fill(shots.target, shots.hole, references, swap=True)
-
-
-def test_only_photos_of_one_scene_have_matches(shots):
-    assert Engine().count_matches(shots.truth, shots.reference) > 100
-    assert Engine().count_matches(shots.truth, painting(400, 300, seed=5)) == 0

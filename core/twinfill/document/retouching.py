@@ -11,7 +11,7 @@ import numpy as np
 
 from twinfill.document.fill import Fill, FillKind, crop_photo, cut_fill
 from twinfill.document.job import Shot
-from twinfill.document.tiled_mask import CELL, TiledMask, paste
+from twinfill.document.tiled_mask import CELL, TiledMask
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Box, Image, Mask, Size, Tile
 from twinfill.imaging.filters import dilate
@@ -71,12 +71,11 @@ def _healed(source: Image, destination: Image, hole: Mask) -> Image:
     return from_float(as_float(source) + membrane(as_float(destination) - as_float(source), rim), source.dtype)
 
 
-def paint(target: Shot, stroke: TiledMask, feather: int, source: Tile, valid: Mask) -> Fill:
+def paint(target: Shot, stroke: TiledMask, feather: int, source: Fill) -> Fill:
     """From a reference that has been aligned over the stroke, wherever that shows anything."""
-    stroke &= TiledMask.of_tile(stroke.size, Tile(source.box, valid))
+    stroke &= source.hole
     if not stroke:
         raise InputError("That shot does not show this place.")
     crop = StrokeCrop.around(target, stroke, feather)
-    pixels = crop.photo.pixels.copy()
-    paste(source.pixels, source.box, pixels, crop.box, valid)
+    pixels = crop_photo(target.photo, (*target.fills, source), crop.box).pixels
     return crop.fill(FillKind.PAINT, stroke.size, feather, [Tile(Box.of(pixels), pixels)])

@@ -1,4 +1,4 @@
-"""What the window offers once a hole has been matched: to take its shadow too, or to swap instead."""
+"""What the window offers once a hole has been filled: to take its shadow too, or to swap instead."""
 
 from PySide6.QtCore import QObject
 
@@ -18,14 +18,20 @@ class Offers(QObject):
         super().__init__(session)
         self._session, self._result = session, result
         self._considered: object = None
+        self._offered = TiledMask((0, 0))
+        """Shadows that the user has heard of, and is not asked about again."""
+        session.opened.connect(self._start_over)
         self._finding: LatestRequest[TiledMask] = LatestRequest(session.tasks, self._on_found, lambda _: None)
         listen(self._update, session.document_changed, result.changed)
+
+    def _start_over(self) -> None:
+        self._offered = TiledMask(self._session.state.job.hole.size)
 
     def _update(self) -> None:
         session, state, summary = self._session, self._session.state, self._result.summary
         occasion = summary and summary.fill_id
         # The search shares the engine with the fill, and gives way to it.
-        if summary is None or state.job.swap or (state.filling and state.fill is None) or occasion == self._considered:
+        if summary is None or state.job.swap or state.fill is None or occasion == self._considered:
             self._finding.drop()
         elif any(report.problem is None for report in summary.references):
             self._finding.ask(occasion, "", session.request(Service.find_shadow, session.config, state.job))
@@ -39,7 +45,8 @@ class Offers(QObject):
         def add() -> None:
             session.edit("Add Shadow", session.state.with_job(hole=session.state.job.hole | shadow))
 
-        if shadow.area > MIN_SHADOW_SHARE * session.state.job.hole.area:
+        if (shadow - self._offered).area > MIN_SHADOW_SHARE * session.state.job.hole.area:
+            self._offered |= shadow
             session.offered.emit(
                 "What you painted seems to leave a shadow or a reflection behind.", "Remove That Too", add
             )

@@ -136,8 +136,11 @@ class LatestRequest(Generic[T]):
         self._question: object = None
         self.task: Task | None = None
 
+    def has_asked(self, question: object) -> bool:
+        return question == self._question
+
     def ask(self, question: object, stage: str, work: Callable[[TaskContext], T]) -> None:
-        if question == self._question or (self._patient and self.task):
+        if self.has_asked(question) or (self._patient and self.task):
             return
         self.drop()
         self._question = question

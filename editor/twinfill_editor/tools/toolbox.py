@@ -11,6 +11,7 @@ from twinfill_editor.model.overlay import OverlayModel
 from twinfill_editor.model.result import ResultModel
 from twinfill_editor.model.retouching import RetouchQueue
 from twinfill_editor.model.session import Session, listen
+from twinfill_editor.model.spot import Spot
 from twinfill_editor.model.view import ToolName
 from twinfill_editor.tools.brush import Brush
 from twinfill_editor.tools.choose import ChooseTool
@@ -41,6 +42,7 @@ class Toolbox(QObject):
         result: ResultModel,
         overlay: OverlayModel,
         retouching: RetouchQueue,
+        spot: Spot,
         found: FoundObjects,
         downloads: Downloads,
     ) -> None:
@@ -61,7 +63,7 @@ class Toolbox(QObject):
             ToolName.SPOT: SpotBrush(session, ToolName.SPOT, self._queued),
             ToolName.HEAL: CloneBrush(session, ToolName.HEAL, self._queued, source),
             ToolName.CLONE: CloneBrush(session, ToolName.CLONE, self._queued, source),
-            ToolName.PAINT: PaintBrush(session, result, self._queued, self._steering[1]),
+            ToolName.PAINT: PaintBrush(session, result, spot, self._queued, self._steering[1]),
             ToolName.RESTORE: RestoreBrush(session, ToolName.RESTORE, self._queued),
             ToolName.MOVE: self.mover,
             ToolName.NOT_HERE: Brush(session, "Paint Not Here", self._steering[0]),
@@ -77,8 +79,8 @@ class Toolbox(QObject):
         self._gesture: tuple[Pointer, Pointer, bool] | None = None
         self._job = session.state.job
         listen(self._drop_stale_gesture, session.document_changed, session.view_changed)
-        retouching.changed.connect(self.changed)
-        found.changed.connect(self.changed)
+        for model in (retouching, spot, found):
+            model.changed.connect(self.changed)
 
     @property
     def tool(self) -> Tool:

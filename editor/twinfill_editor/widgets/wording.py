@@ -12,7 +12,7 @@ KINDS = {
     "parallax": ("Parallax", "follows the scene's depth, with its sharp steps"),
     "smooth": ("Smooth", "follows the scene's depth as one gently curved surface"),
     "plane": ("Plane", "lines up one flat surface of the scene"),
-    "flow": ("Stretched", "is stretched to meet the rim of the hole"),
+    "flow": ("Stretched", "is stretched to meet the matches around the hole"),
     "pins": ("Your pins", "is placed by your pins"),
     "swap": ("Swap", "is taken in one piece, unbent"),
 }
