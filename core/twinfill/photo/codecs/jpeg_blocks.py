@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import jpeglib
@@ -36,6 +36,13 @@ class JpegBlocks(NamedTuple):
 
     image: jpeglib.DCTJPEG
     library: str
+
+
+class _Uncopied(np.ndarray):
+    """jpeglib casts the coefficients to the type that they have. That copy is six bytes a pixel, at the peak."""
+
+    def astype(self, dtype: Any) -> np.ndarray:  # type: ignore[override]
+        return np.asarray(self, dtype)
 
 
 def can_patch(data: bytes) -> bool:
@@ -76,7 +83,7 @@ def _black_swapped(data: bytes) -> bytes:
 
 def _rewritten(source: JpegBlocks, samples: np.ndarray, changed: Mask, channels: list[int]) -> bytes:
     image = source.image
-    space = image.jpeg_color_space.name
+    space, planes = image.jpeg_color_space.name, (image.Y, image.Cb, image.Cr)
 
     def code(slot: int) -> None:
         span = image.samp_factor.max(axis=0) // image.samp_factor[slot] * SIDE
@@ -86,9 +93,10 @@ def _rewritten(source: JpegBlocks, samples: np.ndarray, changed: Mask, channels:
             levels = _centred_levels(_pixels_of(samples, *some, span), channels[slot], space)
             levels = levels.reshape(-1, SIDE, span[0] // SIDE, SIDE, span[1] // SIDE).mean(axis=(2, 4))
             steps = np.rint(DCT @ levels @ DCT.T / np.maximum(image.get_component_qt(slot), 1))
-            (image.Y, image.Cb, image.Cr)[slot][some] = np.clip(steps, -MAX_COEFFICIENT, MAX_COEFFICIENT)
+            planes[slot][some] = np.clip(steps, -MAX_COEFFICIENT, MAX_COEFFICIENT)
 
     parallel_map(code, range(len(channels)))
+    image.Y, image.Cb, image.Cr = (each if each is None else each.view(_Uncopied) for each in planes)
     image.qt = -1  # Copy the tables from the source.
     room = 3 * len(image.content) + 4 * int(np.count_nonzero(changed)) + 2**20
     with _jpeglib_folder(source.library, room=room) as folder:
