@@ -126,7 +126,8 @@ def test_a_swap_takes_the_chosen_reference_whole(twinfill):
     face = make_hole("small", 320, 240)
     for name, colour in (("frown.png", (200, 40, 40)), ("smile.png", (40, 200, 40))):
         save(name, np.where(face[..., None], np.uint8(colour), TRUTH))
-    assert twinfill(f"{FILL} --swap --ref frown.png --ref smile.png --solo ref2-swap -o out.png") == (0, [])
+    run = twinfill(f"{FILL} --swap --ref frown.png --ref smile.png --solo ref2-swap -o out.png")
+    assert run == (0, ["twinfill: swapped from smile.png (ref2-swap)"])
     assert np.median(pixels("out.png")[face], axis=0) == pytest.approx((40, 200, 40), abs=25)
 
 

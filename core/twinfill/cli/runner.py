@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from twinfill.cli.console import say
 from twinfill.cli.hardware import unused_gpu_hint
 from twinfill.cli.job import FileJob, LoadedJob, check_job, load_job
-from twinfill.cli.notes import finding_notes, reference_notes
+from twinfill.cli.notes import finding_notes, reference_notes, swap_notes
 from twinfill.document.fill import as_layers, cut_fill
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.errors import InputError
@@ -126,7 +126,7 @@ class JobRunner:
 
         progress("Writing", FILLED)
         check_output(job.output, overwrite=options.force)  # Another program may have made it meanwhile.
-        served = reference_notes(result.references, swap=options.swap)
+        served = swap_notes(result) if options.swap else reference_notes(result)
         note(*dict.fromkeys([*loaded.notes, *finding_notes(found), *served, *result.notes]))
         with kept_original(job.output) if same_file(job.output, job.photo) else nullcontext() as original:
             export_photo(
