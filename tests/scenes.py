@@ -29,6 +29,8 @@ class Scene:
     width: int = 400
     height: int = 300
     seed: int = 0
+    slant: float = 0
+    """Of the panel's edge. With any, a step to the side hides some of the wall and uncovers more."""
 
     def __post_init__(self):
         self._wall, self._panel = (painting(self.width, self.height, self.seed + n) for n in (0, 1000))
@@ -40,9 +42,9 @@ class Scene:
             shift = np.float32([[1, 0, pixels * self.width / 400], [0, 1, 0]])
             return cv2.warpAffine(layer, shift, (self.width, self.height), borderMode=cv2.BORDER_REFLECT)
 
-        picture, edge = moved(self._wall, 5 * step), int(0.55 * self.height)
-        picture[edge:] = moved(self._panel, (5 + 7 * parallax) * step)[edge:]
-        return picture
+        near, (y, x) = (5 + 7 * parallax) * step, np.ogrid[: self.height, : self.width]
+        on_panel = y >= int(0.55 * self.height) + self.slant * (x - (200 + near) * self.width / 400)
+        return np.where(on_panel[..., None], moved(self._panel, near), moved(self._wall, 5 * step))
 
 
 def make_hole(kind, width, height):

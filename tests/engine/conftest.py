@@ -8,18 +8,15 @@ from twinfill import fill
 
 @pytest.fixture(scope="session")
 def shots():
-    scene, hole = Scene(), make_hole("large", 400, 300)
+    scene, hole = Scene(slant=0.6), make_hole("large", 400, 300)
     truth = scene.shot()
-    # Where the panel's edge crosses the hole, depth is known only to a few pixels.
-    clear = hole.copy()
-    clear[153:177] = False
     return SimpleNamespace(
         scene=scene,
         hole=hole,
         truth=truth,
         target=covered(truth, hole),
         reference=scene.shot(1),
-        psnr=lambda image: psnr(image, truth, clear),
+        psnr=lambda image: psnr(image, truth, hole),
     )
 
 

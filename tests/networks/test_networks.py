@@ -27,7 +27,7 @@ def random_case(count, height=20, width=17):
 def weights_of(inputs, networks):
     found = predict(inputs, networks)
     given = found.images, inputs.single, inputs.hole, found.logit, found.packed, torch.ones_like(found.logit)
-    return predict_log_weights(*given, networks and networks.mpf)[0].exp()
+    return predict_log_weights(networks and networks.mpf, *given)[0].exp()
 
 
 @pytest.fixture(scope="module")

@@ -104,9 +104,7 @@ def _log_weights(
         np.stack([proposals[index].packed for index in kept]),
         np.stack([maps.downsample(allowed[index])[None] for index in kept]),
     ]
-    found = predict_log_weights(
-        *upload([array[None] for array in arrays], device), network=networks.mpf if networks else None
-    )
+    found = predict_log_weights(networks.mpf if networks else None, *upload([each[None] for each in arrays], device))
     log_weights = np.full((len(allowed), *maps.size[::-1]), BARRED, np.float32)
     log_weights[[*kept, -1]] = found[0, :, 0].cpu().numpy()
     log_weights[-1] -= INVENTION_COST

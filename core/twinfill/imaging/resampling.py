@@ -74,7 +74,7 @@ def _ramp(value: Any) -> Any:
 
 
 @jitable
-def _kernel(centre: Any, spacing: float, floor: Any) -> tuple[Any, float, tuple[Any, Any, Any, Any]]:
+def _kernel(centre: Any, spacing: Any, floor: Any) -> tuple[Any, float, tuple[Any, Any, Any, Any]]:
     """Along one axis, for a number or a tensor: the first tap's place, the distance between taps, and their weights."""
     if spacing < MAX_CUBIC_SPACING:
         t = centre - floor(centre)
@@ -93,7 +93,13 @@ def _kernel(centre: Any, spacing: float, floor: Any) -> tuple[Any, float, tuple[
 
 @compiled
 def _gather(
-    photo: Image, barred: Mask, points: Positions, spacing: float, gain: float, colours: np.ndarray, covered: Mask
+    photo: Image,
+    barred: Mask,
+    points: Positions,
+    spacing: np.float32,
+    gain: np.float32,
+    colours: np.ndarray,
+    covered: Mask,
 ) -> None:
     height, width = photo.shape[:2]
     masked = len(barred) > 0

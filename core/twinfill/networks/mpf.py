@@ -31,13 +31,13 @@ class MultiProposalFusion(nn.Module):
 
 
 def predict_log_weights(
+    network: MultiProposalFusion | None,
     images: Tensor,
     single: Tensor,
     hole: Tensor,
     logit: Tensor,
     packed: Tensor,
     allowed: Tensor,
-    network: MultiProposalFusion | None,
 ) -> Tensor:
     """(batch, proposals + 1, 1, h, w): the logarithms of eq. 5's weights; the last is the single-photo fill's.
 

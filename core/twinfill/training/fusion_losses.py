@@ -127,7 +127,7 @@ def _run(
     inputs, found = batch.inputs, predict(batch.inputs, networks)
     mpf = networks.mpf if networks else None
     log_weights = predict_log_weights(
-        found.images, inputs.single, inputs.hole, found.logit, found.packed, batch.allowed, mpf
+        mpf, found.images, inputs.single, inputs.hole, found.logit, found.packed, batch.allowed
     )
     pictures = torch.cat([batch.adjusted(found.residual), batch.single], 1)
     perceived = perceptual.distance(pictures, batch.truth, inputs.hole.shape[3:])
