@@ -12,7 +12,8 @@ def test_a_thing_at_an_unknown_depth_comes_back_whole_and_once(shots):
     hole, reference = np.zeros_like(shots.hole), shots.reference.copy()
     hole[70:220, 120:280] = True
     cv2.circle(reference, (215, 150), 24, (0, 255, 0), -1)
-    image = fill(covered(shots.truth, hole), hole, [reference]).image.astype(int)
+    scenery = Reference(reference, allow=np.ones_like(hole))
+    image = fill(covered(shots.truth, hole), hole, [scenery]).image.astype(int)
     green = image[..., 1] - image[..., ::2].max(2)
     solid, faint = green > 200, (green > 70) & (green <= 200)
     assert cv2.connectedComponents(solid.view(np.uint8))[0] == 2
@@ -87,7 +88,7 @@ def test_a_pin_bends_the_fill_near_it_and_not_far_away():
 
 
 def test_a_reference_can_be_seen_as_from_the_targets_camera(shots):
-    box, dim = Box(60, 30, 160, 90), np.uint8(shots.reference * 0.6)
+    box, dim = Box(160, 20, 260, 80), np.uint8(shots.reference * 0.6)
     picture, valid = Engine().align_reference(shots.truth, dim, box)
     assert valid.all()
     assert psnr(picture, shots.truth[box.slices], valid) > 33

@@ -76,7 +76,7 @@ def match_finish(window: Window, reference: Image, warp: Warp, colour: ColourTra
 def _probe(window: Window, reference: Image, warp: Warp, colour: ColourTransform) -> tuple[Image, Image] | None:
     """A column of grey squares of the target near the hole, and the reference as it would be rendered there."""
     close = window.close
-    clear = np.argwhere(close.distance * close.frame.step > 0.75 * PROBE_SIDE)[:, ::-1].astype(np.float32)
+    clear = np.argwhere(close.distance > 0.75 * PROBE_SIDE / close.frame.step)[:, ::-1].astype(np.float32)
     centres = transform_points(close.frame.to_photo, clear[np.random.default_rng(0).permutation(len(clear))[:PROBES]])
     squares = [Box(x, y, x, y).grown(PROBE_SIDE // 2) for x, y in centres.astype(int).tolist()]
     squares = [box for box in squares if box.clipped(Box.of(window.hole)) == box and not window.hole[box.slices].any()]

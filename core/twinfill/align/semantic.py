@@ -29,7 +29,7 @@ SEARCH_RADIUS = 18
 TEMPLATES = 400
 MIN_CORRELATION = 0.3
 EDGE_TOLERANCE = 2.5
-MIN_CONFIRMED, MIN_CONFIRMED_SHARE = 20, 0.16
+MIN_CONFIRMED, MIN_CONFIRMED_SHARE = 30, 0.11
 """Templates that must agree on one homography. Lower accepts harder pairs, and then look-alike places."""
 
 

@@ -19,6 +19,9 @@ SHADOW = 0.8
 BLACK_LEVEL = 0.7
 """As a part of the mean. A step at the rim is met by a gain on colours well above it, and by an offset below."""
 GAINS = (0.7, 1.5)
+EVEN_RADIUS = 3.0
+EVEN_DOUBT = 0.35
+"""Lower meets a rim in other light more exactly, and takes more tint from a plain thing that stands there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +42,22 @@ def draw_proposal(maps: ResidualMaps, spec: ProposalSpec) -> ProposalImage:
     target, strength, valid = maps.crop, spec.colour_strength, validity(spec)
     seen = spec.source.crop.sample(spec.warp.reference_points)[0]
     graded = cv2.addWeighted(spec.source.colour.apply(seen), strength, seen, 1 - strength, 0)
-    error = gaussian_blur(maps.difference(target.image, graded) * ~target.hole, 1.0)
     known = valid & maps.clear
+    error = _misfit(maps, graded, known)
     known = known * (1 - maps.upsample(_shadow(maps, graded, known)))
     trust = known * geman_mcclure((error / RIM_OUTLIER) ** 2)
     step, level = (maps.extrapolate(each, trust) for each in (target.image - graded, graded))
     gain = np.clip(1 + step / (np.abs(level) + BLACK_LEVEL * abs(maps.mean) + 1e-6), *GAINS)
     gain, tint = maps.upsample(1 + (gain - 1) * strength), maps.upsample((step - (gain - 1) * level) * strength)
     return ProposalImage(spec, graded, gain, tint, graded * gain + tint, valid, known)
+
+
+def _misfit(maps: ResidualMaps, image: Image, known: Mask) -> np.ndarray:
+    """The difference from the target. What is even over a neighbourhood counts less, as it may be the light."""
+    weight = known.astype(np.float32)[..., None]
+    step = (maps.crop.image - image) * weight
+    even = gaussian_blur(step, EVEN_RADIUS) / (gaussian_blur(weight[..., 0], EVEN_RADIUS)[..., None] + 1e-6)
+    return gaussian_blur(maps.difference(step, even * weight * (1 - EVEN_DOUBT)), 1.0)
 
 
 def validity(spec: ProposalSpec) -> Mask:

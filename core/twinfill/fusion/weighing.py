@@ -11,7 +11,7 @@ from twinfill.fusion.images import ProposalImage
 from twinfill.fusion.merging import move_to_mean
 from twinfill.fusion.residuals import ResidualMaps
 from twinfill.fusion.steering import allowed_where
-from twinfill.fusion.weights import Blend, cut_seams, even_tone, mix, normalise
+from twinfill.fusion.weights import Blend, cut_seams, even_tone, favour_one_photo, mix, normalise
 from twinfill.imaging.boxes import Image
 from twinfill.imaging.membrane import membrane
 from twinfill.inputs import SINGLE_PHOTO, Steering
@@ -60,6 +60,7 @@ def weigh(assessment: Assessment, steering: Steering, runtime: Runtime, token: C
     single = (maps.downsample(proposer.image(token, quick=True)) - maps.mean) / maps.contrast
     log_weights = runtime.run(partial(_log_weights, maps, assessment.assessed, single, allowed))
     images = np.stack([*(each.small.transpose(1, 2, 0) for each in assessment.assessed), single]).copy()
+    log_weights = favour_one_photo(maps, log_weights, images, specs)
     weights, soft = cut_seams(maps, log_weights, allowed, images, specs), normalise(np.exp(log_weights))
     specs = [move_to_mean(maps, specs, soft, n) if weights[n].any() else spec for n, spec in enumerate(specs)]
     share, tone = weights[-1][maps.crop.filled].mean(), even_tone(maps, soft[:-1], weights[:-1], images[:-1])

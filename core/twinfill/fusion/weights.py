@@ -14,6 +14,7 @@ from twinfill.imaging.boxes import Image
 from twinfill.imaging.expansion import FORBIDDEN, LabelEnergy, grid_edges
 from twinfill.imaging.filters import dilate, gaussian_blur
 from twinfill.imaging.pixels import grey
+from twinfill.networks.mpf import BARRED
 from twinfill.proposals.spec import ProposalSpec
 
 MAX_COST = 8.0
@@ -23,6 +24,9 @@ POSITION_SEAM = 0.7
 """The same for a jump within one reference, which would repeat or drop what lies between."""
 SOURCE_SEAM = 0.5
 """The same for a change of photo, whose grain and focus differ."""
+DISSENT = 600.0
+"""The log weight that a photo loses, by the square of its disagreement with the best. Higher mixes photos less."""
+SHAPE_SIZE = 6.0
 FEATHER = 1.0
 NEGLIGIBLE = 0.04
 TONE_RADIUS = 1.5
@@ -45,6 +49,28 @@ class Blend:
     def plain(cls, weights: np.ndarray) -> "Blend":
         nothing = np.zeros((*weights.shape[1:], 3), np.float32)
         return cls(weights.astype(np.float32), nothing + 1, nothing)
+
+
+def favour_one_photo(
+    maps: ResidualMaps, log_weights: np.ndarray, images: np.ndarray, specs: list[ProposalSpec]
+) -> np.ndarray:
+    """Where references see the hole's contents differently, the best is kept to wherever it reaches.
+
+    Seams cannot see to that: one that runs through both photos' background leaves out half of a thing.
+    """
+    photos = {spec.source: [n for n, other in enumerate(specs) if other.source is spec.source] for spec in specs}
+    if len(photos) < 2:
+        return log_weights
+    hole, favoured = maps.downsample(maps.crop.filled), log_weights.copy()
+    standing = {photo: log_weights[own].max(0) for photo, own in photos.items()}
+    best = max(photos, key=lambda photo: (standing[photo].clip(-MAX_COST) * hole).sum())
+    reached = standing[best] > np.maximum(BARRED / 2, log_weights[-1])
+    for photo, own in photos.items():
+        both, difference = hole * reached * (standing[photo] > BARRED / 2), images[own[0]] - images[photos[best][0]]
+        shapes = grey(cv2.absdiff(difference, gaussian_blur(difference, SHAPE_SIZE)))
+        dissent = (shapes * both).sum() / (both.sum() + 1e-6) / 2
+        favoured[own] -= reached * min(DISSENT * dissent**2, BARRED / -2)
+    return favoured
 
 
 def cut_seams(
