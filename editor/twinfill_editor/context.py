@@ -49,7 +49,6 @@ class AppContext:
             self.actions.refresh,
             session.engine_changed,
             session.display_changed,
-            session.tasks.changed,
             self.shoot.moved,
             self.toolbox.changed,
         )

@@ -56,6 +56,8 @@ def test_the_photo_stays_put_under_a_strip_and_all_fits_1080p_at_200_percent(use
     user.choose("Fill", "Swap")
     user.press("Return")
     assert user.window.swap_strip.isVisible() and user.pane.viewport == before
+    user.click_on(user.window.swap_strip.flip)
+    assert user.window.swap_strip.geometry().bottom() < user.pane.height() / 2
     assert user.window.size().toTuple() == (960, 500)
     buttons = [*(button for group in user.window.tools.groups for button in group), user.window.top_bar.export]
     assert all(button.visibleRegion().boundingRect() == button.rect() for button in buttons)

@@ -70,6 +70,8 @@ class Shoot(QAbstractListModel):
     moved = Signal()
     """Another photo is the current one or has opened, or the folder has changed."""
     status_changed = Signal()
+    thumbnail_read = Signal()
+    """Not `dataChanged`, at which the view would lay out every photo again."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -84,7 +86,7 @@ class Shoot(QAbstractListModel):
 
     @property
     def finished(self) -> list[Path]:
-        return [path for path in self.paths if self.statuses.get(path) is PhotoStatus.FINISHED]
+        return [path for path, status in self.statuses.items() if status is PhotoStatus.FINISHED]
 
     @property
     def awaited(self) -> Path | None:
@@ -154,8 +156,7 @@ class Shoot(QAbstractListModel):
                 self._thumbnails[path] = None if isinstance(outcome, Exception) else outcome
                 if len(self._thumbnails) > MAX_THUMBNAILS:
                     self._thumbnails.popitem(last=False)
-                index = self.index(self.paths.index(path))
-                self.dataChanged.emit(index, index)
+                self.thumbnail_read.emit()
             self._read_next()
 
         self._session.tasks.run(Lane.THUMBNAILS, "", work, read, read)

@@ -88,7 +88,7 @@ class Filmstrip(QWidget):
         self.setLayout(
             row(self.photos, column(STRETCH, self.count, self.export, STRETCH, margin=6, spacing=3), spacing=0)
         )
-        listen(self._refresh, context.shoot.moved, context.shoot.status_changed)
+        listen(self._refresh, context.shoot.moved, context.shoot.status_changed, context.shoot.thumbnail_read)
         context.shoot.moved.connect(self._scroll)
         self.setFixedHeight(self.photos.height())
         self.hide()

@@ -18,7 +18,7 @@ class Placeholder(QWidget):
         self._over, self._shoot = over, shoot
         self.hide()
         over.installEventFilter(self)
-        listen(self._refresh, shoot.moved, shoot.dataChanged)
+        listen(self._refresh, shoot.moved, shoot.thumbnail_read)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:

@@ -1,4 +1,4 @@
-"""A row of pictures to choose from. It floats over the foot of the canvas, so the photo stays where it is."""
+"""A row of pictures to choose from. It floats over the canvas, so the photo stays where it is."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from twinfill_editor.context import AppContext
 from twinfill_editor.widgets.card_list import CardList
-from twinfill_editor.widgets.controls import Card, Elided, ThumbnailView, set_flag
+from twinfill_editor.widgets.controls import Card, Elided, ThumbnailView, icon_button, set_flag
 from twinfill_editor.widgets.layouts import column, configured, row, scrolling
 from twinfill_editor.widgets.wording import plain_tip
 
@@ -59,7 +59,9 @@ class Strip(QFrame):
         self.cards = CardList(self, self._row, StripCard, self.refresh)
         self._scroller = scrolling(self._row)
         self._scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setLayout(row(self._scroller, margin=2))
+        self._at_top = False
+        self.flip = icon_button("swap-vertical", "Move this strip out of the way", self._flip)
+        self.setLayout(row(self._scroller, self.flip, margin=2, spacing=0))
         self.hide()
         over.installEventFilter(self)
         context.follow_work(self.refresh)
@@ -79,9 +81,17 @@ class Strip(QFrame):
         self.setVisible(bool(choices))
         self._place()
 
+    def _flip(self) -> None:
+        self._at_top = not self._at_top
+        self._place()
+
     def _place(self) -> None:
         self._row.invalidate()
-        wanted, room = self._row.sizeHint() + QSize(6, 6), self._over.width() - 2 * MARGIN
+        wanted, room = (
+            self._row.sizeHint() + QSize(6 + self.flip.sizeHint().width(), 6),
+            self._over.width() - 2 * MARGIN,
+        )
         width = min(wanted.width(), room)
         height = wanted.height() + (self._scroller.horizontalScrollBar().sizeHint().height() if width == room else 0)
-        self.setGeometry((self._over.width() - width) // 2, self._over.height() - height - MARGIN, width, height)
+        top = MARGIN if self._at_top else self._over.height() - height - MARGIN
+        self.setGeometry((self._over.width() - width) // 2, top, width, height)

@@ -75,6 +75,8 @@ class PaintBrush(RetouchBrush):
         )
 
     def draw_marks(self, canvas: CanvasPainter, reference: int | None) -> None:
-        if self.pending and self.shows_result and reference is None and (source := self._spot.source):
-            session = self._session
+        session = self._session
+        if reference is None and session.view.spot and not session.state.filling:
+            canvas.corners(session.view.spot)
+        if reference is None and self.pending and self.shows_result and (source := self._spot.source):
             canvas.photo_through(self.pending.swept, session.display, session.state.job.target.photo, [source])

@@ -115,6 +115,13 @@ class CanvasPainter:
         self.outline(path, colour)
         self.caption(text, centre + QPointF(9, -24))
 
+    def corners(self, box: Box) -> None:
+        rect, path = self.viewport.rect_of(box), QPainterPath()
+        for x, across in ((rect.left(), 10), (rect.right(), -10)):
+            for y, down in ((rect.top(), 10), (rect.bottom(), -10)):
+                path.addPolygon(QPolygonF([QPointF(x + across, y), QPointF(x, y), QPointF(x, y + down)]))
+        self.outline(path)
+
     def marker(self, point: Point, colour: Colour, *, solid: bool) -> None:
         """A triangle that points down at something."""
         tip = self.viewport.to_pane(point) - QPointF(0, 8)

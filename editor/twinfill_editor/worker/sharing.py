@@ -2,13 +2,16 @@
 
 import os
 import signal
+import threading
 import uuid
 import weakref
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from multiprocessing import resource_tracker
 from multiprocessing.shared_memory import SharedMemory
 from pathlib import Path
+from queue import SimpleQueue
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +53,7 @@ def shared_copy(array: np.ndarray) -> np.ndarray:
     copy: np.ndarray = np.ndarray(array.shape, array.dtype, memory.buf)
     copy[...] = array
     _handles[id(copy)] = Handle(memory.name, array.shape, array.dtype.str)
-    weakref.finalize(copy, _release, id(copy), memory, cleanup)
+    weakref.finalize(copy, _release, id(copy), memory, cleanup, _to_close())
     return copy
 
 
@@ -91,8 +94,21 @@ def _reserve(name: str, length: int) -> SharedMemory | None:
     return memory
 
 
-def _release(key: int, memory: SharedMemory, cleanup: ExitStack) -> None:
+def _release(key: int, memory: SharedMemory, cleanup: ExitStack, to_close: SimpleQueue[SharedMemory]) -> None:
     del _handles[key]
     memory.unlink()
-    memory.close()
     cleanup.close()
+    to_close.put(memory)
+
+
+@cache
+def _to_close() -> SimpleQueue[SharedMemory]:
+    """Giving a photo's pages back takes longer than a frame, so it has a thread. The queue is safe in a finalizer."""
+    queue: SimpleQueue[SharedMemory] = SimpleQueue()
+
+    def close_each() -> None:
+        while True:
+            queue.get().close()
+
+    threading.Thread(target=close_each, name="twinfill-freeing", daemon=True).start()
+    return queue
