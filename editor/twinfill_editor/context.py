@@ -50,6 +50,7 @@ class AppContext:
             session.engine_changed,
             session.display_changed,
             self.shoot.moved,
+            self.suggestions.changed,
             self.toolbox.changed,
         )
 

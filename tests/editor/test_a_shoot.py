@@ -103,7 +103,16 @@ def test_a_shot_in_two_formats_is_not_suggested_for_itself(user, folder, shots):
     write(folder / "1.png", shots.pixels)
     user.drop(folder)
     user.wait(lambda: user.window.context.suggestions.open)
-    assert [each.path.name for each in user.window.context.suggestions.open] == ["10.jpg"]
+    user.press("Ctrl+Shift+R")
+    assert [shot.photo.name for shot in user.state.job.references] == ["10.jpg"]
+
+
+def test_a_folder_with_many_references_fits_1080p_at_200_percent(user, folder, shots):
+    user.window.resize(960, 500)
+    user.drop(folder)
+    user.drop(*[shots.reference] * 5)
+    user.click_on(user.window.side.proposals.single_photo.heading)
+    assert user.window.size().toTuple() == (960, 500)
 
 
 def test_work_that_cannot_be_saved_in_the_folder_is_not_left_behind(user, folder, tmp_path):

@@ -81,6 +81,20 @@ def test_pins_make_a_proposal_where_matching_fails(user, shots):
     assert len(user.state.job.references[0].pins) == 3
 
 
+def test_a_pin_bends_the_fill_near_it_and_leaves_the_rest(user, shots):
+    user.drop(shots.target, write(shots.reference, np.roll(shots.truth, 10, axis=1)))
+    user.press("M")
+    user.drag((70, 54), (250, 106))
+    user.press("Return", "P")
+    user.click((235, 80))
+    user.click((251, 80), pane=user.window.canvas.reference)
+    user.press("B")
+    shown, (near, far) = user.photo_on_screen(), np.zeros((2, *shots.thing.shape), bool)
+    near[74:86, 229:241] = far[60:100, 75:115] = True
+    assert psnr(shown, np.roll(shots.truth, -6, axis=1), near) > psnr(shown, shots.truth, near) + 3
+    assert psnr(shown, shots.truth, far) > 30
+
+
 def test_guides_and_families_reach_the_single_photo_fill(user, shots, tmp_path):
     mirrored = np.hstack([shots.truth[:, :120], shots.truth[:, 119::-1], shots.truth[:, 240:]])
     user.drop(write(tmp_path / "mirrored.png", covered(mirrored, shots.thing)))

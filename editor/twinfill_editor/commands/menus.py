@@ -36,6 +36,12 @@ def fill_file_menu(menu: QMenu, context: AppContext, commands: Commands) -> None
     add(
         "&Add References…", opening.choose_references, "Ctrl+R", id=ActionId.ADD_REFERENCES, glyph="image-plus", tip=tip
     )
+    add(
+        "Add All Su&ggested",
+        lambda: opening.add([each.path for each in context.suggestions.open]),
+        "Ctrl+Shift+R",
+        enabled=lambda: context.suggestions.open,
+    )
     menu.addSeparator()
     add("&Save Project", commands.saving.save, "Ctrl+S", id=ActionId.SAVE_PROJECT, glyph="content-save-outline")
     add("Save &Project As…", commands.saving.save_as, "Ctrl+Shift+S")

@@ -140,7 +140,7 @@ class LatestRequest(Generic[T]):
         return question == self._question
 
     def ask(self, question: object, stage: str, work: Callable[[TaskContext], T]) -> None:
-        if self.has_asked(question) or (self._patient and self.task):
+        if self.has_asked(question) or (self._patient and self.task in self._tasks.running):
             return
         self.drop()
         self._question = question

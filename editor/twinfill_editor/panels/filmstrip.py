@@ -74,7 +74,6 @@ class Filmstrip(QWidget):
             focusPolicy=Qt.FocusPolicy.NoFocus,
             selectionMode=QListView.SelectionMode.NoSelection,
             horizontalScrollMode=QListView.ScrollMode.ScrollPerPixel,
-            horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOn,
             verticalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff,
             contextMenuPolicy=Qt.ContextMenuPolicy.CustomContextMenu,
             fixedHeight=CELL_SIZE.height() + 14,

@@ -11,7 +11,7 @@ from twinfill_editor.panels.finishing import FinishingSection, SinglePhotoSectio
 from twinfill_editor.panels.proposal_card import ProposalCard, ProposalGroup
 from twinfill_editor.widgets.card_list import CardList
 from twinfill_editor.widgets.controls import label, set_flag
-from twinfill_editor.widgets.layouts import STRETCH, column, configured, row, scrolling
+from twinfill_editor.widgets.layouts import STRETCH, column, configured, holding, row, scrolling
 from twinfill_editor.widgets.wording import percent
 from twinfill_editor.worker.messages import ProposalInfo
 
@@ -39,7 +39,10 @@ class ProposalsPanel(QWidget):
         self.finishing.take_turns_with(self.single_photo)
         mode = row(label("Show"), self.mode)
         mode.setStretch(1, 1)
-        self.setLayout(column(mode, self.message, self._scroller, column(self.finishing, self.single_photo, spacing=0)))
+        self._mode_row = holding(mode)
+        self.setLayout(
+            column(self._mode_row, self.message, self._scroller, column(self.finishing, self.single_photo, spacing=0))
+        )
         context.follow_work(self._refresh)
 
     @property
@@ -51,7 +54,8 @@ class ProposalsPanel(QWidget):
     def _refresh(self) -> None:
         session, summary, preview = self._session, self._result.summary, self._result.preview
         self.mode.setCurrentIndex(VIEW_MODES.index(session.view.mode))
-        self.mode.setEnabled(session.state.filling)
+        for widget in (self._mode_row, self.finishing):
+            widget.setVisible(session.state.filling)
         message = self._message()
         self.message.setText(message)
         self.message.setVisible(bool(message))

@@ -27,6 +27,7 @@ from twinfill_editor.widgets.wording import match_grade, match_summary, plain_ti
 from twinfill_editor.worker.messages import Suggestion
 
 THUMBNAIL = 64, 48
+GAP = 4
 MAX_HEIGHT_SHARE, MAX_HEIGHT_SHARE_IN_A_FILL = 0.4, 0.22
 """The cards take the height that they need, up to this share of the window. The rest is for fills and proposals."""
 NONE_YET = "Drop other shots of the scene here to get back what was really there. Without any, the fill is invented."
@@ -128,9 +129,8 @@ class ReferencesPanel(QWidget):
             action_button(context.actions[ActionId.ADD_REFERENCES]),
         ]
         self._scroller = scrolling(cards)
-        self.setLayout(
-            column(row(label("References", "heading"), STRETCH, *self.buttons, spacing=2), self._scroller, spacing=4)
-        )
+        self._heading = row(label("References", "heading"), STRETCH, *self.buttons, spacing=2)
+        self.setLayout(column(self._heading, self._scroller, spacing=GAP))
         self._list = cards
         context.follow_work(
             self._refresh, context.session.display_changed, context.suggestions.changed, context.clips.changed
@@ -161,4 +161,7 @@ class ReferencesPanel(QWidget):
         cards, width = self._list, self._scroller.viewport().width()
         needed = cards.totalHeightForWidth(width) if cards.hasHeightForWidth() else cards.totalSizeHint().height()
         share = MAX_HEIGHT_SHARE_IN_A_FILL if self._session.state.filling else MAX_HEIGHT_SHARE
-        self._scroller.setFixedHeight(max(min(needed, round(self.window().height() * share)), 0))
+        # A maximum and not a fixed height, which could push the window past a small screen.
+        self.setMaximumHeight(
+            self._heading.sizeHint().height() + GAP + min(needed, round(self.window().height() * share))
+        )

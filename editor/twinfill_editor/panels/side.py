@@ -28,6 +28,7 @@ class SidePanel(QWidget):
         modes = [text_button(context.actions[mode]) for mode in (ActionId.REMOVE, ActionId.SWAP)]
         self.buttons = [*modes, action_button(context.actions[ActionId.RESET_STEERING])]
         layout = column(self.references, row(*self.tabs, STRETCH, *self.buttons, spacing=2), self._pages, spacing=4)
+        layout.setStretch(0, 100)  # Up to the height that it claims.
         layout.setStretch(2, 1)
         layout.setContentsMargins(4, 4, 8, 2)
         self.setLayout(layout)

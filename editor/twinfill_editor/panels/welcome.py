@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QPushButton, QToolButton, QWidget
 from twinfill_editor.context import AppContext
 from twinfill_editor.widgets.actions import ActionId
 from twinfill_editor.widgets.controls import label
-from twinfill_editor.widgets.layouts import STRETCH, column, configured, row
+from twinfill_editor.widgets.layouts import STRETCH, column, configured, row, scrolling
 from twinfill_editor.widgets.wording import plain_menu_text, plain_tip
 
 STEPS = (
@@ -26,8 +26,6 @@ class Welcome(QWidget):
 
     def __init__(self, context: AppContext) -> None:
         super().__init__()
-        configured(self, objectName="welcome")
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._context = context
         icon = label()
         icon.setPixmap(QApplication.windowIcon().pixmap(88))
@@ -52,7 +50,7 @@ class Welcome(QWidget):
         centred = [row(STRETCH, part, STRETCH) for part in parts]
         recent = column(*(row(STRETCH, each, STRETCH) for each in (self._heading, *self.recent)), spacing=0)
         buttons = row(STRETCH, self.open, self.folder, self.sample, STRETCH, spacing=10)
-        self.setLayout(column(STRETCH, *centred, buttons, recent, STRETCH, spacing=16))
+        self.setLayout(column(scrolling(column(STRETCH, *centred, buttons, recent, STRETCH, spacing=16), "welcome")))
         context.recent.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -69,7 +69,8 @@ class ObjectTool(OutlineTool):
             shown, self._preview = self._preview, None
             return EVERYWHERE if shown else QRect()
         if SAM2 not in self._session.missing_models:
-            self._previewing.ask(self._pointer, "", self._request(self._pointer, self._pointer.point))
+            stage = "" if self._preview else "Looking at the photo"  # The first takes seconds.
+            self._previewing.ask(self._pointer, stage, self._request(self._pointer, self._pointer.point))
         return QRect()
 
     def draw_marks(self, canvas: CanvasPainter, reference: int | None) -> None:

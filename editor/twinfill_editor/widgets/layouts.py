@@ -32,12 +32,12 @@ def holding(layout: QLayout) -> QWidget:
     return widget
 
 
-def scrolling(layout: QLayout) -> QScrollArea:
+def scrolling(layout: QLayout, style: str = "") -> QScrollArea:
     area = configured(
         QScrollArea(), widgetResizable=True, frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.NoFocus
     )
     area.setMinimumHeight(1)  # It scrolls, so it must not make the window taller than a small screen.
-    area.setWidget(holding(layout))
+    area.setWidget(configured(holding(layout), objectName=style))
     return area
 
 

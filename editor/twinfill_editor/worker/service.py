@@ -21,7 +21,7 @@ from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.inputs import Guidance
 from twinfill.networks.pretrained import ModelSpec, ModelStore, Pretrained
-from twinfill.photo import EngineInputs, Patch, Photo, ReferenceCache, ReferencePhoto, engine_inputs
+from twinfill.photo import EngineInputs, HiddenLayer, Patch, Photo, ReferenceCache, ReferencePhoto, engine_inputs
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.export import ExportJob, ExportOptions
 from twinfill_editor.worker.found import FoundObject, found_objects
@@ -174,7 +174,7 @@ class Service:
         for index, shot in enumerate(job.references):
             task.progress(f"Aligning {shot.photo.name}", index / len(job.references))
             if aligned := self.align(task, config, job, index, box, None):
-                layers.append((shot.photo.name, Patch(box, *aligned)))
+                layers.append(HiddenLayer(shot.photo.name, Patch(box, *aligned)))
             else:
                 notes.append(f"{shot.photo.name} does not match, so it has no layer.")
         return export.write(path, options, layers) + notes
