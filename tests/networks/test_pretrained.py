@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Box
-from twinfill.networks.pretrained import DETR, DINOV2, SAM2, ModelMissing, ModelStore, Pretrained, detr
+from twinfill.networks.pretrained import DETR, DINOV2, SAM2, ModelMissing, ModelStore, Pretrained, detr, running
 from twinfill.networks.pretrained.tensors import normalised
 
 CPU = torch.device("cpu")
@@ -86,11 +86,38 @@ def test_one_embedding_outlines_both_clicks_and_boxes(models, shapes):
     assert len(models.segment_boxes(embedding, [])) == 0
 
 
-def test_work_that_fails_on_the_gpu_is_finished_on_the_cpu(models, shapes, caplog):
-    absent = "mps" if torch.cuda.is_available() else "cuda"
-    found = Pretrained(device=absent).patch_features(shapes[0], patches=20)
+@pytest.fixture
+def absent_gpu(monkeypatch):
+    monkeypatch.setattr(running, "_failed_devices", {})
+    return Pretrained(device="mps" if torch.cuda.is_available() else "cuda")
+
+
+def test_work_that_fails_on_the_gpu_is_finished_on_the_cpu(models, shapes, absent_gpu, caplog):
+    assert not absent_gpu.device_note
+    found = absent_gpu.patch_features(shapes[0], patches=20)
     assert np.array_equal(found, models.patch_features(shapes[0], patches=20))
-    assert "runs on the CPU" in caplog.text
+    assert "run on the CPU" in absent_gpu.device_note
+    assert absent_gpu.device_note in caplog.text
+
+
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError, NotImplementedError, ValueError, OSError])
+def test_a_selection_outlives_any_error_of_the_gpu(models, shapes, absent_gpu, monkeypatch, error):
+    def network_on(spec, load, folder, device, side):
+        if device != "cpu":
+            raise error("made up")
+        return cached_network(spec, load, folder, device, side)
+
+    embedding, cached_network = models.embed(shapes[0], side=256), running._network
+    monkeypatch.setattr(running, "_network", network_on)
+    clicked = absent_gpu.segment_points(embedding, [(70, 90)])
+    assert overlap(clicked.mask(clicked.scores.argmax()), shapes[1]) > 0.9
+    assert "SAM 2 failed on the GPU (made up)" in absent_gpu.device_note
+
+
+def test_the_gpu_is_not_blamed_for_what_fails_on_the_cpu_too(models, absent_gpu):
+    with pytest.raises(ValueError, match="broadcast"):
+        absent_gpu.patch_features(np.zeros((20, 20, 2), np.uint8))
+    assert not absent_gpu.device_note
 
 
 def test_a_missing_or_damaged_model_is_named(tmp_path, shapes):

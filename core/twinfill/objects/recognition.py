@@ -72,7 +72,8 @@ class Recogniser:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(f"{self.models.missing_note([each])} {WITHOUT[each]}" for each in MODELS if each in self._missed)
+        missing = (f"{self.models.missing_note([each])} {WITHOUT[each]}" for each in MODELS if each in self._missed)
+        return tuple(filter(None, (*missing, self.models.device_note)))
 
     def patch_features(self, image: Image, patches: int) -> np.ndarray:
         return self._recall(image, ("features", patches), lambda: self.models.patch_features(image, patches))

@@ -31,7 +31,8 @@ log = logging.getLogger(__name__)
 
 _unreachable: set[ModelStore] = set()
 """Stores for which a download has failed. Offline, only the first fill of a process waits to find that out."""
-_failed_devices: set[str] = set()
+_failed_devices: dict[str, str] = {}
+"""GPUs that have failed in this process, each with a sentence that says so."""
 _fetching, _loading = threading.Lock(), threading.Lock()
 
 
@@ -43,6 +44,11 @@ class Pretrained:
     device: str = "cpu"
     download: bool = False
     """Whether `available` may fetch a model. It logs a warning that names it."""
+
+    @property
+    def device_note(self) -> str:
+        """Says that the GPU has failed, so that the models run on the CPU. Empty while all is well."""
+        return _failed_devices.get(self.device, "")
 
     def available(
         self, spec: ModelSpec, token: CancelToken = NEVER_CANCELLED, progress: Progress | None = None
@@ -117,14 +123,17 @@ class Pretrained:
             with torch.inference_mode():
                 return work(network)
 
-        if self.device != "cpu" and self.device not in _failed_devices:
-            try:
-                with GPU_LOCK:
-                    return run_on(self.device)
-            except (RuntimeError, TypeError, AssertionError) as error:
-                _failed_devices.add(self.device)
-                log.warning("%s failed on the GPU (%s), so it runs on the CPU.", spec.title, first_line(error))
-        return run_on("cpu")
+        if self.device == "cpu" or self.device_note:
+            return run_on("cpu")
+        try:
+            with GPU_LOCK:
+                return run_on(self.device)
+        except Exception as error:  # Backends raise all kinds. One that the CPU raises too is not the GPU's fault.
+            note = f"{spec.title} failed on the GPU ({first_line(error)}), so the pretrained models run on the CPU."
+        answer = run_on("cpu")
+        _failed_devices[self.device] = note
+        log.warning("%s", note)
+        return answer
 
 
 @cache
