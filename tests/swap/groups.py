@@ -89,3 +89,9 @@ class KeyedModels(Pretrained):
         own = labels == np.bincount(labels[box.slices].ravel(), person[box.slices].ravel()).argmax()
         masks = np.float32([own & person, own & head, own & person])
         return Outlines(embedding.size, 20 * masks - 10, np.ones(3))
+
+
+class DrawnPeople(Pretrained):
+    """The real models, but for DETR, which does not take drawings for people."""
+
+    detect = KeyedModels.detect

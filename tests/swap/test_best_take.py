@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.scenes import psnr
-from tests.swap.groups import HAND, SKIN, KeyedModels, Person, photograph
+from tests.swap.groups import HAND, SKIN, DrawnPeople, KeyedModels, Person, photograph
 from twinfill import Box, Engine, InputError, Nudge, Reference, Steering, Tile
 from twinfill.networks.pretrained import ModelMissing, ModelStore, Pretrained
 from twinfill.objects.matting import estimate_matte, signed_distance
@@ -66,6 +66,12 @@ def test_what_the_old_head_covered_is_filled_from_the_other_shots(group):
     uncovered = (truth == wall).all(2) & (wall != TARGET).any(2)
     assert uncovered.sum() > 200
     assert psnr(image, truth, uncovered) > 26
+
+
+def test_the_last_choice_for_a_person_wins(group):
+    x, y = group.bob.centre
+    result = group.result.steered(Steering(takes={(x, y): "ref1-swap", (x + 2, y): "ref2-swap"}))
+    assert result.subjects[1].chosen == "ref2-swap"
 
 
 def test_the_original_can_be_kept(group):
@@ -135,6 +141,27 @@ def test_a_hand_in_front_of_the_face_is_not_cut(group):
     assert psnr(image, photograph([ANN_SMILES]), oval(119, 122, 9, 16)) > 27
 
 
+def test_a_head_outlined_as_its_hair_alone_keeps_its_face():
+    class HairOnly(KeyedModels):
+        def segment_points(self, embedding, points, inside=None, box=None):
+            outlines = super().segment_points(embedding, points, inside, box)
+            if points and box.top < points[0][1] < box.bottom < points[0][1] + 50:  # A head was asked for.
+                outlines.logits[:, round(points[0][1]) :] = -10
+            return outlines
+
+    engine = Engine(models=HairOnly())
+    hole = hole_over(engine.find_heads(TARGET)[1])
+    image = engine.fill(TARGET, hole, SHOTS[1:], swap=True).image
+    assert psnr(image, photograph([ANN, BOB_SMILES]), oval(280, 122, 20, 24)) > 30
+
+
+def test_a_painted_body_is_taken_whole(group):
+    stout = replace(BOB_SMILES, shoulders=64)
+    hole = oval(280, 200, 100, 130)
+    result = group.engine.fill(TARGET, hole, [photograph([ANN, stout], gains=DIM)], swap=True)
+    assert psnr(TARGET, photograph([ANN, stout]), hole) < 24 < 32 < psnr(result.image, photograph([ANN, stout]), hole)
+
+
 def test_without_the_models_a_swap_still_follows_the_person(tmp_path):
     engine, hole = Engine(models=Pretrained(ModelStore(tmp_path))), oval(280, 118, 30, 38)
     dim = photograph([replace(BOB_SMILES, x=330, y=160)], pan=9, gains=DIM).astype(np.uint16) * 257
@@ -146,9 +173,6 @@ def test_without_the_models_a_swap_still_follows_the_person(tmp_path):
 
 
 def test_the_real_models_outline_and_swap_a_head():
-    class DrawnPeople(Pretrained):
-        detect = KeyedModels.detect  # DETR does not take drawings for people.
-
     engine = Engine(models=DrawnPeople(download=True))
     hole = oval(280, 125, 45, 55)
     result = engine.fill(TARGET, hole, SHOTS[1:], swap=True)

@@ -19,6 +19,7 @@ from twinfill.imaging.filters import distance_to, gaussian_blur, resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import norm, pixel_grid
 from twinfill.networks.pretrained import Detection, Outlines, Pretrained
+from twinfill.objects.heads_faces import FaceFinder
 from twinfill.progress import CancelToken
 
 MIN_SCORE = 0.6
@@ -35,6 +36,8 @@ MIN_RELATIVE_RADIUS = 0.4
 SUSPECT_RADIUS = 0.55
 """A head that seems smaller than this is outlined again."""
 COLOUR_BINS = 8
+FACE_DROP = 0.5
+"""From the middle of the skull to that of the face, in radii."""
 
 
 class Disc(NamedTuple):
@@ -42,9 +45,23 @@ class Disc(NamedTuple):
     y: float
     radius: float
 
+    @property
+    def box(self) -> Box:
+        x, y = round(self.x), round(self.y)
+        return Box(x, y, x, y).grown(round(self.radius))
+
     def distances(self, shape: tuple[int, ...], drop: float = 0) -> np.ndarray:
         """Of each pixel, in radii, from a point `drop` radii below the centre."""
         return norm(pixel_grid(shape) - np.array([self.x, self.y + drop * self.radius], np.float32)) / self.radius
+
+    def face(self, shape: tuple[int, ...]) -> Mask:
+        """From the brow to the chin, without the ears."""
+        return self.distances(shape, FACE_DROP) < 0.9
+
+    def onto(self, other: "Disc") -> np.ndarray:
+        """The upright similarity that lays it on another."""
+        zoom = other.radius / self.radius
+        return np.array([[zoom, 0, other.x - zoom * self.x], [0, zoom, other.y - zoom * self.y], [0, 0, 1]], float)
 
     def through(self, similarity: np.ndarray) -> "Disc":
         x, y, _ = similarity @ (self.x, self.y, 1)
@@ -66,6 +83,8 @@ class Figure:
     body_features: np.ndarray
     colours: np.ndarray
     """A histogram of the head and chest, which sums to 1."""
+    appeal: float
+    """Zero if turned away, and higher for a face that looks at the camera with open eyes."""
 
     @property
     def centre(self) -> Point:
@@ -100,17 +119,19 @@ def find_figures(image: Image, boxes: Sequence[Box], models: Pretrained, token: 
     claimed, maps = np.any(masks, 0), _headness(features, masks, frame)
     skulls = [_skull(mask, headness) for mask, headness in zip(masks, maps, strict=True)]
     usual = np.median([skull.radius for skull in skulls if skull] or [0])
-    figures: list[Figure] = []
+    figures, faces = list[Figure](), FaceFinder()
     for box, mask, headness, skull in zip(boxes, masks, maps, skulls, strict=True):
         if skull is None or skull.radius < SUSPECT_RADIUS * usual:
             # The outline may have left the head out. A click on it mends that.
-            missed = _skull(_filled(box, frame) & (mask | ~claimed), headness - 0.3)
+            missed = _skull(covered_by(box, frame) & (mask | ~claimed), headness - 0.3)
             mask = outline(box, missed) if missed else mask
             skull = _skull(mask, headness)
         if skull is None or skull.radius < MIN_RELATIVE_RADIUS * usual:
             continue
-        if not any(_same_head(skull.through(frame.to_photo), other.skull) for other in figures):
-            figures.append(_describe(box, skull, mask, frame, picture, features))
+        skull, appeal = _with_face(skull.through(frame.to_photo), image, faces)
+        if not any(_same_head(skull, other.skull) for other in figures):
+            looks = _describe(skull.through(frame.from_photo), mask, picture, features)
+            figures.append(Figure(box, skull, frame, mask, *looks, appeal))
     return tuple(sorted(figures, key=lambda figure: figure.skull.x))
 
 
@@ -135,7 +156,7 @@ def people_boxes(detections: Sequence[Detection]) -> list[Box]:
     return boxes
 
 
-def _filled(box: Box, frame: Frame) -> Mask:
+def covered_by(box: Box, frame: Frame) -> Mask:
     return np.asarray(((frame.points >= box[:2]) & (frame.points < box[2:])).all(2))
 
 
@@ -145,20 +166,20 @@ def _overlap(first: Box, second: Box) -> float:
 
 def _whole_person(outlines: Outlines, box: Box, frame: Frame) -> Mask:
     """SAM's surest answer may be the clothes alone. The whole person is larger, and reaches every side of the box."""
-    wanted = Box.around(_filled(box, frame))
+    wanted = Box.around(covered_by(box, frame))
     masks = [cv2.resize(logits, frame.size) > 0 for logits in outlines.logits]
     merits = [_overlap(Box.around(mask), wanted) + mask.sum() / max(wanted.area, 1) for mask in masks]
     best = masks[np.argmax(merits + outlines.scores)]
     return binary_fill_holes(cv2.morphologyEx(best.view(np.uint8), cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)))
 
 
-def _depth(mask: Mask) -> np.ndarray:
+def depth_in(mask: Mask) -> np.ndarray:
     return distance_to(~np.pad(mask, 1))[1:-1, 1:-1]
 
 
 def _top_disc(mask: Mask) -> Disc:
     """The largest disc inside that touches the top. What is thin, such as a raised hand, is not the top."""
-    depth = _depth(mask)
+    depth = depth_in(mask)
     row, column = np.argwhere(depth >= 0.18 * depth.max())[0]
     touches = np.arange(len(mask))[:, None] - 1.2 * depth < row - depth[row, column]
     y, x = np.unravel_index((depth * touches).argmax(), depth.shape)
@@ -189,7 +210,7 @@ def _skull(mask: Mask, headness: np.ndarray) -> Disc | None:
     head = mask & (headness > -0.1)
     if not head.any():
         return None
-    depth = _depth(head)
+    depth = depth_in(head)
     merit = depth * (gaussian_blur(headness, depth.max() / 2) + 0.5)
     y, x = np.unravel_index(merit.argmax(), merit.shape)
     widest = Disc(float(x), float(y), float(depth[y, x]))
@@ -205,11 +226,23 @@ def _skull(mask: Mask, headness: np.ndarray) -> Disc | None:
     return widest._replace(y=float(y + top) / 2)
 
 
+def _with_face(skull: Disc, image: Image, faces: FaceFinder) -> tuple[Disc, float]:
+    """The skull, and its appeal. A face places it better than an outline does, which tall hair misleads."""
+    x, y, radius = skull
+    face = faces.find(image, (x, y + FACE_DROP * radius), radius)
+    if face is None:
+        return skull, 0
+    return Disc(x, face.centre[1] - FACE_DROP * face.radius, face.radius), face.appeal
+
+
 def _same_head(first: Disc, second: Disc) -> bool:
     return bool(np.hypot(first.x - second.x, first.y - second.y) < max(first.radius, second.radius))
 
 
-def _describe(box: Box, skull: Disc, mask: Mask, frame: Frame, picture: Image, features: np.ndarray) -> Figure:
+def _describe(
+    skull: Disc, mask: Mask, picture: Image, features: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A figure's `head_features`, `body_features` and `colours`."""
     head = mask & (skull.distances(mask.shape, 0.25) < 1.3)
     bust = mask & (skull.distances(mask.shape) < 6)
 
@@ -221,4 +254,4 @@ def _describe(box: Box, skull: Disc, mask: Mask, frame: Frame, picture: Image, f
     counts = np.histogramdd(relative / (relative + 1), COLOUR_BINS, [(0, 1)] * 3)[0]
     colours = gaussian_filter(counts, 0.6)
     body = features_of(bust & ~head if (bust & ~head).any() else head)
-    return Figure(box, skull.through(frame.to_photo), frame, mask, features_of(head), body, colours / colours.sum())
+    return features_of(head), body, colours / colours.sum()

@@ -1,17 +1,19 @@
 """A close look at one person: their outline and their head's, and who stands around them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import cv2
 import numpy as np
 
 from twinfill.imaging.boxes import Box, Image, Mask
-from twinfill.imaging.filters import dilate, gaussian_blur
+from twinfill.imaging.filters import dilate, distance_to, gaussian_blur
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import norm
+from twinfill.imaging.geometry import Homography, norm, pixel_grid, transform_points
 from twinfill.imaging.pixels import grey
-from twinfill.networks.pretrained import Outlines, Pretrained
+from twinfill.imaging.sampling import sample, sample_mask
+from twinfill.networks.pretrained import Embedding, Pretrained
 from twinfill.objects.heads import Disc, Figure
 from twinfill.objects.matting import signed_distance
 
@@ -21,6 +23,8 @@ REACH = 4.2
 MAP_SIDE = 256
 SKIN_BRIGHTNESS, SKIN_HUE = 0.7, 0.2
 """How far a hand may differ from the face, in logarithms. More takes fair hair and beige clothes for hands."""
+HAND_REACH = 1.45
+"""From the middle of the head, in radii. Less takes a face that the outline missed for a hand."""
 SPECK = 0.1
 """Pieces and gaps smaller than this part of the skull's area are noise."""
 
@@ -33,6 +37,8 @@ class Bust:
     whole: bool
     """Whether the frame holds all of the person, and not just the head and chest."""
     frame: Frame
+    skull: Disc
+    """In the frame's pixels."""
     person: np.ndarray
     head: np.ndarray
     """With its hair."""
@@ -42,6 +48,18 @@ class Bust:
     hands: Mask
     """Those that were outlined with the person and touch the head."""
 
+    @property
+    def face(self) -> Mask:
+        return self.skull.face(self.frame.shape)
+
+    def warped(self, frame: Frame, similarity: Homography) -> "Bust":
+        """Over a frame of another photo, from which `similarity` leads into this one."""
+        into_own = self.frame.from_photo @ similarity @ frame.to_photo
+        places, skull = transform_points(into_own, pixel_grid(frame.shape)), self.skull.through(np.linalg.inv(into_own))
+        distances = (sample(each, places) * (skull.radius / self.skull.radius) for each in (self.person, self.head))
+        masks = (sample_mask(each, places) for each in (self.other_faces, self.in_front, self.hands))
+        return Bust(self.figure, self.whole, frame, skull, *distances, *masks)
+
     def with_hands_in_front(self) -> "Bust":
         if not self.hands.any():
             return self
@@ -49,55 +67,68 @@ class Bust:
         return replace(self, person=person, head=head, in_front=self.in_front | self.hands)
 
 
-def outline_bust(image: Image, figure: Figure, group: Sequence[Figure], models: Pretrained, whole: bool) -> Bust:
-    x, y, radius = figure.skull
-    box = Box(round(x), round(y + radius), round(x), round(y + radius)).grown(round(REACH * radius))
-    box = (box.joined(figure.box.grown(round(radius))) if whole else box).clipped(Box.of(image))
-    frame, embedding = (
-        Frame(box, box.scaled_size(MAP_SIDE * (1 + whole) / max(box.size))),
-        models.embed(image[box.slices], SIDE),
-    )
-    near = [each for each in group if each is figure or each.box.clipped(box).area > radius**2]
-    corner = np.array(box[:2])
+@dataclass(frozen=True, eq=False)
+class CloseUp:
+    """SAM's view of one frame. Its answers are logits over that frame."""
 
-    def shows_head(each: Figure) -> bool:
-        return box.left <= each.centre[0] < box.right and box.top <= each.centre[1] < box.bottom
+    models: Pretrained
+    frame: Frame
+    embedding: Embedding
 
-    def person_of(each: Figure) -> np.ndarray:
-        heads = [other for other in near if shows_head(other)]
-        points = [tuple(other.centre - corner) for other in heads]
-        outlines = models.segment_points(
-            embedding, points, [other is each for other in heads], each.box.clipped(box).within(box)
-        )
-        return _most_like(outlines, each.frame.read(each.silhouette, frame.points), frame)
+    def shows_head(self, figure: Figure) -> bool:
+        (x, y), box = figure.centre, self.frame.box
+        return box.left <= x < box.right and box.top <= y < box.bottom
 
-    def head_of(each: Figure) -> np.ndarray:
-        prompt = _head_box(each.skull).clipped(box).within(box)
-        outlines = models.segment_points(embedding, [tuple(each.centre - corner)], None, prompt)
-        distances = each.skull.through(frame.from_photo).distances(frame.shape, 0.4)
-        logits = _most_like(outlines, (distances < 1.3) & each.frame.read(each.silhouette, frame.points), frame)
+    def person(self, figure: Figure, heads: Sequence[Figure]) -> np.ndarray:
+        """Each of the other `heads` is pointed out as not theirs."""
+        return self._outline(figure, figure.box, heads, self._silhouette(figure))
+
+    def head(self, figure: Figure) -> np.ndarray:
+        distances = figure.skull.through(self.frame.from_photo).distances(self.frame.shape, 0.4)
+        logits = self._outline(figure, _head_box(figure.skull), [figure], (distances < 1.3) & self._silhouette(figure))
         # What SAM is unsure of, away from the skull, is something dark next to the hair.
         return logits - (6 * (distances - 1.25)).clip(0, 3)
 
-    others = [each for each in near if each is not figure]
-    head, speck = head_of(figure), SPECK * np.pi * (radius / frame.step) ** 2
-    people = np.array([person_of(each) for each in others]).reshape(-1, *frame.shape)
-    heads = np.array([head_of(each) for each in others if shows_head(each)]).reshape(-1, *frame.shape)
-    rival_head = heads.max(0, initial=0)
-    head = _without_specks(np.minimum(head, head - rival_head), speck)
-    own = person_of(figure)
-    person = np.maximum(np.minimum(own, own - np.maximum(people.max(0, initial=0), 2 * rival_head)), head)
-    person = _joined_to(head > 0, _without_specks(person, speck))
-    outside = person <= 0
-    nearer = [each.chin > figure.chin for each in others]
-    seen = [each for each in others if shows_head(each)]
-    ovals = np.array([each.skull.through(frame.from_photo).distances(frame.shape, 0.45) < 0.9 for each in seen], bool)
-    faces = ((heads > 0) & ovals.reshape(heads.shape)).any(0)
-    in_front = (people[nearer] > 0).any(0) | (heads[[each.chin > figure.chin for each in seen]] > 0).any(0)
-    in_front = _without_specks(np.where(in_front, 1, -1), speck) > 0
-    person, head = _smooth(person), _smooth(np.minimum(head, person))
-    hands = _hands(frame.image(image), figure.skull.through(frame.from_photo), person, head)
-    return Bust(figure, whole, frame, person, head, faces & outside, in_front & outside, hands)
+    def _silhouette(self, figure: Figure) -> Mask:
+        return figure.frame.read(figure.silhouette, self.frame.points)
+
+    def _outline(self, figure: Figure, box: Box, heads: Sequence[Figure], expected: Mask) -> np.ndarray:
+        """Of SAM's candidates, the one most like `expected`."""
+        crop = self.frame.box
+        points = [(each.centre[0] - crop.left, each.centre[1] - crop.top) for each in heads]
+        inside = [each is figure for each in heads]
+        outlines = self.models.segment_points(self.embedding, points, inside, box.clipped(crop).within(crop))
+        candidates = np.array([cv2.resize(logits, self.frame.size) for logits in outlines.logits])
+        overlaps = ((candidates > 0) & expected).sum((1, 2)) / (((candidates > 0) | expected).sum((1, 2)) + 1)
+        return candidates[np.argmax(overlaps + 0.5 * outlines.scores)]
+
+
+def outline_bust(image: Image, figure: Figure, group: Sequence[Figure], models: Pretrained, whole: bool) -> Bust:
+    frame = _bust_frame(figure, image, whole)
+    view, skull = (
+        CloseUp(models, frame, models.embed(image[frame.box.slices], SIDE)),
+        figure.skull.through(frame.from_photo),
+    )
+    near = [each for each in group if each is figure or each.box.clipped(frame.box).area > figure.skull.radius**2]
+    seen, speck = [each for each in near if view.shows_head(each)], SPECK * np.pi * skull.radius**2
+    people = {each: view.person(each, seen) for each in near if each is not figure}
+    heads = {each: view.head(each) for each in seen if each is not figure}
+
+    def most(maps: Iterable[np.ndarray]) -> np.ndarray:
+        return reduce(np.maximum, maps, np.zeros(frame.shape, np.float32))
+
+    # Where outlines overlap, the surer one wins, and a head counts for more than a body.
+    head = _without_specks(view.head(figure) > most(heads.values()), speck)
+    person = view.person(figure, seen) > np.maximum(most(people.values()), 2 * most(heads.values()))
+    person = _without_islands(_without_specks(person | head, speck), 0.4 * head.sum())
+    hands = _hands(frame.image(image), skull, person, head & person)
+    head = person & (head | (_sure_head(skull, frame.shape) & ~hands))
+    faces = most(logits * each.skull.through(frame.from_photo).face(frame.shape) for each, logits in heads.items())
+    nearer = most(logits for each, logits in [*people.items(), *heads.items()] if each.chin > figure.chin)
+    in_front = _without_specks(nearer > 0, speck)
+    return Bust(
+        figure, whole, frame, skull, _smooth(person), _smooth(head), (faces > 0) & ~person, in_front & ~person, hands
+    )
 
 
 def skin_colour(picture: Image, face: Mask) -> np.ndarray:
@@ -106,37 +137,11 @@ def skin_colour(picture: Image, face: Mask) -> np.ndarray:
     return picture[face][order[len(order) // 2 : len(order) * 9 // 10 + 1]].mean(0)
 
 
-def _hands(picture: Image, skull: Disc, person: np.ndarray, head: np.ndarray) -> Mask:
-    """Skin that touches the head and, level with the face, reaches farther from it than an ear or the neck could."""
-    face = (head > 0) & (skull.distances(head.shape, 0.5) < 0.85)
-    if not face.any():
-        return face
-    ratios = np.log((np.maximum(gaussian_blur(picture, 1), 0) + 0.02) / (np.abs(skin_colour(picture, face)) + 0.02))
-    brightness = ratios.mean(2)
-    skin = (np.abs(brightness) < SKIN_BRIGHTNESS) & (norm(ratios - brightness[..., None]) < SKIN_HUE)
-    skin &= (person > 0) & (head < -1)
-    count, labels = cv2.connectedComponents(cv2.morphologyEx(skin.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))))
-    level = np.arange(len(head))[:, None] < skull.y + 1.4 * skull.radius
-    far, near = (
-        np.bincount(labels[part], minlength=count)
-        for part in (level & (head < -0.45 * skull.radius), head > -0.2 * skull.radius)
-    )
-    is_hand = (far > 0.02 * skull.radius**2) & (near > 0)
-    is_hand[0] = False
-    return dilate(is_hand[labels], max(round(0.08 * skull.radius), 1)) & (person > 0) & (head < 0.5)
-
-
-def _smooth(logits: np.ndarray) -> np.ndarray:
-    """Distances that can be enlarged without steps."""
-    return gaussian_blur(signed_distance(logits > 0), 0.9)
-
-
-def _joined_to(head: Mask, person: np.ndarray) -> np.ndarray:
-    """Without small pieces that lie apart."""
-    _, labels, statistics, _ = cv2.connectedComponentsWithStats((person > 0).view(np.uint8))
-    apart = statistics[:, cv2.CC_STAT_AREA] < 0.4 * head.sum()
-    apart[0] = False
-    return np.where(apart[labels], -2, person)
+def _bust_frame(figure: Figure, image: Image, whole: bool) -> Frame:
+    x, y, radius = figure.skull
+    box = Disc(x, y + radius, REACH * radius).box
+    box = (box.joined(figure.box.grown(round(radius))) if whole else box).clipped(Box.of(image))
+    return Frame(box, box.scaled_size(MAP_SIDE * (1 + whole) / max(box.size)))
 
 
 def _head_box(skull: Disc) -> Box:
@@ -144,17 +149,38 @@ def _head_box(skull: Disc) -> Box:
     return Box(round(x - 1.2 * radius), round(y - 1.3 * radius), round(x + 1.2 * radius), round(y + 1.6 * radius))
 
 
-def _most_like(outlines: Outlines, expected: Mask, frame: Frame) -> np.ndarray:
-    candidates = np.array([cv2.resize(logits, frame.size) for logits in outlines.logits])
-    overlaps = ((candidates > 0) & expected).sum((1, 2)) / (((candidates > 0) | expected).sum((1, 2)) + 1)
-    return candidates[np.argmax(overlaps + 0.5 * outlines.scores)]
+def _sure_head(skull: Disc, shape: tuple[int, ...]) -> Mask:
+    """The face, and the crown with a hat or a bun. Asked for a head, SAM may give the hair or the skin alone."""
+    return skull.face(shape) | (skull.distances(shape, -1) < 1.35)
 
 
-def _without_specks(logits: np.ndarray, area: float) -> np.ndarray:
-    logits = logits.copy()
-    for sign in (1, -1):
-        _, labels, statistics, _ = cv2.connectedComponentsWithStats((sign * logits > 0).view(np.uint8))
-        specks = statistics[:, cv2.CC_STAT_AREA] < area
-        specks[0] = False
-        logits[specks[labels]] = -2 * sign
-    return logits
+def _hands(picture: Image, skull: Disc, person: Mask, head: Mask) -> Mask:
+    """Skin that touches the head and, level with the face, reaches farther aside than an ear or the neck could."""
+    face = person & skull.face(head.shape)
+    if not face.any():
+        return face
+    ratios = np.log((np.maximum(gaussian_blur(picture, 1), 0) + 0.02) / (np.abs(skin_colour(picture, face)) + 0.02))
+    brightness, outside = ratios.mean(2), distance_to(head) / skull.radius
+    skin = (np.abs(brightness) < SKIN_BRIGHTNESS) & (norm(ratios - brightness[..., None]) < SKIN_HUE)
+    skin &= person & ~dilate(head, 1)
+    count, labels = cv2.connectedComponents(cv2.morphologyEx(skin.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))))
+    right, down = np.moveaxis(pixel_grid(head.shape) - skull[:2], 2, 0) / skull.radius
+    aside = (outside > 0.45) & (np.abs(right) > HAND_REACH) & (down < 1.4)
+    far, near = (np.bincount(labels[part], minlength=count) for part in (aside, outside < 0.2))
+    is_hand = (far > 0.02 * skull.radius**2) & (near > 0)
+    is_hand[0] = False
+    return dilate(is_hand[labels], max(round(0.08 * skull.radius), 1)) & person & ~head
+
+
+def _smooth(mask: Mask) -> np.ndarray:
+    """Distances that can be enlarged without steps."""
+    return gaussian_blur(signed_distance(mask), 0.9)
+
+
+def _without_islands(mask: Mask, area: float) -> Mask:
+    _, labels, statistics, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    return mask & (statistics[:, cv2.CC_STAT_AREA] >= area)[labels]
+
+
+def _without_specks(mask: Mask, area: float) -> Mask:
+    return ~_without_islands(~_without_islands(mask, area), area)

@@ -10,7 +10,7 @@ from twinfill.imaging.filters import dilate, distance_to, gaussian_blur
 from twinfill.imaging.geometry import Homography
 from twinfill.imaging.sampling import sample
 from twinfill.proposals.swap.exposure import match_exposure
-from twinfill.proposals.swap.site import Donor, Site
+from twinfill.proposals.swap.site import Donor, Site, busts_of
 
 POINTS, TRIES, KEPT = 700, 110, 10
 ROUNDS = ((0.12, 5), (0.05, 4), (0.025, 6))
@@ -82,9 +82,8 @@ def _features(site: Site, donor: Donor) -> tuple[np.ndarray, np.ndarray, np.ndar
     """The target and the donor over the frame, each with its silhouette, and where the donor can be compared."""
     colours, usable = donor.colours(site.frame), donor.usable(site.frame)
     own = other = np.ones(site.frame.shape, bool)
-    if site.bust and donor.bust:
-        places = donor.places(site.frame)
-        own, other = site.bust.person > 0, donor.bust.frame.read(donor.bust.person, places) > 0
+    if busts := busts_of(site, donor):
+        own, other = (each.person > 0 for each in busts)
     # The root lets the folds of dark clothes count.
     first, second = (
         np.dstack([np.sqrt(np.maximum(picture, 0)), np.full(mask.shape, SILHOUETTE, np.float32)]) * mask[..., None]
@@ -97,13 +96,11 @@ def _overflow(
     site: Site, donor: Donor, pivot: np.ndarray, random: np.random.Generator
 ) -> Callable[[np.ndarray], np.ndarray]:
     """The cost of each move for putting the new head where it would be cut off."""
-    if not (site.bust and donor.bust):
+    if not (busts := busts_of(site, donor)):
         return lambda moves: np.zeros(len(moves))
-    head = donor.bust.frame.read(donor.bust.head, donor.places(site.frame)) > 0
-    points = _draw(head + 1e-9, 200, random)
-    barred = gaussian_blur(
-        (~site.allowed & (site.bust.person <= 0)) * np.where(site.bust.in_front, 0.3, 1).astype(np.float32), 1
-    )
+    old, new = busts
+    points = _draw((new.head > 0) + 1e-9, 200, random)
+    barred = gaussian_blur((~site.allowed & (old.person <= 0)) * np.where(old.in_front, 0.3, 1).astype(np.float32), 1)
 
     def cost(moves: np.ndarray) -> np.ndarray:
         turn = np.exp(moves[:, 3] + 1j * moves[:, 2])

@@ -1,21 +1,19 @@
 """Which take each subject gets, under the user's steering."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from twinfill.imaging.boxes import Box, Image, Mask, Point, Tile
+from twinfill.imaging.boxes import Mask, Point, Tile
 from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.pixels import as_bytes
 from twinfill.inputs import Nudge, Steering
 from twinfill.proposals.swap.joining import Graft, join
 from twinfill.proposals.swap.site import Site
 from twinfill.proposals.swap.takes import Subject, Take
-
-THUMBNAIL = 192
 
 
 def take_name(index: int) -> str:
@@ -27,9 +25,12 @@ class Options:
     """All the takes of one subject."""
 
     site: Site
-    grafts: Mapping[str, Graft]
-    absences: Mapping[str, str]
-    """Why each of the other references has none."""
+    takes: Sequence[Graft | str]
+    """For each reference a graft, or why it offers none."""
+
+    @cached_property
+    def grafts(self) -> dict[str, Graft]:
+        return {take_name(index): take for index, take in enumerate(self.takes) if isinstance(take, Graft)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,37 +42,28 @@ class Choice:
     is_explicit: bool
 
     @property
-    def problems(self) -> dict[int, str | None]:
-        """By reference."""
-        names = [take_name(index) for index in range(len(self.options.grafts) + len(self.options.absences))]
-        grafts = [self._graft_of(name) for name in names]
-        return {
-            index: graft.flaws.problem if graft else self.options.absences[names[index]]
-            for index, graft in enumerate(grafts)
-        }
+    def problems(self) -> list[str | None]:
+        """For each reference."""
+        return [take if isinstance(take, str) else take.flaws.problem for take in self._takes]
 
     def describe(self) -> Subject:
-        site, takes = self.options.site, []
-        x, y = map(round, site.point)
-        box = Box(x, y, x, y).grown(round(1.9 * site.radius * site.frame.step))
-        places = Frame(box, (THUMBNAIL, THUMBNAIL)).points
+        takes = (
+            Take(take_name(index), index, problem, None if isinstance(take, str) else take.thumbnail)
+            for index, (take, problem) in enumerate(zip(self._takes, self.problems, strict=True))
+        )
+        site = self.options.site
+        return Subject(site.point, site.portrait, site.original, tuple(takes), self.name)
 
-        def thumbnail(change: Image | float) -> Image:
-            return as_bytes(site.frame.read(site.picture + change, places))
-
-        for index, problem in self.problems.items():
-            graft = self._graft_of(take_name(index))
-            takes.append(Take(take_name(index), index, problem, thumbnail(graft.change) if graft else None))
-        return Subject(site.point, box, thumbnail(0), tuple(takes), self.name)
-
-    def _graft_of(self, name: str) -> Graft | None:
-        return self.graft if name == self.name else self.options.grafts.get(name)
+    @property
+    def _takes(self) -> list[Graft | str]:
+        takes = enumerate(self.options.takes)
+        return [self.graft if self.graft and take_name(index) == self.name else take for index, take in takes]
 
 
 def choose(options: Options, steering: Steering) -> Choice:
     site = options.site
     enabled = [name for name in options.grafts if name not in steering.off]
-    asked = [name for point, name in steering.takes.items() if _is_on(site, point)]
+    asked = [name for point, name in reversed([*steering.takes.items()]) if _is_on(site, point)]
     asked += [name for name, tile in steering.use_here.items() if _painted(tile, site.frame)[site.core].mean() > 0.5]
     asked += [steering.solo] if steering.solo else []
     if asked:
@@ -79,7 +71,7 @@ def choose(options: Options, steering: Steering) -> Choice:
     else:
         # Without a person's outline nothing can be done about a poor join, so a patch takes the least poor.
         fit = [name for name in enabled if not (site.bust and options.grafts[name].flaws.problem)]
-        name = min(fit, key=lambda name: options.grafts[name].flaws.severity, default=None)
+        name = max(fit, key=lambda name: options.grafts[name].merit, default=None)
     graft = steered(options.grafts[name], name, steering) if name else None
     return Choice(options, name, graft, bool(asked))
 

@@ -45,17 +45,16 @@ class Backdrop:
     """How far the best candidate is off, as a difference of colour."""
 
 
-def fit_backdrop(site: Site, own: Bust, donor: Donor, other: Bust) -> Backdrop:
-    outside, gap = distance_to(own.person > 0), 0.6 * HAIR * site.radius
-    ring = (outside > gap) & (outside < RING * site.radius) & ~dilate(own.in_front, round(gap))
-    places = donor.places(site.frame)
-    clear = donor.usable(site.frame) & ~dilate(other.frame.read(other.other_faces, places), 2)
-    bare = clear & (distance_to(other.frame.read(other.person, places) > 0) > gap)
+def fit_backdrop(site: Site, donor: Donor, old: Bust, new: Bust) -> Backdrop:
+    outside, gap = distance_to(old.person > 0), 0.6 * HAIR * site.radius
+    ring = (outside > gap) & (outside < RING * site.radius) & ~dilate(old.in_front, round(gap))
+    clear = donor.usable(site.frame) & ~dilate(new.other_faces, 2)
+    bare = clear & (distance_to(new.person > 0) > gap)
     smooth, smooth_error = _meet(site, np.zeros_like(site.picture), ring, offset_counts=False)
     plate_tone, plate_error = _meet(site, _plate(site, site.frame), ring)
     colours = donor.colours(site.frame)
     # What looks just like the donor's background is background, even if it was outlined with the person.
-    compared = bare & (ring | ((own.head < 0) & (gaussian_blur(norm(colours - site.picture), 1.5) < SAME_COLOUR)))
+    compared = bare & (ring | ((old.head < 0) & (gaussian_blur(norm(colours - site.picture), 1.5) < SAME_COLOUR)))
     donor_tone, donor_error = _meet(site, colours, compared & (outside < RING * site.radius))
     merits = np.array([1 / (BLUR_PENALTY * smooth_error), 1 / plate_error, 1 / donor_error]) ** 3
     # The donor's background can be vouched for only near where it was compared.

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from twinfill.imaging.boxes import Image
+from twinfill.imaging.boxes import Image, Mask
 from twinfill.imaging.filters import gaussian_blur
 from twinfill.imaging.geometry import norm
 from twinfill.imaging.pixels import grey
-from twinfill.objects.heads_outlining import skin_colour
-from twinfill.proposals.swap.site import AS_SHOT, Donor, Exposure, Site, skulls_of
+from twinfill.objects.heads_outlining import Bust, skin_colour
+from twinfill.proposals.swap.site import AS_SHOT, Donor, Exposure, Site, busts_of
 
 MAX_CONTRAST = 1.15
 TOLERANCE = 0.15
@@ -22,9 +22,8 @@ MIN_PIXELS = 20
 def match_exposure(site: Site, donor: Donor, *, aligned: bool = True) -> Donor:
     """From the person alone, if there is one. Until the donor is `aligned`, only a rough gain can be had."""
     plain = replace(donor, exposure=AS_SHOT)
-    shared = plain.usable(site.frame)
-    if site.bust and donor.bust:
-        shared &= (site.bust.person > 0) & (donor.bust.frame.read(donor.bust.person, donor.places(site.frame)) > 0)
+    busts, usable = busts_of(site, donor), donor.usable(site.frame)
+    shared = usable & (busts[0].person > 0) & (busts[1].person > 0) if busts else usable
     if not shared.any():
         return plain
     colours = plain.colours(site.frame)
@@ -40,7 +39,10 @@ def match_exposure(site: Site, donor: Donor, *, aligned: bool = True) -> Donor:
         errors = norm(_log(own) - _log(exposure.applied(other[None])[0]))
         agreement = 1 / (1 + (errors / TOLERANCE) ** 2) ** 2
         exposure = _fit(own, other, weights * agreement, trust=min(2.5 * np.average(agreement, weights=weights), 1))
-    return replace(donor, exposure=_matched_on_skin(site, donor, exposure, colours))
+    if busts:
+        gains = _skin_gains(site.picture, exposure.applied(colours), *busts, usable) * exposure.gains
+        exposure = exposure._replace(gains=tuple(gains.tolist()))
+    return replace(donor, exposure=exposure)
 
 
 def _fit(own: np.ndarray, other: np.ndarray, weights: np.ndarray, trust: float) -> Exposure:
@@ -52,18 +54,14 @@ def _fit(own: np.ndarray, other: np.ndarray, weights: np.ndarray, trust: float) 
     return Exposure(tuple(((weights @ own + 1e-9) / (weights @ curved + 1e-9)).clip(0.1, 10).tolist()), contrast)
 
 
-def _matched_on_skin(site: Site, donor: Donor, exposure: Exposure, colours: Image) -> Exposure:
+def _skin_gains(picture: Image, colours: Image, old: Bust, new: Bust, usable: Mask) -> np.ndarray:
     """Phones brighten faces apart from clothes, and skin is where an error shows."""
-    if not (site.bust and donor.bust):
-        return exposure
-    old_face, new_face = (skull.distances(site.frame.shape, 0.5) < 0.85 for skull in skulls_of(site, donor))
-    old_face &= site.bust.head > 0
-    new_face &= donor.usable(site.frame) & (donor.bust.frame.read(donor.bust.head, donor.places(site.frame)) > 0)
+    old_face, new_face = old.face & (old.head > 0), new.face & (new.head > 0) & usable
     if min(old_face.sum(), new_face.sum()) < MIN_PIXELS:
-        return exposure
-    error = _log(skin_colour(site.picture, old_face)) - _log(skin_colour(exposure.applied(colours), new_face))
+        return np.ones(3)
+    error = _log(skin_colour(picture, old_face)) - _log(skin_colour(colours, new_face))
     trust = np.exp(-((np.abs(error).max() / SKIN_TOLERANCE) ** 4))
-    return exposure._replace(gains=tuple((exposure.gains * np.exp(trust * error)).tolist()))
+    return np.exp(trust * error)
 
 
 def _log(values: np.ndarray) -> np.ndarray:

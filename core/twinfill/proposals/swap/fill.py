@@ -55,7 +55,7 @@ class SwapFill:
         for choice in self.choices:
             x, y = choice.options.site.point
             what = f"{'face' if choice.options.site.bust else 'patch'} at {x:.0f}, {y:.0f}"
-            problems = choice.problems.items()
+            problems = enumerate(choice.problems)
             flawed = {take_name(index): f"{self.names[index]} {problem}" for index, problem in problems if problem}
             if choice.name in flawed:
                 notes.append(f"Look closely at the {what}: {flawed[choice.name]}.")

@@ -1,13 +1,14 @@
 """What would give a swap away, and how to say so."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from twinfill.imaging.boxes import Mask
-from twinfill.imaging.filters import dilate, distance_to
-from twinfill.proposals.swap.compositing import Backdrop
-from twinfill.proposals.swap.site import Donor, Site, skulls_of
+from twinfill.imaging.filters import dilate
+from twinfill.objects.heads_outlining import Bust
+from twinfill.proposals.swap.site import Site
 
 UNSEEN_STEP = 0.07
 """A smaller step at the seam passes for texture."""
@@ -54,31 +55,35 @@ PHRASES = (
 )
 
 
-def measure_flaws(site: Site, donor: Donor, backdrop: Backdrop | None, inside: np.ndarray, step: np.ndarray) -> Flaws:
+def _seam(inside: np.ndarray, step: np.ndarray) -> float:
     """`inside` is the signed distance to the seam, and `step` how much the two pictures differ."""
-    steps = np.maximum(step - UNSEEN_STEP, 0) * (np.abs(inside) < 1) / site.radius
-    unusable = ~donor.usable(site.frame)
-    if not (site.bust and donor.bust and backdrop):
-        return Flaws(hidden=_part(site.core, unusable), seam=float(steps.sum()))
-    places, in_front = donor.places(site.frame), site.bust.in_front
-    person, head = (donor.bust.frame.read(each, places) > 0 for each in (donor.bust.person, donor.bust.head))
-    old_skull, new_skull = skulls_of(site, donor)
-    old_face, new_face = (skull.distances(site.frame.shape, 0.55) < 0.95 for skull in (old_skull, new_skull))
+    return float(np.maximum(step - UNSEEN_STEP, 0)[np.abs(inside) < 1].sum())
+
+
+def patch_flaws(site: Site, usable: Mask, inside: np.ndarray, step: np.ndarray) -> Flaws:
+    radius = max(math.sqrt(site.allowed.sum() / math.pi), site.radius)
+    return Flaws(hidden=_part(site.core, ~usable), seam=_seam(inside, step) / radius)
+
+
+def person_flaws(
+    site: Site, old: Bust, new: Bust, usable: Mask, doubt: np.ndarray, inside: np.ndarray, step: np.ndarray
+) -> Flaws:
+    old_person, person, head = old.person > 0, new.person > 0, new.head > 0
     # Where the painted area ends inside both heads, they are joined there, and the seam says how well.
-    stray = head & (distance_to(site.bust.person > 0) > 0.08 * site.radius) & ~site.allowed & ~in_front
-    uncovered = (inside > 0) & (site.bust.person > 0) & ~dilate(person, 1)
-    shoulders = (old_skull.distances(site.frame.shape, 2.2) < 1.8) & (site.bust.head < 0) & ~head
-    shoulders &= ~in_front & ~unusable & dilate(site.core, round(1.5 * site.radius))
-    neighbours = in_front & ~site.bust.hands
-    size = BODY if site.bust.whole else 1
+    stray = head & (old.person < -0.08 * site.radius) & ~site.allowed & ~old.in_front
+    uncovered = (inside > 0) & old_person & ~dilate(person, 1)
+    shoulders = (old.skull.distances(site.frame.shape, 2.2) < 1.8) & (old.head < 0) & ~head
+    shoulders &= ~old.in_front & usable & dilate(site.core, round(1.5 * site.radius))
+    neighbours = old.in_front & ~old.hands
+    size = BODY if old.whole else 1
     return Flaws(
-        hidden=_part(new_face, unusable & site.allowed & ~in_front),
-        covered=max(_part(new_face, neighbours) - _part(old_face, neighbours), 0),
+        hidden=_part(new.face, ~usable & site.allowed & ~old.in_front),
+        covered=max(_part(new.face, neighbours) - _part(old.face, neighbours), 0),
         cut=_part(head, stray & dilate(inside > 0, round(0.4 * site.radius))),
-        seam=float(steps[~dilate(in_front, 2)].sum()) / size,
-        turned=_part(shoulders & (person | (site.bust.person > 0)), person != (site.bust.person > 0)) / size,
-        moved=float(np.hypot(new_skull.x - old_skull.x, new_skull.y - old_skull.y)) / site.radius / size,
-        guessed=float(backdrop.doubt[uncovered].sum() / site.radius**2) / size,
+        seam=_seam(inside, step * ~dilate(old.in_front, 2)) / site.radius / size,
+        turned=_part(shoulders & (person | old_person), person != old_person) / size,
+        moved=math.dist(new.skull[:2], old.skull[:2]) / site.radius / size,
+        guessed=float(doubt[uncovered].sum()) / site.radius**2 / size,
     )
 
 

@@ -1,6 +1,8 @@
 """Where a donor ends and the target goes on, and whether that can be seen."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +13,11 @@ from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import norm, transform_points
 from twinfill.imaging.pixels import grey
 from twinfill.imaging.rim import rim_correction
+from twinfill.objects.heads_outlining import Bust
 from twinfill.objects.matting import lerp, ramp, signed_distance
 from twinfill.proposals.swap.compositing import Backdrop, fit_backdrop, overlay
-from twinfill.proposals.swap.flaws import Flaws, measure_flaws
-from twinfill.proposals.swap.site import Donor, Site, skulls_of
+from twinfill.proposals.swap.flaws import Flaws, patch_flaws, person_flaws
+from twinfill.proposals.swap.site import Donor, Site, busts_of
 
 FEATHER = 0.06
 """Half the seam's width, in radii. Wider hides a step of tone, and shows both sides of an edge that does not meet."""
@@ -32,6 +35,17 @@ GUESS_COST = 30.0
 """For each pixel of doubtful background that is uncovered, times its doubt and over the radius."""
 TONE_REACH = 0.25
 """In radii. Farther hides a step in the neck better, and tints the face."""
+
+
+class SeamTerms(NamedTuple):
+    core: Mask
+    """What must be taken."""
+    allowed: Mask
+    costs: np.ndarray
+    """Of taking each pixel, times the radius."""
+    toned: Mask
+    """Where a step at the seam is evened out."""
+    feather: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +69,14 @@ class Graft:
         corners = transform_points(self.site.frame.to_photo, np.array(box, np.float32).reshape(2, 2))
         return Box(*corners.round().astype(int).ravel().tolist()).clipped(self.site.frame.box)
 
+    @property
+    def merit(self) -> float:
+        return self.donor.appeal - self.flaws.severity
+
+    @cached_property
+    def thumbnail(self) -> Image:
+        return self.site.thumbnail(self.site.picture + self.change)
+
     def draw(self, canvas: Image, frame: Frame) -> Image:
         weights, tone = (self.site.frame.read(each, frame.points) for each in (self.weights, self.tone))
         return lerp(canvas, overlay(self.site, self.donor, self.backdrop, canvas, frame) + tone, weights)
@@ -62,32 +84,44 @@ class Graft:
 
 def join(site: Site, donor: Donor, forced: Mask | None = None) -> Graft:
     """`forced` is taken whatever the seam."""
-    usable, feather = donor.usable(site.frame), max(FEATHER * site.radius, 1) if site.bust else PATCH_FEATHER
-    core, allowed = site.core, site.allowed & usable
-    backdrop, on_person = None, np.ones_like(usable)
-    unary = np.full(usable.shape, -PATCH_REWARD / site.radius)
-    if site.bust and donor.bust:
-        places = donor.places(site.frame)
-        person, head = (donor.bust.frame.read(each, places) > 0 for each in (donor.bust.person, donor.bust.head))
-        backdrop, on_person = fit_backdrop(site, site.bust, donor, donor.bust), person & ~site.bust.in_front
-        clear_of_rim = ~dilate(~site.allowed & ~site.bust.other_faces, round(0.15 * site.radius))
-        heads = head | (site.bust.head > -MARGIN * site.radius)
-        core = core | (heads & clear_of_rim)
-        # What the reference hides of the body stays as it is. The old head must go all the same.
-        allowed = site.allowed & donor.shown(site.frame) & (usable | site.bust.in_front | dilate(site.bust.head > 0, 2))
-        unary = GUESS_COST / site.radius * backdrop.doubt * ((site.bust.person > 0) & ~person)
-        jaws = np.any([skull.distances(usable.shape, 1.3) < 0.95 for skull in skulls_of(site, donor)], axis=0)
-        unary -= (PATCH_REWARD * head + JAW_REWARD * (jaws & person)) / site.radius
+    busts, usable = busts_of(site, donor), donor.usable(site.frame)
+    backdrop = fit_backdrop(site, donor, *busts) if busts else None
+    terms = _person_terms(site, donor, *busts, backdrop) if busts and backdrop else _patch_terms(site, usable)
     picture = overlay(site, donor, backdrop, site.picture, site.frame)
-    core = core if forced is None else core | forced
-    inside = signed_distance(_cut(_visible_step(site.picture, picture), unary, core & allowed, allowed))
-    weights = ramp(inside, -feather, feather) * ramp(signed_distance(allowed), -0.5, 1.5)
-    step = site.picture - picture
-    gentle = (np.abs(inside) < 1.5) * on_person * np.exp(-((norm(step) / 0.15) ** 2))
-    tone = rim_correction(step, 3 * gentle, TONE_REACH * site.radius)
-    tone *= gaussian_blur(on_person.astype(np.float32), 1)[..., None]
-    flaws = measure_flaws(site, donor, backdrop, inside, _visible_step(site.picture, picture + tone))
-    return Graft(site, donor, backdrop, weights, tone, (tone - step) * weights[..., None], flaws)
+    core = (terms.core if forced is None else terms.core | forced) & terms.allowed
+    inside = signed_distance(_cut(_visible_step(site.picture, picture), terms.costs / site.radius, core, terms.allowed))
+    weights = ramp(inside, -terms.feather, terms.feather) * ramp(signed_distance(terms.allowed), -0.5, 1.5)
+    tone = _tone(site.picture - picture, inside, terms.toned, site.radius)
+    step = _visible_step(site.picture, picture + tone)
+    if busts and backdrop:
+        flaws = person_flaws(site, *busts, usable, backdrop.doubt, inside, step)
+    else:
+        flaws = patch_flaws(site, usable, inside, step)
+    return Graft(site, donor, backdrop, weights, tone, (picture + tone - site.picture) * weights[..., None], flaws)
+
+
+def _patch_terms(site: Site, usable: Mask) -> SeamTerms:
+    costs = np.full(usable.shape, -PATCH_REWARD)
+    return SeamTerms(site.core, site.allowed & usable, costs, np.ones_like(usable), PATCH_FEATHER)
+
+
+def _person_terms(site: Site, donor: Donor, old: Bust, new: Bust, backdrop: Backdrop) -> SeamTerms:
+    person, head, shape = new.person > 0, new.head > 0, site.frame.shape
+    clear_of_rim = ~dilate(~site.allowed & ~old.other_faces, round(0.15 * site.radius))
+    core = site.core | ((head | (old.head > -MARGIN * site.radius)) & clear_of_rim)
+    # What the reference hides of the neck and body stays as it is. The top of the old head must go all the same.
+    top = dilate(old.head > 0, 2) & (np.arange(shape[0])[:, None] < new.skull.y + new.skull.radius)
+    allowed = site.allowed & donor.shown(site.frame) & (~new.in_front | old.in_front | top)
+    jaws = np.minimum(old.skull.distances(shape, 1.3), new.skull.distances(shape, 1.3)) < 0.95
+    costs = GUESS_COST * backdrop.doubt * ((old.person > 0) & ~person) - PATCH_REWARD * head
+    costs -= JAW_REWARD * (jaws & person)
+    return SeamTerms(core, allowed, costs, person & ~old.in_front, max(FEATHER * site.radius, 1))
+
+
+def _tone(step: Image, inside: np.ndarray, toned: Mask, radius: float) -> Image:
+    """A large step is an edge that does not meet, and no change of tone would mend it."""
+    gentle = (np.abs(inside) < 1.5) * toned * np.exp(-((norm(step) / 0.15) ** 2))
+    return rim_correction(step, 3 * gentle, TONE_REACH * radius) * gaussian_blur(toned.astype(np.float32), 1)[..., None]
 
 
 def _visible_step(first: Image, second: Image) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Who is in the hole, the site of their head, and that person in another shot."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -35,6 +36,12 @@ MIN_BODY = 6.0
 """With this much of a person painted beyond the head's area, in squared radii, their body is taken too."""
 SAME_HANDS = 0.3
 """Hands that overlap by this much in two shots are in one pose, and the seam can pass through them."""
+MAX_HIDDEN = 0.03
+"""The part of the old face that may lie where the new one is behind someone. More leaves a second chin."""
+LOOSE_HAIR = 1.0
+"""How far from a head strands may fly that its outline lacks, in radii."""
+MAX_LEAN = 2.5
+"""How far a head may move, in radii, when the whole person is taken. Farther, it is on another body."""
 MAX_OWN_ZOOM = 1.12
 """A head's size is measured only so well. Within this, the whole group's change of size is the better guess."""
 
@@ -46,15 +53,14 @@ def describe_head(bust: Bust) -> Head:
 
 def head_area(bust: Bust) -> Mask:
     """Over the bust's frame: what a head from any other shot may need."""
-    skull = bust.figure.skull.through(bust.frame.from_photo)
+    skull = bust.skull
     area = (distance_to(bust.head > 0) < ROOM * skull.radius) | (skull.distances(bust.frame.shape, 1.6) < CHEST)
     return area & ~bust.other_faces
 
 
 def is_painted(figure: Figure, hole: Mask) -> bool:
     """Whether most of the face is in the hole, or a dab lies wholly on the head, as one over the eyes does."""
-    x, y, radius = figure.skull
-    frame = Frame(Box(round(x), round(y), round(x), round(y)).grown(round(2.5 * radius)), (100, 100))
+    frame = Frame(figure.skull._replace(radius=2.5 * figure.skull.radius).box, (100, 100))
     painted = sample_mask(hole, frame.points)
     distances = figure.skull.through(frame.from_photo).distances(frame.shape, 0.4)
     count, labels = cv2.connectedComponents(painted.view(np.uint8))
@@ -72,7 +78,7 @@ def has_painted_body(figure: Figure, hole: Mask, subjects: Sequence[Figure]) -> 
 
 def person_site(target: Image, hole: Mask, bust: Bust, plate: Tile) -> Site:
     frame, whole = bust.frame, bust.whole
-    radius, painted = bust.figure.skull.radius / frame.step, sample_mask(hole, frame.points)
+    radius, painted = bust.skull.radius, sample_mask(hole, frame.points)
     allowed = painted & (~bust.other_faces if whole else head_area(bust))
     wanted = dilate((bust.person if whole else bust.head) > 0, 1) & allowed
     depth = distance_to(~painted & ~dilate(bust.other_faces, 2))
@@ -84,8 +90,7 @@ def person_site(target: Image, hole: Mask, bust: Bust, plate: Tile) -> Site:
 
 def fill_plate(target: Image, bust: Bust, shots: Sequence[tuple[Reference, Sequence[Figure]]], fill: PlainFill) -> Tile:
     """What is behind a person, from the other shots with their people left out, or else from the target."""
-    frame = bust.frame
-    skull = bust.figure.skull.through(frame.from_photo)
+    frame, skull = bust.frame, bust.skull
     # Whoever stands in front must not be continued behind.
     people = distance_to((bust.person > 0) | bust.in_front) < RING * skull.radius
     near = distance_to((bust.person if bust.whole else bust.head) > 0) < 1.8 * skull.radius
@@ -103,31 +108,41 @@ def fill_plate(target: Image, bust: Bust, shots: Sequence[tuple[Reference, Seque
     return Tile(frame.box, pixels)
 
 
-def graft_person(site: Site, own: Bust, reference: Reference, other: Bust, group_zoom: float) -> Graft:
+def graft_person(site: Site, own: Bust, reference: Reference, other: Bust, group_zoom: float) -> Graft | None:
+    """None if someone hides so much of the head that the old one would have to finish it."""
     donor = _place(site, own.figure, reference, other, group_zoom)
-    if own.whole:
-        # If the surroundings line up too, they are taken along, with the person's shadow and loose hair.
-        faces = own.other_faces | other.frame.read(other.other_faces, donor.places(site.frame)) & ~site.core
-        patch = join(replace(site, bust=None, allowed=site.allowed & ~faces), replace(donor, bust=None))
-        if not patch.flaws.problem:
-            return patch
-    hands = other.frame.read(other.hands, donor.places(site.frame))
-    if not own.whole and (hands & own.hands).sum() < SAME_HANDS * (hands | own.hands).sum():
+    new = other.warped(site.frame, donor.homography)
+    if (own.face & site.core & new.in_front).sum() > MAX_HIDDEN * own.face.sum():
+        return None
+    if not own.whole and (new.hands & own.hands).sum() < SAME_HANDS * (new.hands | own.hands).sum():
         # The target's hands stay in front of the new face, and the donor's are not copied.
         site, donor = replace(site, bust=own.with_hands_in_front()), replace(donor, bust=other.with_hands_in_front())
     return join(site, donor)
 
 
+def graft_with_surroundings(site: Site, own: Bust, patch: Donor, other: Bust) -> Graft | None:
+    """A whole person with their shadow and loose hair, if the painted patch brings that same person and joins well."""
+    new = other.warped(site.frame, patch.homography)
+    allowed = site.allowed & ~own.other_faces & (site.core | ~new.other_faces)
+    if math.dist(new.skull[:2], own.skull[:2]) > MAX_LEAN * site.radius or allowed[new.face].mean() < 0.95:
+        return None
+    hair = (own.head > -LOOSE_HAIR * site.radius) & (distance_to(~allowed) > 0.3 * site.radius)
+    site = replace(site, bust=None, allowed=allowed, core=site.core | hair | (new.head > 0))
+    graft = join(site, replace(patch, appeal=other.figure.appeal))
+    return None if graft.flaws.problem else graft
+
+
 def _place(site: Site, own: Figure, reference: Reference, bust: Bust, group_zoom: float) -> Donor:
     """Pins on the person replace the search."""
     here, there = own.skull, bust.figure.skull
-    zoom = np.clip(group_zoom, there.radius / here.radius / MAX_OWN_ZOOM, there.radius / here.radius * MAX_OWN_ZOOM)
-    start = np.array([[zoom, 0, there.x - zoom * here.x], [0, zoom, there.y - zoom * here.y], [0, 0, 1]])
+    radius = np.clip(group_zoom * here.radius, there.radius / MAX_OWN_ZOOM, there.radius * MAX_OWN_ZOOM)
+    start = here.onto(there._replace(radius=radius))
+    donor = Donor(reference, bust, start, appeal=bust.figure.appeal)
     pins = [pin for pin in reference.pins if own.frame.read(own.silhouette, np.array([pin.target], np.float32))[0]]
     if pins:
         pinned = fit_pins(tuple(pins[:2]), start, site.frame.points[site.core])
-        return match_exposure(site, Donor(reference, bust, pinned))
-    return align(site, Donor(reference, bust, start)).donor
+        return match_exposure(site, replace(donor, homography=pinned))
+    return align(site, donor).donor
 
 
 def _enlarged(mask: Mask, frame: Frame) -> Tile:

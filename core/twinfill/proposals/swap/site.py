@@ -1,20 +1,23 @@
 """What a swap works on: a place in the target, and what one reference offers for it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from twinfill.imaging.boxes import Image, Mask, Point, Tile
+from twinfill.imaging.boxes import Box, Image, Mask, Point, Tile
 from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Homography, Positions, area_scale, transform_points
-from twinfill.imaging.pixels import grey
+from twinfill.imaging.pixels import as_bytes, grey
 from twinfill.imaging.resampling import resample
 from twinfill.imaging.sampling import sample_mask
 from twinfill.inputs import Reference
 from twinfill.objects.heads import Disc
 from twinfill.objects.heads_outlining import Bust
+
+THUMBNAIL = 192
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,18 @@ class Site:
     """None for a patch, which is taken with its background."""
     plate: Tile | None = None
     """The target without this person, at full size."""
+
+    @property
+    def portrait(self) -> Box:
+        """What a thumbnail shows."""
+        return Disc(*self.point, 1.9 * self.radius * self.frame.step).box
+
+    @cached_property
+    def original(self) -> Image:
+        return self.thumbnail(self.picture)
+
+    def thumbnail(self, picture: Image) -> Image:
+        return as_bytes(self.frame.read(picture, Frame(self.portrait, (THUMBNAIL, THUMBNAIL)).points))
 
 
 class Exposure(NamedTuple):
@@ -64,6 +79,8 @@ class Donor:
     homography: Homography
     """From the target into the reference, in full-size pixels. For a person it is a similarity."""
     exposure: Exposure = AS_SHOT
+    appeal: float = 0.0
+    """See `Figure.appeal`."""
 
     def colours(self, frame: Frame) -> Image:
         return self.exposure.applied(
@@ -90,8 +107,6 @@ class Donor:
         return shown & ~self.bust.frame.read(self.bust.in_front, self.places(frame)) if self.bust else shown
 
 
-def skulls_of(site: Site, donor: Donor) -> tuple[Disc, Disc]:
-    """The old and the new, in the site's frame. Only for a person."""
-    assert site.bust and donor.bust
-    into_frame = site.frame.from_photo @ np.linalg.inv(donor.homography)
-    return site.bust.figure.skull.through(site.frame.from_photo), donor.bust.figure.skull.through(into_frame)
+def busts_of(site: Site, donor: Donor) -> tuple[Bust, Bust] | None:
+    """The old and the new, both over the site's frame. None for a patch."""
+    return (site.bust, donor.bust.warped(site.frame, donor.homography)) if site.bust and donor.bust else None

@@ -1,6 +1,6 @@
 """A swap, from the photos and the hole to every subject's takes."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -22,8 +22,8 @@ from twinfill.proposals.swap import people
 from twinfill.proposals.swap.choosing import Options, choose, take_name
 from twinfill.proposals.swap.fill import SwapFill
 from twinfill.proposals.swap.joining import Graft, join
-from twinfill.proposals.swap.patches import patch_donor, patch_site
-from twinfill.proposals.swap.site import Site
+from twinfill.proposals.swap.patches import open_patch, patch_donor
+from twinfill.proposals.swap.site import Donor, Site
 from twinfill.proposals.swap.takes import Head
 from twinfill.reports import ReferenceReport
 
@@ -32,7 +32,7 @@ Answer = TypeVar("Answer")
 MAX_KEPT = 200
 """Outlines, plates and takes, of 1 to 6 MB each. The oldest go first."""
 NOT_THERE = "does not show this person"
-OUT_OF_FRAME = "does not show what the hole hides"
+HIDDEN = "shows this face partly behind someone"
 WITHOUT_MODELS = "So the swap went by the painted area, not by the person."
 
 
@@ -107,7 +107,7 @@ class Swapper:
         for number, figure in enumerate(subjects):
             with self.stages.stage("Fitting heads", 0.4 + 0.5 * number / len(subjects)):
                 whole = people.has_painted_body(figure, hole, subjects)
-                found.append(self._person_options(group, self._bust(group, figure, whole), hole, shots))
+                found.append(self._person_options(group, self._bust(group, figure, whole), windows, shots))
         fills, names = [], [pair.reference.name for pair in pairs]
         for window in windows:
             own = [each for each in found if _reaches(each.site, window)]
@@ -115,10 +115,12 @@ class Swapper:
                 with self.stages.stage("Aligning", 0.9):
                     own = [_patch_options(window, pairs, self.stages.token)]
             fills.append(SwapFill(target, hole, window.box, names, [choose(each, steering) for each in own], steering))
-        missing = self.recogniser.models.missing_note(MODELS) if self.recogniser.notes else ""
-        return Swap(
-            fills, [_report_on(pair, fills) for pair in pairs], (f"{missing} {WITHOUT_MODELS}",) if missing else ()
-        )
+        return Swap(fills, [_report_on(pair, fills) for pair in pairs], self._notes())
+
+    def _notes(self) -> tuple[str, ...]:
+        models = self.recogniser.models
+        missing = models.missing_note(MODELS) if self.recogniser.notes else ""
+        return tuple(filter(None, (missing and f"{missing} {WITHOUT_MODELS}", models.device_note)))
 
     def _touches_someone(self, target: Image, hole: Mask) -> bool:
         """False too without the models. A swap of something else needs only the first."""
@@ -144,25 +146,30 @@ class Swapper:
             (figure, whole), lambda: outline_bust(group.image, figure, group.figures, models, whole)
         )
 
-    def _person_options(self, group: Group, bust: Bust, hole: Mask, shots: list[PeopleShot]) -> Options:
+    def _person_options(self, group: Group, bust: Bust, windows: list[Window], shots: list[PeopleShot]) -> Options:
         scenes = [(shot.pair.reference, shot.group.figures) for shot in shots if not shot.pair.problem]
         key = bust, *(shot.key for shot in shots)
         plate = self.cache.recall(key, lambda: people.fill_plate(group.image, bust, scenes, self.plain_fill))
-        site = people.person_site(group.image, hole, bust, plate)
+        site = people.person_site(group.image, windows[0].hole, bust, plate)
+        patch = next((open_patch(each) for each in windows if bust.whole and _reaches(site, each)), None)
 
-        def graft(shot: PeopleShot) -> Graft | None:
+        def graft(shot: PeopleShot) -> Graft | str:
             matched = match_figures(group.figures, shot.group.figures, same_scene=not shot.pair.problem)
             if bust.figure not in matched:
-                return None
+                return shot.pair.problem or NOT_THERE
             same = self._bust(shot.group, matched[bust.figure], bust.whole)
-            return people.graft_person(site, bust, shot.pair.reference, same, group_zoom(matched))
+            donor = patch and patch_donor(patch, shot.pair)
+            found = people.graft_with_surroundings(site, bust, donor, same) if isinstance(donor, Donor) else None
+            return found or people.graft_person(site, bust, shot.pair.reference, same, group_zoom(matched)) or HIDDEN
 
-        def recalled(shot: PeopleShot) -> Graft | None:
+        def recalled(shot: PeopleShot) -> Graft | str:
             kept = self.cache.recall((plate, shot.pair.index, site.allowed.tobytes()), lambda: graft(shot))
+            if isinstance(kept, str):
+                return kept
             # The same pixels may have come in another array this time.
-            return kept and replace(kept, donor=replace(kept.donor, reference=shot.pair.reference))
+            return replace(kept, donor=replace(kept.donor, reference=shot.pair.reference))
 
-        return _options(site, [shot.pair for shot in shots], parallel_map(recalled, shots), NOT_THERE)
+        return Options(site, parallel_map(recalled, shots))
 
 
 def _reaches(site: Site, window: Window) -> bool:
@@ -171,27 +178,21 @@ def _reaches(site: Site, window: Window) -> bool:
 
 
 def _patch_options(window: Window, pairs: list[PairMatches], token: CancelToken) -> Options:
-    site = patch_site(window.target, window.hole, window.box)
+    patch = open_patch(window)
 
-    def graft(pair: PairMatches) -> Graft | None:
+    def graft(pair: PairMatches) -> Graft | str:
         token.check()
-        donor = patch_donor(site, window, pair)
-        return join(site, donor) if donor else None
+        donor = patch_donor(patch, pair)
+        return donor if isinstance(donor, str) else join(patch.site, donor)
 
-    return _options(site, pairs, parallel_map(graft, pairs), OUT_OF_FRAME)
-
-
-def _options(site: Site, pairs: list[PairMatches], grafts: Sequence[Graft | None], absence: str) -> Options:
-    named = [(take_name(pair.index), pair, graft) for pair, graft in zip(pairs, grafts, strict=True)]
-    absences = {name: pair.problem or absence for name, pair, graft in named if graft is None}
-    return Options(site, {name: graft for name, _, graft in named if graft}, absences)
+    return Options(patch.site, parallel_map(graft, pairs))
 
 
 def _report_on(pair: PairMatches, fills: list[SwapFill]) -> ReferenceReport:
     name, matches = take_name(pair.index), pair.matches
     options = [choice.options for fill in fills for choice in fill.choices]
     seen = [1 - each.grafts[name].flaws.hidden for each in options if name in each.grafts]
-    problem = None if seen else options[0].absences[name]
+    problem = None if seen else str(options[0].takes[pair.index])
     layers, share = np.full(len(matches), -1), sum(seen) / len(options)
     return ReferenceReport(
         pair.reference.name, problem, share, matches.target_points, matches.reference_points, layers, share

@@ -27,7 +27,7 @@ class Take:
     problem: str | None
     """Why it would look wrong, as a phrase to follow the reference's name."""
     thumbnail: Image | None
-    """As it would be delivered, in uint8. None if the reference does not show the subject."""
+    """As it would be delivered, in uint8. None if the reference does not show enough of the subject."""
 
 
 @dataclass(frozen=True, eq=False)
