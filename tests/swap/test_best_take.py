@@ -155,6 +155,15 @@ def test_a_head_outlined_as_its_hair_alone_keeps_its_face():
     assert psnr(image, photograph([ANN, BOB_SMILES]), oval(280, 122, 20, 24)) > 30
 
 
+def test_skin_stays_skin_when_only_the_clothes_are_darker(group):
+    shot = photograph([ANN, BOB_SMILES])
+    shot[162:] = 0.6 * shot[162:]
+    image = group.engine.fill(
+        TARGET, hole_over(group.bob), [shot], swap=True, steering=Steering(solo="ref1-swap")
+    ).image
+    assert np.median(image[oval(280, 122, 14, 16)], axis=0) == pytest.approx(SKIN, abs=6)
+
+
 def test_a_painted_body_is_taken_whole(group):
     stout = replace(BOB_SMILES, shoulders=64)
     hole = oval(280, 200, 100, 130)

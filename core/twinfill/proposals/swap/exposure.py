@@ -40,7 +40,7 @@ def match_exposure(site: Site, donor: Donor, *, aligned: bool = True) -> Donor:
         agreement = 1 / (1 + (errors / TOLERANCE) ** 2) ** 2
         exposure = _fit(own, other, weights * agreement, trust=min(2.5 * np.average(agreement, weights=weights), 1))
     if busts:
-        gains = _skin_gains(site.picture, exposure.applied(colours), *busts, usable) * exposure.gains
+        gains = _skin_gains(site.picture, colours, exposure, *busts, usable) * exposure.gains
         exposure = exposure._replace(gains=tuple(gains.tolist()))
     return replace(donor, exposure=exposure)
 
@@ -54,14 +54,18 @@ def _fit(own: np.ndarray, other: np.ndarray, weights: np.ndarray, trust: float) 
     return Exposure(tuple(((weights @ own + 1e-9) / (weights @ curved + 1e-9)).clip(0.1, 10).tolist()), contrast)
 
 
-def _skin_gains(picture: Image, colours: Image, old: Bust, new: Bust, usable: Mask) -> np.ndarray:
+def _skin_gains(picture: Image, colours: Image, exposure: Exposure, old: Bust, new: Bust, usable: Mask) -> np.ndarray:
     """Phones brighten faces apart from clothes, and skin is where an error shows."""
     old_face, new_face = old.face & (old.head > 0), new.face & (new.head > 0) & usable
     if min(old_face.sum(), new_face.sum()) < MIN_PIXELS:
         return np.ones(3)
-    error = _log(skin_colour(picture, old_face)) - _log(skin_colour(colours, new_face))
+    as_shot = skin_colour(colours, new_face)
+    corrected = _log(exposure.applied(as_shot[None, None])[0, 0])
+    error = _log(skin_colour(picture, old_face)) - corrected
     trust = np.exp(-((np.abs(error).max() / SKIN_TOLERANCE) ** 4))
-    return np.exp(trust * error)
+    # However large the error, the part of it that the clothes' correction brought in is undone.
+    brought_in = (_log(as_shot) - corrected) @ error / (error @ error + 1e-9)
+    return np.exp(np.clip(brought_in, trust, 1) * error)
 
 
 def _log(values: np.ndarray) -> np.ndarray:

@@ -42,7 +42,7 @@ class Flaws(NamedTuple):
         return PHRASES[np.divide(self, LIMITS).argmax()] if self.severity > 1 else None
 
 
-LIMITS = Flaws(hidden=0.08, covered=0.12, cut=0.06, seam=0.22, turned=0.4, moved=0.62, guessed=0.045)
+LIMITS = Flaws(hidden=0.08, covered=0.12, cut=0.06, seam=0.22, turned=0.4, moved=0.85, guessed=0.045)
 """Lower marks usable takes; higher lets a bad one be the default."""
 PHRASES = (
     "shows only part of it",
