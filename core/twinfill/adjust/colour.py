@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from torch import Tensor
 
 from twinfill.align.reference_crop import ReferenceCrop
@@ -30,13 +31,17 @@ QUANTILES = (np.arange(48) + 0.5) / 48
 ROUNDS = 3
 OUTLIER = 16
 """In squared errors over their median. Lower shuts out passers-by and shadows sooner, and true colours with them."""
-STIFFNESS = (3e-5, 0.02)
-"""Holds a curve to one plain gain, where the samples correspond and where they do not. Lower follows them further."""
-CORRELATIONS = (0.4, 0.95)
+STIFFNESS = (3e-5, 0.3)
+"""Holds a curve to a plain change of exposure, where the samples correspond and where they do not. Lower follows them further."""
+BLACK_STIFFNESS = 10
+"""How much more black is held to stay black. Lower follows haze and flare, and bleaches."""
+CHANNEL_STIFFNESS = 30
+"""How much more a channel is held to the curve that all three share. Lower gives greys a cast."""
+CORRELATIONS = (0.5, 0.97)
 """Between the two sides' samples: they do not correspond at the first, and do at the second."""
 SLOPE_RANGE = 2.5
-"""No part of a curve is this much steeper or flatter than the plain gain."""
-MIXING_FLOOR = (0.003, 0.1)
+"""No part of a curve is this much steeper or flatter than that change."""
+MIXING_FLOOR = (0.01, 10.0)
 """Spreads of colour below this part of the whole variance leave the matrix alone; paired as `STIFFNESS` is."""
 
 
@@ -47,6 +52,8 @@ class ColourTransform:
     top: float
     matrix: np.ndarray
     """(3, 4), affine."""
+    doubt: float = 0.0
+    """From 0 to 1: how little the two photos' colours correspond, as on different days."""
 
     @classmethod
     def identity(cls) -> Self:
@@ -83,10 +90,10 @@ def match_colour(window: Window, reference: ReferenceCrop, warp: Warp) -> Colour
     # The hole is blank, so the blur is divided by what it leaves of the known pixels.
     coverage = sample(gaussian_blur((~target.hole).astype(np.float32), BLUR), places)
     known = reference.sample(reference_points)[1] & (coverage > 0.5)
-    wanted = sample(gaussian_blur(target.image, BLUR), places)[known] / coverage[known, None]
+    wanted = sample(gaussian_blur(target.image, BLUR), places) / np.maximum(coverage, 0.5)[..., None]
     seen = sample(gaussian_blur(reference.image, BLUR), transform_points(reference.frame.from_photo, reference_points))
     trust = cauchy((sample(distance_to(target.filled), places) * target.frame.step / window.context) ** 2)
-    return fit_colour(seen[known], wanted, trust[known])
+    return fit_colour(seen[known], wanted[known], trust[known])
 
 
 def fit_colour(seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> ColourTransform:
@@ -95,17 +102,19 @@ def fit_colour(seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> Colou
         return ColourTransform.identity()
     seen, wanted, weights = seen.astype(np.float64), wanted.astype(np.float64), trust / trust.sum()
     top, orders = 1.1 * float(seen.max()) + 1e-6, [np.argsort(side.T) for side in (seen, wanted)]
+    is_bounded = max(seen.max(), wanted.max()) <= 1.05
     for _ in range(ROUNDS):
         doubt = 1 - np.interp(_correlation(seen, wanted, weights), CORRELATIONS, (0, 1))
         stiffness, floor = (low * (high / low) ** doubt for low, high in (STIFFNESS, MIXING_FLOOR))
         quantiles = [_quantiles(side, order, weights) for side, order in zip((seen, wanted), orders, strict=True)]
-        curves = np.stack([_fit_curve(x / top, y, stiffness) for x, y in zip(*quantiles, strict=True)])
+        prior = _exposure_curves(*quantiles, top, rounding=doubt * is_bounded)
+        curves = _fit_curves(quantiles[0] / top, quantiles[1], prior, stiffness)
         curved = ColourTransform(curves, top, np.eye(3, 4)).apply(seen)
         matrix = _match_moments(curved, wanted, weights, floor)
         error = np.square(curved @ matrix[:, :3].T + matrix[:, 3] - wanted).sum(1)
         weights = trust * geman_mcclure(error / (OUTLIER * np.median(error) + 1e-12))
         weights /= weights.sum()
-    return ColourTransform(curves, top, matrix)
+    return ColourTransform(curves, top, matrix, float(doubt))
 
 
 def _correlation(seen: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> float:
@@ -114,22 +123,44 @@ def _correlation(seen: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> f
     return float((weights @ (first * second)).sum() / (spreads**0.5 + 1e-20))
 
 
-def _quantiles(colours: np.ndarray, orders: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
-    return [
-        np.interp(QUANTILES, np.cumsum(weights[order]), channel[order])
-        for channel, order in zip(colours.T, orders, strict=True)
-    ]
+def _quantiles(colours: np.ndarray, orders: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    channels = zip(colours.T, orders, strict=True)
+    return np.stack([np.interp(QUANTILES, np.cumsum(weights[order]), channel[order]) for channel, order in channels])
 
 
-def _fit_curve(x: np.ndarray, y: np.ndarray, stiffness: float) -> np.ndarray:
-    """Histogram matching, smoothed: the knots of a rising curve through the quantiles, for `x` from 0 to 1."""
-    gain = (y.mean() + 0.02 * np.abs(y).max() + 1e-6) / (x.mean() + 0.02 * np.abs(x).max() + 1e-6)
-    ramps = np.clip(x[:, None] - np.arange(SEGMENTS) / SEGMENTS, 0, 1 / SEGMENTS)
-    centred, bends = ramps - ramps.mean(0), np.diff(np.eye(SEGMENTS), axis=0)
-    penalty = stiffness * (np.eye(SEGMENTS) / SEGMENTS + bends.T @ bends / 2)
-    slopes = gain + np.linalg.solve(centred.T @ centred / len(x) + penalty, centred.T @ (y - gain * x) / len(x))
-    slopes = np.clip(slopes, abs(gain) / SLOPE_RANGE, abs(gain) * SLOPE_RANGE)
-    return np.r_[0, np.cumsum(slopes) / SEGMENTS] + (y - ramps @ slopes).mean()
+def _exposure_curves(x: np.ndarray, y: np.ndarray, top: float, rounding: float) -> np.ndarray:
+    """The knots of a gain that matches each channel's mean. With `rounding` at 1, white stays white.
+
+    Rounding spares highlights that the samples lack. It is left out where a straight gain fits far better.
+    """
+
+    def fit(rounding: float) -> tuple[np.ndarray, float]:
+        def exposed(values: np.ndarray) -> np.ndarray:
+            return gains * values / (1 + rounding * (gains - 1) * values.clip(0, 1))
+
+        gains, floor = np.ones((3, 1)), 0.02 * np.abs(y).max() + 1e-6
+        for _ in range(6):
+            gains *= np.abs((y.mean(1) + floor) / (exposed(x).mean(1) + floor))[:, None]
+        return exposed(np.linspace(0, top, SEGMENTS + 1)), float(np.abs(exposed(x) - y).mean())
+
+    (straight, straight_error), (rounded, rounded_error) = fit(0), fit(rounding)
+    return straight if straight_error < rounded_error / 2 else rounded
+
+
+def _fit_curves(x: np.ndarray, y: np.ndarray, prior: np.ndarray, stiffness: float) -> np.ndarray:
+    """Histogram matching, smoothed: the knots of rising curves through (3, quantiles), for `x` from 0 to 1."""
+    rises, whole = np.diff(prior), prior[:, -1:] + 1e-12
+    # The unknowns are the level of black, then each segment's rise against the prior's.
+    ramps = np.clip(x[..., None] * SEGMENTS - np.arange(SEGMENTS), 0, 1) * (rises / whole)[:, None]
+    terms, bends = np.dstack([np.ones_like(x), ramps]), np.diff(np.eye(SEGMENTS), axis=0)
+    penalty = stiffness * block_diag(BLACK_STIFFNESS, np.eye(SEGMENTS) / SEGMENTS + bends.T @ bends / 2)
+    normal = terms.transpose(0, 2, 1) @ terms / x.shape[1]
+    pull = terms.transpose(0, 2, 1) @ (y / whole - ramps.sum(2))[..., None] / x.shape[1]
+    shared = np.linalg.solve(normal.mean(0) + penalty, pull.mean(0))
+    fitted = (shared + np.linalg.solve(normal + CHANNEL_STIFFNESS * penalty, pull - normal @ shared))[..., 0]
+    factors = np.clip(1 + fitted[:, 1:], 1 / SLOPE_RANGE, SLOPE_RANGE)
+    black = (y - whole * (ramps @ factors[..., None])[..., 0]).mean(1, keepdims=True)
+    return np.c_[black, black + np.cumsum(factors * rises, 1)]
 
 
 def _match_moments(seen: np.ndarray, wanted: np.ndarray, weights: np.ndarray, floor: float) -> np.ndarray:

@@ -10,15 +10,17 @@ from twinfill.imaging.boxes import Image, Mask
 from twinfill.imaging.filters import dilate, gaussian_blur
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.pixels import grey
-from twinfill.imaging.regression import geman_mcclure
+from twinfill.imaging.regression import cauchy, geman_mcclure
 from twinfill.imaging.sampling import sample
 from twinfill.proposals.spec import ProposalSpec
 
 SHADOW = 0.8
 """The target is in shadow where it has less than this part of a proposal's light. Higher takes real tints for one."""
-BLACK_LEVEL = 0.7
+BLACK_LEVEL = 0.6
 """As a part of the mean. A step at the rim is met by a gain on colours well above it, and by an offset below."""
-GAINS = (0.7, 1.5)
+GAINS = (0.6, 2.0)
+SPREAD = 0.6
+"""Lower keeps a sky's tint off a building, and leaves more of a halo between them."""
 EVEN_RADIUS = 3.0
 EVEN_DOUBT = 0.35
 """Lower meets a rim in other light more exactly, and takes more tint from a plain thing that stands there."""
@@ -43,21 +45,28 @@ def draw_proposal(maps: ResidualMaps, spec: ProposalSpec) -> ProposalImage:
     seen = spec.source.crop.sample(spec.warp.reference_points)[0]
     graded = cv2.addWeighted(spec.source.colour.apply(seen), strength, seen, 1 - strength, 0)
     known = valid & maps.clear
-    error = _misfit(maps, graded, known)
-    known = known * (1 - maps.upsample(_shadow(maps, graded, known)))
+    # On another day, any even difference may be the light.
+    same_day = 1 - 0.9 * spec.source.colour.doubt
+    error = _misfit(maps, graded, known, EVEN_DOUBT * same_day)
+    known = known * (1 - maps.upsample(_shadow(maps, graded, known)) * (same_day > 0.4))
     trust = known * geman_mcclure((error / RIM_OUTLIER) ** 2)
     step, level = (maps.extrapolate(each, trust) for each in (target.image - graded, graded))
-    gain = np.clip(1 + step / (np.abs(level) + BLACK_LEVEL * abs(maps.mean) + 1e-6), *GAINS)
+    # A great step is more likely another sky than other light, so it spreads only to like colours.
+    unlike = maps.difference(maps.downsample(graded), level) * grey(np.abs(step)) / maps.contrast
+    step *= cauchy((unlike / SPREAD) ** 2)[..., None]
+    # One gain for all channels: their own would colour whatever is bright.
+    gain = 1 + grey(step) / (np.abs(grey(level)) + BLACK_LEVEL * abs(maps.mean) + 1e-6)
+    gain = cv2.merge([gain.clip(*GAINS)] * 3)
     gain, tint = maps.upsample(1 + (gain - 1) * strength), maps.upsample((step - (gain - 1) * level) * strength)
     return ProposalImage(spec, graded, gain, tint, graded * gain + tint, valid, known)
 
 
-def _misfit(maps: ResidualMaps, image: Image, known: Mask) -> np.ndarray:
-    """The difference from the target. What is even over a neighbourhood counts less, as it may be the light."""
+def _misfit(maps: ResidualMaps, image: Image, known: Mask, evenness: float) -> np.ndarray:
+    """The difference from the target. What is even over a neighbourhood counts only `evenness`, as it may be the light."""
     weight = known.astype(np.float32)[..., None]
     step = (maps.crop.image - image) * weight
     even = gaussian_blur(step, EVEN_RADIUS) / (gaussian_blur(weight[..., 0], EVEN_RADIUS)[..., None] + 1e-6)
-    return gaussian_blur(maps.difference(step, even * weight * (1 - EVEN_DOUBT)), 1.0)
+    return gaussian_blur(maps.difference(step, even * weight * (1 - evenness)), 1.0)
 
 
 def validity(spec: ProposalSpec) -> Mask:

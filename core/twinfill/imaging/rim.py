@@ -58,8 +58,11 @@ def fringe_width(photo: Image, hole: Mask, box: Box) -> int:
         if len(lines) < MIN_PROFILES:
             break
         steps = np.abs(np.diff(as_float(photo[lines[..., 0], lines[..., 1]]), axis=1)).sum(2)
-        change = np.log(steps + NOISE).mean(0)
-        raised = int((change > change[PROFILE // 2 :].mean() + FRINGE_CONTRAST).argmin())
+        sides = np.sign(lines[:, 1] - lines[:, 0]) @ (1, 2)
+        changes = np.stack([np.log(steps[sides == side] + NOISE).mean(0) for side in np.unique(sides)])
+        # An edge of the scenery that runs along one or two sides is no fringe.
+        excess = np.quantile(changes - changes[:, PROFILE // 2 :].mean(1, keepdims=True), 1 / 3, 0, method="lower")
+        raised = int((excess > FRINGE_CONTRAST).argmin())
         width = max(width, raised * stride)
         if 0 < raised < PROFILE // 2 - 2:  # It ends well within the profile, so a longer one would add nothing.
             break

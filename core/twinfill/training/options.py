@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-STEPS = (1400, 200, 1600)
+STEPS = (900, 150, 1300)
 
 
 class WorkFolder:
