@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.scenes import covered, make_hole, painting, psnr
+from tests.scenes import covered, make_hole, painting
 from twinfill import Box, Steering, Tile, fill
 from twinfill.fusion.weights import Blend, cut_seams
 from twinfill.imaging.pixels import as_float

@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 
 from twinfill.imaging.boxes import Box
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import pixel_grid, to_unit
+from twinfill.imaging.geometry import pixel_grid
 from twinfill.imaging.resampling import resample, resample_outside, resample_tensor
 from twinfill.imaging.rim import rim_correction
-from twinfill.imaging.tensors import grid_sample
 
 PHOTO = np.random.default_rng(0).integers(0, 256, (48, 60, 3), np.uint8)
 
@@ -28,7 +27,8 @@ def test_whole_pixels_are_copied_untouched():
 @given(st.integers(0, 1000))
 def test_full_size_is_bicubic(seed):
     points, photo = points_for(seed), torch.from_numpy(PHOTO).permute(2, 0, 1)[None] / 255
-    expected = grid_sample(photo, to_unit(torch.from_numpy(points)[None, None], Box.of(PHOTO)), "bicubic")[0, :, 0].T
+    places = (torch.from_numpy(points)[None, None] * 2 + 1) / torch.tensor(Box.of(PHOTO).size) - 1
+    expected = torch.nn.functional.grid_sample(photo, places, "bicubic", "border", align_corners=False)[0, :, 0].T
     assert np.abs(resample(PHOTO, points, 1) - expected.numpy()).max() < 1e-3
 
 

@@ -1,11 +1,7 @@
 """Points, and the homographies that move them."""
 
-from typing import Any
-
 import cv2
 import numpy as np
-
-from twinfill.imaging.boxes import Box
 
 Homography = np.ndarray
 """(3, 3) float64, acting on (x, y, 1)."""
@@ -23,14 +19,6 @@ def transform_points(homography: Homography, points: Positions) -> Positions:
     if not points.size:
         return points
     return cv2.perspectiveTransform(points.reshape(1, -1, 2), homography).reshape(points.shape)
-
-
-def to_unit(points: Any, box: Box) -> Any:
-    """Positions, in an array or a tensor, with the box's edges at -1 and 1."""
-    unit = points * (2 / box.width)
-    unit[..., 0] += (1 - 2 * box.left) / box.width - 1
-    unit[..., 1] = points[..., 1] * (2 / box.height) + ((1 - 2 * box.top) / box.height - 1)
-    return unit
 
 
 def norm(vectors: np.ndarray) -> np.ndarray:

@@ -58,12 +58,12 @@ def fringe_width(photo: Image, hole: Mask, box: Box) -> int:
         if len(lines) < MIN_PROFILES:
             break
         steps = np.abs(np.diff(as_float(photo[lines[..., 0], lines[..., 1]]), axis=1)).sum(2)
-        sides = np.sign(lines[:, 1] - lines[:, 0]) @ (1, 2)
-        changes = np.stack([np.log(steps[sides == side] + NOISE).mean(0) for side in np.unique(sides)])
+        excess = np.log(steps + NOISE)
+        excess -= excess[:, PROFILE // 2 :].mean(1, keepdims=True)
+        raised, sides = int((excess.mean(0) > FRINGE_CONTRAST).argmin()), np.sign(lines[:, 1] - lines[:, 0]) @ (1, 2)
         # An edge of the scenery that runs along one or two sides is no fringe.
-        excess = np.quantile(changes - changes[:, PROFILE // 2 :].mean(1, keepdims=True), 1 / 3, 0, method="lower")
-        raised = int((excess > FRINGE_CONTRAST).argmin())
-        width = max(width, raised * stride)
+        if raised and np.mean([excess[sides == n, :raised].mean() > FRINGE_CONTRAST / 2 for n in set(sides)]) > 0.6:
+            width = max(width, raised * stride)
         if 0 < raised < PROFILE // 2 - 2:  # It ends well within the profile, so a longer one would add nothing.
             break
         stride *= 2
