@@ -115,6 +115,21 @@ def test_a_folder_with_many_references_fits_1080p_at_200_percent(user, folder, s
     assert user.window.size().toTuple() == (960, 500)
 
 
+def test_a_fill_that_was_applied_lands_before_the_photo_is_left(user, folder, shots):
+    user.drop(folder)
+    user.press("M")
+    user.drag(*CORNERS)
+    user.press("Return", "Return", "PgDown", wait=False)
+    user.wait(lambda: user.session.title == "2.jpg")
+    user.press("Ctrl+Shift+I", "Return", "Return", "PgDown", wait=False)  # This one fails, and must not hold us up.
+    user.wait(lambda: user.session.title == "3.jpg")
+    user.settle()
+    assert len(load_project(shoot.project_of(folder / "1.jpg")).layers) == 1
+    taken_at(folder / "1.jpg", shots.truth, "10:00:00")
+    user.press("PgUp", "PgUp")
+    assert "1.jpg has changed" in user.message
+
+
 def test_work_that_cannot_be_saved_in_the_folder_is_not_left_behind(user, folder, tmp_path):
     (folder / PROJECTS_FOLDER).touch()
     user.drop(folder)

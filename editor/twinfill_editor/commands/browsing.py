@@ -4,15 +4,20 @@ import os
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
+
 from twinfill.document.history import Document
 from twinfill.document.state import State
 from twinfill_editor.commands.export_all import export_finished
 from twinfill_editor.commands.opening import Opening
 from twinfill_editor.commands.saving import Saving
 from twinfill_editor.context import AppContext
+from twinfill_editor.model.session import listen
 from twinfill_editor.model.shoot import PROJECTS_FOLDER, PhotoStatus, list_photos, project_of, status_of, status_on_disk
 from twinfill_editor.model.tasks import Lane, Task
 from twinfill_editor.worker.channel import TaskContext
+
+CHANGED = "{name} has changed since this work was saved. This is the photo as it was then."
 
 
 class Browsing:
@@ -26,6 +31,10 @@ class Browsing:
         opening.folder_chosen.connect(self.open_folder)
         context.session.opened.connect(self._on_opened)
         context.session.document_changed.connect(self._update_status)
+        # A photo is left only once its strokes and its applied fill have landed, or failed.
+        self._retry = QTimer(context.session, singleShot=True, interval=0)
+        self._retry.timeout.connect(self._show_current)
+        listen(self._retry.start, context.session.document_changed, context.retouching.changed)
 
     def open_folder(self, folder: Path) -> None:
         def look(task: TaskContext) -> dict[Path, PhotoStatus | None]:
@@ -55,13 +64,14 @@ class Browsing:
         session, shoot = self._session, self._shoot
         if not shoot.paths or self._documents.get(shoot.paths[shoot.current], session.document) is session.document:
             return
-        if self._context.retouching.strokes:
-            self._context.retouching.when_done(self._show_current)
+        if self._context.retouching.strokes or self._context.result.is_waited_for:
             return
         left, wanted = session.document, self._documents[shoot.paths[shoot.current]]
 
         def show() -> None:
             session.open(wanted, same_tools=session.is_open)
+            if wanted.state.job.target.path is None:
+                session.notify(CHANGED.format(name=shoot.paths[shoot.current].name))
             self._read_ahead()
 
         def leave() -> None:

@@ -49,7 +49,7 @@ def fill_fill_menu(menu: QMenu, context: AppContext, commands: Commands) -> None
         tip=tip,
         enabled=lambda: session.state.filling,
     )
-    add("&Cancel", partial(cancel, context), "Esc", id=ActionId.CANCEL, glyph="close")
+    add("&Cancel", partial(cancel, context), "Esc", id=ActionId.CANCEL, glyph="close", anytime=True)
     menu.addSeparator()
     tip = "Show what was behind the hole"
     add("&Remove", remove, id=ActionId.REMOVE, tip=tip, checked=lambda: not session.state.job.swap)

@@ -119,6 +119,11 @@ class ResultModel(QObject):
         return self._session.state.filling or self._declined != self._session.state.job
 
     @property
+    def is_waited_for(self) -> bool:
+        """Whether something is to be done with the fill that is under way, such as applying it."""
+        return bool(self._waiting)
+
+    @property
     def chosen(self) -> ProposalInfo | None:
         return self.summary.proposal(self._session.view.chosen) if self.summary and self.steered else None
 
