@@ -43,7 +43,7 @@ LOOSE_HAIR = 1.0
 MAX_LEAN = 2.5
 """How far a head may move, in radii, when the whole person is taken. Farther, it is on another body."""
 MAX_OWN_ZOOM = 1.12
-"""A head's size is measured only so well. Within this, the whole group's change of size is the better guess."""
+"""A face's size is measured only so well, and a turned head's worse. Within this, the group's zoom is preferred."""
 
 
 def describe_head(bust: Bust) -> Head:
@@ -135,7 +135,8 @@ def graft_with_surroundings(site: Site, own: Bust, patch: Donor, other: Bust) ->
 def _place(site: Site, own: Figure, reference: Reference, bust: Bust, group_zoom: float) -> Donor:
     """Pins on the person replace the search."""
     here, there = own.skull, bust.figure.skull
-    radius = np.clip(group_zoom * here.radius, there.radius / MAX_OWN_ZOOM, there.radius * MAX_OWN_ZOOM)
+    slack = MAX_OWN_ZOOM if own.appeal and bust.figure.appeal else MAX_OWN_ZOOM**3
+    radius = np.clip(group_zoom * here.radius, there.radius / slack, there.radius * slack)
     start = here.onto(there._replace(radius=radius))
     donor = Donor(reference, bust, start, appeal=bust.figure.appeal)
     pins = [pin for pin in reference.pins if own.frame.read(own.silhouette, np.array([pin.target], np.float32))[0]]
