@@ -32,7 +32,7 @@ ROUNDS = 3
 OUTLIER = 16
 """In squared errors over their median. Lower shuts out passers-by and shadows sooner, and true colours with them."""
 STIFFNESS = (3e-5, 0.3)
-"""Holds a curve to a plain change of exposure, where the samples correspond and where they do not. Lower follows them further."""
+"""Holds a curve to a plain exposure, where the samples correspond and where not. Lower follows them further."""
 BLACK_STIFFNESS = 10
 """How much more black is held to stay black. Lower follows haze and flare, and bleaches."""
 CHANNEL_STIFFNESS = 30

@@ -62,7 +62,7 @@ def draw_proposal(maps: ResidualMaps, spec: ProposalSpec) -> ProposalImage:
 
 
 def _misfit(maps: ResidualMaps, image: Image, known: Mask, evenness: float) -> np.ndarray:
-    """The difference from the target. What is even over a neighbourhood counts only `evenness`, as it may be the light."""
+    """The difference from the target. What is locally even counts only `evenness`, as it may be the light."""
     weight = known.astype(np.float32)[..., None]
     step = (maps.crop.image - image) * weight
     even = gaussian_blur(step, EVEN_RADIUS) / (gaussian_blur(weight[..., 0], EVEN_RADIUS)[..., None] + 1e-6)
