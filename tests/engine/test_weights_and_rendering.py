@@ -5,6 +5,7 @@ import pytest
 
 from tests.scenes import covered, make_hole, painting
 from twinfill import Box, Steering, Tile, fill
+from twinfill.fusion.tone import even_tone
 from twinfill.fusion.weights import Blend, cut_seams
 from twinfill.imaging.pixels import as_float
 from twinfill.networks.device import Runtime
@@ -101,3 +102,16 @@ def test_steering_of_a_plane_that_the_new_hole_lacks_is_dropped(shots, result):
     on_panel = min(shifts, key=lambda name: abs(shifts[name] - 12))
     later = fill(covered(shots.truth, wall), wall, [shots.reference])
     assert later.carry(Steering(off={on_panel}), result).off == set()
+
+
+def test_a_seam_between_two_tones_leaves_no_step(fusion):
+    maps = fusion.assessment.maps
+    width, height = maps.size
+    images = np.stack([np.full((height, width, 3), level, np.float32) for level in (0, 0.5)])
+    first = np.broadcast_to(np.float32(np.arange(height) < height // 2)[:, None], (height, width))
+    soft = np.stack([first, 1 - first])
+    weights = np.stack([maps.upsample(each) for each in soft])
+    tone = maps.downsample(even_tone(maps, soft, weights, images)) / maps.contrast
+    column = (0.5 * soft[1] + tone[..., 0])[:, width // 2]
+    assert np.abs(np.diff(column)).max() < 0.2
+    assert column[[0, -1]] == pytest.approx([0, 0.5], abs=0.02)

@@ -8,10 +8,10 @@ import numpy as np
 from twinfill.align.window import Window
 from twinfill.fusion.assessment import AssessedProposal, Assessment
 from twinfill.fusion.images import ProposalImage
-from twinfill.fusion.merging import move_to_mean
 from twinfill.fusion.residuals import ResidualMaps
 from twinfill.fusion.steering import allowed_where
-from twinfill.fusion.weights import Blend, cut_seams, even_tone, favour_one_photo, mix, normalise
+from twinfill.fusion.tone import even_tone
+from twinfill.fusion.weights import Blend, cut_seams, favour_one_photo, mix, normalise
 from twinfill.imaging.boxes import Image
 from twinfill.imaging.membrane import membrane
 from twinfill.inputs import SINGLE_PHOTO, Steering
@@ -62,7 +62,6 @@ def weigh(assessment: Assessment, steering: Steering, runtime: Runtime, token: C
     images = np.stack([*(each.small.transpose(1, 2, 0) for each in assessment.assessed), single]).copy()
     log_weights = favour_one_photo(maps, log_weights, images, specs)
     weights, soft = cut_seams(maps, log_weights, allowed, images, specs), normalise(np.exp(log_weights))
-    specs = [move_to_mean(maps, specs, soft, n) if weights[n].any() else spec for n, spec in enumerate(specs)]
     share, tone = weights[-1][maps.crop.filled].mean(), even_tone(maps, soft[:-1], weights[:-1], images[:-1])
     quick = share < 1 - WORTH_FULL_FILL
     fill, image = proposer.fill(token, quick=quick), proposer.image(token, quick=quick)

@@ -29,11 +29,6 @@ DISSENT = 600.0
 SHAPE_SIZE = 6.0
 FEATHER = 1.0
 NEGLIGIBLE = 0.04
-TONE_RADIUS = 1.5
-"""At the networks' size. Smaller lets proposals share finer shading: less error, and more of a ghost."""
-SEAM_REACH = 3.0
-GHOST = 0.1
-"""The strength of shapes at which a proposal's tone counts half."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,19 +107,6 @@ def _seam_values(maps: ResidualMaps, images: np.ndarray, specs: list[ProposalSpe
             jump = maps.downsample(lead.flow_to(specs[index].warp)) / maps.crop.frame.step
             value[..., 3:5] = POSITION_SEAM * np.arcsinh(jump / 2)
     return values
-
-
-def even_tone(maps: ResidualMaps, soft: np.ndarray, weights: np.ndarray, images: np.ndarray) -> Image:
-    """The light and colour that a soft blend would have had, but for what would show as a ghost."""
-    hard = np.stack([maps.downsample(weight) for weight in weights])
-    chosen, tone = mix(hard, list(images)), np.zeros_like(images[0])
-    for share, own, image in zip(soft, hard, images, strict=True):
-        if share.max() > NEGLIGIBLE or own.any():
-            pull = gaussian_blur(image - chosen, TONE_RADIUS)
-            # A tint is even over its neighbourhood, while a ghost has shapes of its own.
-            shapes = gaussian_blur(grey(cv2.absdiff(image - chosen, gaussian_blur(pull, TONE_RADIUS))), TONE_RADIUS)
-            tone += pull * ((share + gaussian_blur(own, SEAM_REACH)) / 2 / (1 + (shapes / GHOST) ** 2))[..., None]
-    return maps.upsample(tone * maps.contrast)
 
 
 def mix(weights: np.ndarray, images: list[Image]) -> Image:
