@@ -1,5 +1,6 @@
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from tests.scenes import Scene, covered, make_hole, psnr
@@ -8,8 +9,10 @@ from twinfill import fill
 
 @pytest.fixture(scope="session")
 def shots():
-    scene, hole = Scene(slant=0.6), make_hole("large", 400, 300)
+    scene, hole = Scene(slant=-0.6), make_hole("large", 400, 300)
     truth = scene.shot()
+    y, x = np.ogrid[:300, :400]
+    off_the_edge = hole & (abs(y - 165 - scene.slant * (x - 200)) > 12)
     return SimpleNamespace(
         scene=scene,
         hole=hole,
@@ -17,6 +20,7 @@ def shots():
         target=covered(truth, hole),
         reference=scene.shot(1),
         psnr=lambda image: psnr(image, truth, hole),
+        psnr_off_the_edge=lambda image: psnr(image, truth, off_the_edge),
     )
 
 

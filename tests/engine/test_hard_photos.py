@@ -88,7 +88,7 @@ def test_a_pin_bends_the_fill_near_it_and_not_far_away():
 
 
 def test_a_reference_can_be_seen_as_from_the_targets_camera(shots):
-    box, dim = Box(160, 20, 260, 80), np.uint8(shots.reference * 0.6)
+    box, dim = Box(60, 30, 160, 90), np.uint8(shots.reference * 0.6)
     picture, valid = Engine().align_reference(shots.truth, dim, box)
     assert valid.all()
     assert psnr(picture, shots.truth[box.slices], valid) > 33

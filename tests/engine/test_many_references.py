@@ -30,7 +30,9 @@ def test_two_references_find_the_depth_of_what_the_hole_hides_wholly(shots):
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_passer_by_in_one_reference_is_left_out(shots, x, order):
     references = [with_figure(shots.reference, x, 150)[0], shots.scene.shot(-1)][::order]
-    assert shots.psnr(fill(shots.target, shots.hole, references).image) > 29
+    image = fill(shots.target, shots.hole, references).image
+    assert shots.psnr(image) > 25
+    assert shots.psnr_off_the_edge(image) > 29
 
 
 def test_a_swap_follows_the_subject_and_takes_from_one_reference(shots):

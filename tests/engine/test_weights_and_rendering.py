@@ -104,14 +104,14 @@ def test_steering_of_a_plane_that_the_new_hole_lacks_is_dropped(shots, result):
     assert later.carry(Steering(off={on_panel}), result).off == set()
 
 
-def test_a_seam_between_two_tones_leaves_no_step(fusion):
+def test_a_seam_between_two_tones_is_spread_out(fusion):
     maps = fusion.assessment.maps
     width, height = maps.size
     images = np.stack([np.full((height, width, 3), level, np.float32) for level in (0, 0.5)])
     first = np.broadcast_to(np.float32(np.arange(height) < height // 2)[:, None], (height, width))
     soft = np.stack([first, 1 - first])
     weights = np.stack([maps.upsample(each) for each in soft])
-    tone = maps.downsample(even_tone(maps, soft, weights, images)) / maps.contrast
-    column = (0.5 * soft[1] + tone[..., 0])[:, width // 2]
-    assert np.abs(np.diff(column)).max() < 0.2
+    tone, middle = even_tone(maps, soft, weights, images)[..., 0] / maps.contrast, weights.shape[2] // 2
+    cut, column = 0.5 * weights[1, :, middle], 0.5 * weights[1, :, middle] + tone[:, middle]
+    assert np.abs(np.diff(column)).max() < 0.5 * np.abs(np.diff(cut)).max()
     assert column[[0, -1]] == pytest.approx([0, 0.5], abs=0.02)

@@ -60,7 +60,7 @@ def weigh(assessment: Assessment, steering: Steering, runtime: Runtime, token: C
     single = (maps.downsample(proposer.image(token, quick=True)) - maps.mean) / maps.contrast
     log_weights = runtime.run(partial(_log_weights, maps, assessment.assessed, single, allowed))
     images = np.stack([*(each.small.transpose(1, 2, 0) for each in assessment.assessed), single]).copy()
-    log_weights = favour_one_photo(maps, log_weights, images, specs)
+    log_weights = favour_one_photo(maps, log_weights, images, assessment.images)
     weights, soft = cut_seams(maps, log_weights, allowed, images, specs), normalise(np.exp(log_weights))
     share, tone = weights[-1][maps.crop.filled].mean(), even_tone(maps, soft[:-1], weights[:-1], images[:-1])
     quick = share < 1 - WORTH_FULL_FILL

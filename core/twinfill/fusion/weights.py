@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from twinfill.fusion.images import ProposalImage
 from twinfill.fusion.residuals import ResidualMaps
 from twinfill.imaging.boxes import Image
 from twinfill.imaging.expansion import FORBIDDEN, LabelEnergy, grid_edges
@@ -47,19 +48,24 @@ class Blend:
 
 
 def favour_one_photo(
-    maps: ResidualMaps, log_weights: np.ndarray, images: np.ndarray, specs: list[ProposalSpec]
+    maps: ResidualMaps, log_weights: np.ndarray, images: np.ndarray, proposals: list[ProposalImage]
 ) -> np.ndarray:
     """Where references see the hole's contents differently, the best is kept to wherever it reaches.
 
     Seams cannot see to that: one that runs through both photos' background leaves out half of a thing.
     """
-    photos = {spec.source: [n for n, other in enumerate(specs) if other.source is spec.source] for spec in specs}
+    sources = [each.spec.source for each in proposals]
+    photos = {source: [n for n, other in enumerate(sources) if other is source] for source in sources}
     if len(photos) < 2:
         return log_weights
     hole, favoured = maps.downsample(maps.crop.filled), log_weights.copy()
-    standing = {photo: log_weights[own].max(0) for photo, own in photos.items()}
+    for own in photos.values():
+        # Where most of a photo's warps miss it, the one that lands is probably wrong.
+        favoured[own] -= MAX_COST * (1 - maps.downsample(np.mean([proposals[n].valid for n in own], 0)))
+    favoured[-1] -= (log_weights[:-1].max(0) - favoured[:-1].max(0)).clip(0)
+    standing = {photo: favoured[own].max(0) for photo, own in photos.items()}
     best = max(photos, key=lambda photo: (standing[photo].clip(-MAX_COST) * hole).sum())
-    reached = standing[best] > np.maximum(BARRED / 2, log_weights[-1])
+    reached = standing[best] > np.maximum(BARRED / 2, favoured[-1])
     for photo, own in photos.items():
         both, difference = hole * reached * (standing[photo] > BARRED / 2), images[own[0]] - images[photos[best][0]]
         shapes = grey(cv2.absdiff(difference, gaussian_blur(difference, SHAPE_SIZE)))
