@@ -50,3 +50,4 @@ def test_keep_this_and_replace_everything_else(user, shots):
     user.press("Ctrl+Shift+I", "Return")
     shown = user.photo_on_screen()
     assert np.array_equal((shown == UNWANTED).all(-1), shots.thing) and psnr(shown, shots.truth, other) > 22
+    assert "shadow" not in user.message

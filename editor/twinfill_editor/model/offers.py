@@ -10,6 +10,8 @@ from twinfill_editor.worker.service import Service
 
 MIN_SHADOW_SHARE = 0.03
 """Of the hole. Less is a fringe, and not worth a question."""
+MAX_HOLE_SHARE = 0.5
+"""Of the photo. A larger hole surrounds something that is kept, which would be taken for its shadow."""
 REPEATS = "The references show only the same thing again, so the fill is invented. To take it from one of them:"
 
 
@@ -31,7 +33,8 @@ class Offers(QObject):
         session, state, summary = self._session, self._session.state, self._result.summary
         occasion = summary and summary.fill_id
         # The search shares the engine with the fill, and gives way to it.
-        if summary is None or state.job.swap or state.fill is None or occasion == self._considered:
+        inverted = state.job.hole.area > MAX_HOLE_SHARE * state.job.hole.bounds.area
+        if summary is None or state.job.swap or state.fill is None or inverted or occasion == self._considered:
             self._finding.drop()
         elif any(report.problem is None for report in summary.references):
             self._finding.ask(occasion, "", session.request(Service.find_shadow, session.config, state.job))
