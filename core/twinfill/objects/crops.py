@@ -4,7 +4,7 @@ import numpy as np
 
 from twinfill.imaging.boxes import Box, Image
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import Homography, pixel_grid, transform_points
+from twinfill.imaging.geometry import Homography, transform_points
 from twinfill.objects.stack.tones import to_levels
 
 
@@ -14,7 +14,7 @@ def closeup(photo: Image, box: Box, pixels: int) -> np.ndarray:
 
 def box_through(homography: Homography, box: Box, within: Box) -> Box:
     """Around where the box lands, never empty, and grown to a grid so that a small stroke does not change it."""
-    corners = pixel_grid((2, 2)).reshape(-1, 2) * np.float32(box.size) + np.float32(box[:2])
+    corners = np.array([(x, y) for y in (box.top, box.bottom) for x in (box.left, box.right)], np.float32)
     landed = transform_points(homography, corners).clip(0, np.subtract(within.size, 1))
     cell = 2 ** int(np.log2(max(np.ptp(landed, axis=0).max() / 8, 1)))
     first, last = (landed.min(0) // cell * cell).astype(int), ((landed.max(0) // cell + 1) * cell).astype(int)

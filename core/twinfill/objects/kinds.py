@@ -9,6 +9,7 @@ CARRIED = frozenset(
     | {"tennis racket", "baseball bat", "baseball glove", "cell phone"}
 )
 """These go with the person whom they touch."""
+LIVING = ObjectKind.PERSON, ObjectKind.ANIMAL
 
 
 def kind_of(label: str) -> ObjectKind:

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.boxes import Box, Image, Mask, Point
 from twinfill.imaging.filters import resize
-from twinfill.networks.pretrained import DETR, DINOV2, MODELS, SAM2, Detection, ModelSpec, Pretrained
+from twinfill.networks.pretrained import DETR, DINOV2, MODELS, SAM2, Detection, Embedding, ModelSpec, Pretrained
 from twinfill.progress import NEVER_CANCELLED, CancelToken, Progress
 
 Answer = TypeVar("Answer")
@@ -85,9 +85,17 @@ class Recogniser:
         """Of what each box holds. Without SAM, the box itself."""
         if not boxes or not self.has(SAM2):
             return [_box_mask(box, image) for box in boxes]
-        embedding = self._recall(image, ("embedding", side), lambda: self.models.embed(image, side))
+        embedding = self._embedding(image, side)
         found = self._recall(image, ("outlines", side, *boxes), lambda: self.models.segment_boxes(embedding, boxes))
         return [found.mask(index) for index in range(len(boxes))]
+
+    def outlines_at(self, image: Image, point: Point) -> list[Mask]:
+        """What may be meant by a point: a part, a whole, and something between."""
+        found = self.models.segment_points(self._embedding(image, OUTLINE_SIDE), [point])
+        return [found.mask(index) for index in range(len(found))]
+
+    def _embedding(self, image: Image, side: int) -> Embedding:
+        return self._recall(image, ("embedding", side), lambda: self.models.embed(image, side))
 
     def _recall(self, image: Image, question: tuple, work: Callable[[], Answer]) -> Answer:
         self.token.check()

@@ -43,6 +43,12 @@ class Region:
         box = self.box.joined(other.box)
         return Region(box, self.padded_to(box).mask | other.padded_to(box).mask)
 
+    def is_near(self, other: "Region", reach: int) -> bool:
+        around = self.padded_to(self.box.grown(reach))
+        shared = around.box.clipped(other.box)
+        own, theirs = shared.within(around.box).slices, shared.within(other.box).slices
+        return shared.area > 0 and bool((grown(around.mask, reach)[own] & other.mask[theirs]).any())
+
     def trimmed(self) -> "Region":
         tight = Box.around(self.mask)
         return Region(tight.shifted(*self.box[:2]), self.mask[tight.slices].copy())

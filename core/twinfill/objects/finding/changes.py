@@ -8,12 +8,15 @@ from twinfill.imaging.boxes import Box, Mask
 from twinfill.imaging.filters import dilate, distance_to
 from twinfill.imaging.frames import Frame
 from twinfill.objects.crops import box_in_photo
-from twinfill.objects.finding.shadows import cast_by, find_shade
-from twinfill.objects.finding.things import Thing
+from twinfill.objects.finding.movement import have_moved
+from twinfill.objects.finding.shadows import Shade, cast_by, find_shade
+from twinfill.objects.finding.things import Thing, complete_things
+from twinfill.objects.kinds import LIVING
+from twinfill.objects.recognition import Recogniser
 from twinfill.objects.regions import Region, connected_to, grown, opened, regions, solid, union
 from twinfill.objects.stack.alignment import AlignedShot, Stack
 from twinfill.objects.stack.cues import is_foreign, shows_again, stands_in_target
-from twinfill.objects.stack.layer import VISIBLE, Layer
+from twinfill.objects.stack.layer import VISIBLE
 from twinfill.objects.stack.plate import Plate, count_votes, foreign_costs, outline_costs, solve_plate
 from twinfill.reports import ObjectKind
 
@@ -23,14 +26,13 @@ TWIN = 0.1
 """A shot with less change than this part of the most changed one's repeats the target, and has no vote."""
 MIN_AREA, MIN_STRIKING = 30, 15
 """In the frame's pixels: of an unknown thing, and of its part that differs by twice what is visible."""
-GONE = 0.5
-"""The part of a thing that must differ, wherever near by it is looked for, for it to have left."""
-MIN_GONE_SHOTS = 0.24
 SAME_ON_LENS = 0.04
-SWAY = 0.25
-"""How far someone who stands still may seem to shift, in their own widths."""
-PARALLAX_REACH = 4
-"""A near thing may shift this many times as far as most of the scene does."""
+CLEARANCE = 3
+"""Around what is kept, where no change counts."""
+MAX_LIMB = 0.4
+"""A change beside someone, and smaller than this part of them, is theirs."""
+MAX_SHADE = 0.8
+"""A change of which more than this is shade is only a shadow."""
 
 
 def clean_plate(stack: Stack) -> Plate:
@@ -49,26 +51,35 @@ def clean_plate(stack: Stack) -> Plate:
     return solve_plate(layers, costs, [voters[0], *(layer.valid for layer in layers[1:])], contested)
 
 
-def find_changes(stack: Stack, plate: Plate, things: list[Thing]) -> tuple[list[Thing], list[Thing]]:
+def find_changes(
+    stack: Stack, plate: Plate, things: list[Thing], recogniser: Recogniser
+) -> tuple[list[Thing], list[Thing]]:
     """Those that moved, each with its shadow and all else that came with it, and those that stood still."""
-    shape = stack.hole.shape
-    has_moved = [_has_moved(thing.region, stack, plate) for thing in things]
-    moved = [thing for thing, has in zip(things, has_moved, strict=True) if has]
+    shape, has_moved = stack.hole.shape, have_moved(things, stack, plate, recogniser)
     still = [t for t, has in zip(things, has_moved, strict=True) if not has and t.kind is not ObjectKind.OTHER]
+    moved = [thing for thing, has in zip(things, has_moved, strict=True) if has]
+    moved = [each for each in moved if each.kind is not ObjectKind.OTHER or not _is_limb(each.region, still)]
     known, kept = (union([thing.region for thing in some], shape) for some in (moved, still))
-    difference = stack.target.difference(plate.layer) * stack.target.valid
-    changed = opened(difference > VISIBLE, 2) & ~grown(kept & ~known, 3)
-    changed = solid(changed, 2, max_gap=0.002 * changed.size)
+    difference, shade = stack.target.difference(plate.layer) * stack.target.valid, find_shade(stack, plate)
+    visible, beside_kept = opened(difference > VISIBLE, 2), grown(kept & ~known, CLEARANCE)
+    changed = solid(visible & ~beside_kept, 2, max_gap=0.002 * visible.size)
     attached = _attached(stack, plate, known, changed)
-    unknown = [each for each in regions(changed & ~attached, MIN_AREA) if _is_thing(each, stack, plate, difference)]
+    unknown = [
+        each
+        for each in regions(changed & ~attached, MIN_AREA)
+        if not _is_limb(each, still)
+        and _is_thing(each, stack, plate, difference)
+        and not _is_cast_from_out_of_sight(each, stack, shade)
+    ]
+    # One that stands before a kept thing was cut off at its outline.
+    unknown = complete_things(stack, unknown, grown(beside_kept, 2), visible, recogniser)
     moved += [Thing(ObjectKind.OTHER, each) for each in unknown]
-    bodies = attached | known | union(unknown, shape)
-    shade = find_shade(stack, plate)
-    extras = bodies.copy()
+    bodies = known | union(unknown, shape)
+    extras = bodies | attached
     if any(shot.is_flat for shot in stack.shots):
-        for body in regions(bodies):
+        for body in regions(bodies | attached):
             extras |= cast_by(union([body], shape), shade, changed)
-    return _share_out(moved, extras & ~(kept & ~known)), still
+    return _share_out(moved, extras & ~(kept & ~bodies)), still
 
 
 def _attached(stack: Stack, plate: Plate, known: Mask, changed: Mask) -> Mask:
@@ -80,32 +91,11 @@ def _attached(stack: Stack, plate: Plate, known: Mask, changed: Mask) -> Mask:
     return connected_to(grown(known, 2), changed)
 
 
-def _has_moved(region: Region, stack: Stack, plate: Plate) -> bool:
-    """Someone who only sways, or whom others walk past, has not."""
-    region = region.padded(0, Box.of(stack.hole))
-    seeing = [shot for shot in stack.shots if region.values(shot.layer.valid).mean() > 0.7]
-    gone = [shot for shot in seeing if _is_gone(region, stack.target, shot)]
-    if len(gone) <= MIN_GONE_SHOTS * len(seeing):
-        return False
-    if not all(shot.is_flat for shot in gone) and not is_foreign(region, stack.target, [each.layer for each in gone]):
-        gone = [shot for shot in gone if shot.is_flat]
-    is_outvoted = np.mean(region.values(plate.source) > 0) > GONE and len(gone) > 1
-    return is_outvoted or any(stands_in_target(region, stack.target, shot.layer) for shot in gone)
-
-
-def _is_gone(region: Region, target: Layer, shot: AlignedShot) -> bool:
-    own = target.part(region.box)
-    if np.mean(own.difference(shot.layer.part(region.box))[region.mask] > VISIBLE) < GONE:
-        return False
-    reach = round(max(SWAY * min(region.box.size), PARALLAX_REACH * shot.parallax))
-    return not shows_again(region, target, shot.layer, reach)
-
-
 def _is_thing(region: Region, stack: Stack, plate: Plate, difference: np.ndarray) -> bool:
     """Whether a change is something that stands in the target, and not parallax, light, or leaves in the wind."""
     if np.count_nonzero(region.values(difference) > 2 * VISIBLE) < MIN_STRIKING:
         return False
-    seeing = [shot for shot in stack.shots if region.values(shot.layer.valid).mean() > 0.7]
+    seeing = stack.shots_showing(region)
     if not seeing or _is_on_the_lens(region, stack, seeing):
         return False
     nearest = min(seeing, key=lambda shot: shot.parallax)
@@ -117,10 +107,23 @@ def _is_thing(region: Region, stack: Stack, plate: Plate, difference: np.ndarray
         is_there = is_outlined and is_thick and is_foreign(region, stack.target, [shot.layer for shot in seeing])
     if not is_there:
         return False
-    found_again = [
-        shows_again(region, stack.target, shot.layer, round(PARALLAX_REACH * shot.parallax) + 2) for shot in seeing
-    ]
+    found_again = [shows_again(region, stack.target, shot.layer, shot.greatest_shift + 2) for shot in seeing]
     return not (all(found_again) if nearest.is_flat else any(found_again))
+
+
+def _is_limb(region: Region, still: list[Thing]) -> bool:
+    """Whoever stays in place still stirs, and their outline may have missed a hand or a coat's tail."""
+    return any(
+        each.kind in LIVING and region.area < MAX_LIMB * each.region.area and region.is_near(each.region, 2 * CLEARANCE)
+        for each in still
+    )
+
+
+def _is_cast_from_out_of_sight(region: Region, stack: Stack, shade: Shade) -> bool:
+    """Whoever casts such a shadow stands where no other shot looks, and stays. So does the shadow."""
+    around = region.padded(4, Box.of(stack.hole))
+    is_seen = np.any([shot.layer.valid[around.box.slices] for shot in stack.shots], axis=0)
+    return region.values(shade.faint).mean() > MAX_SHADE and not is_seen.all()
 
 
 def _is_on_the_lens(region: Region, stack: Stack, shots: list[AlignedShot]) -> bool:

@@ -16,7 +16,7 @@ from twinfill.objects.finding.shadows import REACH, cast_by, find_shade
 from twinfill.objects.finding.things import Thing, detect, detect_closely, outline_things
 from twinfill.objects.kinds import CARRIED, kind_of
 from twinfill.objects.recognition import Recogniser
-from twinfill.objects.regions import Region, grown, solid
+from twinfill.objects.regions import Region, grown, solid, union
 from twinfill.objects.stack.alignment import Stack, align_stack
 from twinfill.objects.stack.borders import without_borders
 from twinfill.objects.stack.layer import VISIBLE
@@ -56,9 +56,10 @@ def find_objects(target: Image, pairs: list[PairMatches], recogniser: Recogniser
     ]
     things = outline_things(target, worth_outlining, frame, recogniser)
     token.check()
-    moved, still = find_changes(stack, plate, things)
+    moved, still = find_changes(stack, plate, things, recogniser)
     objects = [_to_full_size(frame, each, removed=True) for each in moved]
-    objects += [_to_full_size(frame, each, removed=False) for each in still]
+    in_front = union([each.region for each in moved], frame.shape)
+    objects += [_to_full_size(frame, each, removed=False, without=in_front) for each in still]
     return Findings(frame.box.size, _left_to_right(objects), recogniser.notes)
 
 
@@ -95,10 +96,12 @@ def _compare(target: Image, hole: Mask | None, pairs: list[PairMatches], frame: 
     return stack, clean_plate(stack)
 
 
-def _to_full_size(frame: Frame, thing: Thing, *, removed: bool) -> SceneObject:
+def _to_full_size(frame: Frame, thing: Thing, *, removed: bool, without: Mask | None = None) -> SceneObject:
     margin = max(round(max(MARGIN * max(frame.size), OWN_MARGIN * min(thing.region.box.size))), 1)
     region = thing.region.padded(2 * margin + 1, Box(0, 0, *frame.size))
     mask = grown(solid(region.mask, margin, region.area / 4), margin)
+    if without is not None and (rest := mask & ~without[region.box.slices]).any():
+        mask = rest
     box = box_in_photo(frame, region.box)
     soft = cv2.blur(mask.view(np.uint8) * np.uint8(255), (3, 3))
     return SceneObject(thing.kind, Tile(box, cv2.resize(soft, box.size) > 127), removed, round(margin * frame.step))

@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
-from twinfill.imaging.boxes import Box, Image
-from twinfill.imaging.filters import resize
+from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.filters import distance_to, resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.threads import parallel_map
-from twinfill.networks.pretrained import Detection
+from twinfill.networks.pretrained import SAM2, Detection
 from twinfill.objects.crops import box_in_frame, box_in_photo, closeup
 from twinfill.objects.kinds import CARRIED, kind_of
 from twinfill.objects.recognition import DETECTION_SIDE, OUTLINE_SIDE, Recogniser
 from twinfill.objects.regions import Region
+from twinfill.objects.stack.alignment import Stack
 from twinfill.reports import ObjectKind
 
 MIN_SCORE = 0.7
@@ -26,6 +28,10 @@ TILE_SIDE = 0.6
 LARGE = 0.3
 """Things that all fill this much of their crop are outlined at half size, where the shots will mend the outline."""
 CARRYING_REACH = 0.15
+MAX_COMPLETED, MIN_COMPLETED = 3, 0.002
+"""How many unknown things get an outline of their own, and from what part of the frame. Each takes half a second."""
+MIN_WITHIN, MIN_CHANGED = 0.5, 0.8
+"""Such an outline must hold this much of what is known of the thing, and this much of it must have changed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +75,33 @@ def outline_things(
         groups.setdefault(next(holding, whole), []).append(each)
     outlined = parallel_map(lambda group: _outline(photo, group, frame, recogniser, closely=closely), groups.values())
     return _with_belongings([each for some in outlined for each in some if each[1].area])
+
+
+def complete_things(
+    stack: Stack, parts: list[Region], cut: Mask, changed: Mask, recogniser: Recogniser
+) -> list[Region]:
+    """The largest parts that end at the `cut`, with the rest of each as SAM sees it, if that has `changed` too."""
+    short = sorted((each for each in parts if each.values(cut).any()), key=lambda each: -each.area)[:MAX_COMPLETED]
+    short = [each for each in short if each.area > MIN_COMPLETED * cut.size and recogniser.has(SAM2)]
+    return [_completed(stack, each, changed, recogniser) if each in short else each for each in parts]
+
+
+def _completed(stack: Stack, part: Region, changed: Mask, recogniser: Recogniser) -> Region:
+    around = part.padded(max(part.box.size), Box.of(changed))
+    picture = stack.target.image[around.box.slices]
+    middle = cv2.minMaxLoc(distance_to(~around.mask))[3]
+
+    def with_best(outlines: list[Mask]) -> Mask:
+        fitting = [each for each in outlines if each[around.mask].mean() > MIN_WITHIN]
+        fitting = [each for each in fitting if changed[around.box.slices][each].mean() > MIN_CHANGED]
+        return around.mask | max(fitting, key=np.count_nonzero, default=around.mask)
+
+    # A point may give only the stripes of one colour. A box around those then gives the rest.
+    pieces = with_best(recogniser.outlines_at(picture, middle))
+    box = Box.around(pieces)
+    boxes = [box.grown(round(share * max(box.size))).clipped(Box.of(pieces)) for share in (0, 0.1, 0.2)]
+    whole = pieces | with_best(recogniser.outlines(picture, boxes))
+    return Region(around.box, whole).trimmed()
 
 
 def _outline(

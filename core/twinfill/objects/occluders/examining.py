@@ -17,6 +17,8 @@ from twinfill.objects.regions import regions, union
 from twinfill.objects.stack.alignment import Stack
 from twinfill.objects.stack.plate import Plate
 
+FEW_SHOTS = 3
+"""With more, the models look at the plate first."""
 NOVEL = 0.55
 HINT = 0.6
 """A score in the plate that gets its shots looked at. Lower than `sighting.SURE`, since a plate holds only pieces."""
@@ -68,6 +70,11 @@ def examine(
     if len(stack.shots) == 1:
         # A probe that learnt from someone's arm may miss their legs, and no other shot will show that.
         unexplained |= strangers & stack.hole & ~subject
-    if unexplained.any() and recogniser.has(DETR):
-        belief[sighting.sight_passers_by(stack, candidate, signs, unexplained, recogniser)] = 1
-    return Sighting(sighting.complete_outline(stack, candidate, signs, belief), subject, belief > sighting.SURE)
+    staying = sighting.may_stay(stack, signs, likeness, subject) if len(stack.shots) <= FEW_SHOTS else nothing
+    belonging = nothing
+    if (unexplained.any() or staying.any()) and recogniser.has(DETR):
+        passing, belonging = sighting.sight_things(stack, candidate, signs, unexplained, staying, recogniser)
+        belief *= sighting.apart_from(belonging, belief, likeness)
+        belief[passing] = 1
+    blockers = sighting.complete_outline(stack, candidate, signs, belief) & ~belonging
+    return Sighting(blockers, subject & blockers, belief > sighting.SURE)

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from twinfill.imaging.boxes import Mask
-from twinfill.imaging.geometry import norm, pixel_grid
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import norm
 from twinfill.imaging.pixels import grey
 from twinfill.objects.regions import Region, regions, thickness, union
 from twinfill.objects.stack.alignment import quick_flow
@@ -36,7 +37,7 @@ def find_repeats(target: Layer, shot: Layer, hole: Mask) -> Mask:
         part, way = region.box.slices, flow[region.box.slices]
         limit = MAX_DRIFT * thickness(region.mask)
         way = way * (limit / np.maximum(norm(way), limit))[..., None]
-        places = pixel_grid(region.mask.shape) + np.float32(region.box[:2]) + way
+        places = Frame(region.box, region.box.size).points + way
         followed = shot.sampled(places)
         left = cv2.min(target.part(region.box).difference(followed), difference[part])
         allowed = noise + EDGE_SLACK * cv2.subtract(followed.lightest, followed.darkest).max(2)

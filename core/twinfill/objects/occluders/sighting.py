@@ -8,7 +8,7 @@ from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.sampling import sample_mask
 from twinfill.objects.crops import box_through, closeup
-from twinfill.objects.kinds import kind_of
+from twinfill.objects.kinds import LIVING, kind_of
 from twinfill.objects.occluders.candidate import Candidate
 from twinfill.objects.occluders.probe import Likeness
 from twinfill.objects.occluders.suspicion import LIKE_SUBJECT, Signs
@@ -18,7 +18,6 @@ from twinfill.objects.stack.alignment import Stack
 from twinfill.objects.stack.colours import ColourDensity
 from twinfill.objects.stack.cues import is_foreign
 from twinfill.objects.stack.layer import VISIBLE
-from twinfill.reports import ObjectKind
 
 SURE, LIKELY, POSSIBLE = 0.72, 0.55, 0.25
 """Scores of the subject's probe. Scenery in a loose hole reaches 0.6, so a region needs one sure patch."""
@@ -29,8 +28,12 @@ NOVEL = 0.42
 MIN_NOVEL_SHARE = 0.015
 MIN_PERSON_SCORE = 0.85
 PERSON_SIDE, OUTLINE_SIDE = 288, 256
-MIN_SHOWN = 0.25
-"""The part of a thing that must lie outside the hole, for the target to say whether it belongs there."""
+MIN_SHOWN, MIN_OUTLINED = 0.25, 0.06
+"""The part of a thing that must lie outside the hole, for the target to say whether it belongs there.
+
+Less will do if its outline is exact, and not drawn from patches.
+"""
+MIN_APART = 0.15
 MAX_CHANGED = 0.12
 MIN_SETTLED = 0.7
 """The part of the surroundings that must agree with the target. With less, a difference at the rim proves nothing."""
@@ -47,7 +50,7 @@ def sight_subject(stack: Stack, signs: Signs, likeness: Likeness) -> Mask:
     # A score spreads for a patch around what earns it, so only what lies farther out can vouch for a thing.
     telling = (likeness.subject > LIKELY) & (stack.hole | ~grown(stack.hole, likeness.patch_side // 2))
     parts = ((each, Region(each.box, each.mask & telling[each.box.slices])) for each in regions(seen))
-    return union([each for each, part in parts if not _belongs(part, stack, signs)], seen.shape)
+    return union([each for each, part in parts if not _belongs(part, stack, signs, MIN_SHOWN)], seen.shape)
 
 
 def sight_strangers(signs: Signs, likeness: Likeness) -> Mask:
@@ -64,22 +67,42 @@ def unexplained_things(stack: Stack, likeness: Likeness, explained: Mask) -> Mas
     return union(list(regions(novel, MIN_NOVEL_SHARE * np.count_nonzero(stack.hole))), novel.shape)
 
 
-def sight_passers_by(stack: Stack, shot: Candidate, signs: Signs, unexplained: Mask, recogniser: Recogniser) -> Mask:
-    """People and animals who stand in the hole. A vehicle there may well be parked, and is left."""
-    around = Box.around(unexplained)
+def may_stay(stack: Stack, signs: Signs, likeness: Likeness, subject: Mask) -> Mask:
+    """Those taken for the subject who reach out of the hole unchanged, as a car parked behind the painted one does."""
+    likely = regions(subject & (likeness.subject > LIKELY))
+    return union([each for each in likely if _belongs(each, stack, signs, MIN_OUTLINED)], subject.shape)
+
+
+def sight_things(
+    stack: Stack, shot: Candidate, signs: Signs, unexplained: Mask, staying: Mask, recogniser: Recogniser
+) -> tuple[Mask, Mask]:
+    """By the detector: people and animals among the `unexplained`, and whatever among the `staying` does stay.
+
+    An unexplained vehicle may well be parked, and is left.
+    """
+    around = Box.around(unexplained | staying)
     box = box_through(shot.to_photo, around.grown(max(around.size) // 2), Box.of(shot.photo))
     picture = closeup(shot.photo, box, PERSON_SIDE**2)
     places = transform_points(Frame(box, Box.of(picture).size).from_photo, shot.places)
-    boxes = [
-        each.box
-        for each in recogniser.detections(picture, PERSON_SIDE)
-        if kind_of(each.label) in (ObjectKind.PERSON, ObjectKind.ANIMAL)
-        and each.score > MIN_PERSON_SCORE
-        and _inside(places[unexplained], each.box).any()
-    ]
-    outlines = [sample_mask(each, places) for each in recogniser.outlines(picture, boxes, OUTLINE_SIDE)]
-    people = [Region(Box.of(each), each) for each in outlines if each.any()]
-    return union([each for each in people if not _belongs(each, stack, signs)], unexplained.shape)
+    found = [each for each in recogniser.detections(picture, PERSON_SIDE) if each.score > MIN_PERSON_SCORE]
+    people = [each for each in found if kind_of(each.label) in LIVING and _inside(places[unexplained], each.box).any()]
+    found = [each for each in found if each in people or _inside(places[staying], each.box).any()]
+    passing, belonging = np.zeros((2, *unexplained.shape), bool)
+    for each, outline in zip(found, recogniser.outlines(picture, [d.box for d in found], OUTLINE_SIDE), strict=True):
+        thing = sample_mask(outline, places)
+        if _belongs(Region(Box.of(thing), thing), stack, signs, MIN_OUTLINED):
+            belonging |= thing
+        elif each in people:
+            passing |= thing
+    return passing, belonging & ~passing
+
+
+def apart_from(belonging: Mask, belief: np.ndarray, likeness: Likeness) -> Mask:
+    """What is believed, but for what belongs in the scene and the score that it spreads around itself."""
+    sure = belief > SURE
+    rest = sure & ~grown(belonging, likeness.patch_side // 2)
+    kept = [each for each in regions(belief > 0) if each.values(rest).sum() >= MIN_APART * each.values(sure).sum()]
+    return union(kept, sure.shape) & ~belonging
 
 
 def sight_crossers(stack: Stack, shot: Candidate, signs: Signs) -> Mask:
@@ -119,10 +142,10 @@ def complete_outline(stack: Stack, shot: Candidate, signs: Signs, belief: np.nda
     return solid(found, 2, np.count_nonzero(found) / 10)
 
 
-def _belongs(thing: Region, stack: Stack, signs: Signs) -> bool:
+def _belongs(thing: Region, stack: Stack, signs: Signs, min_shown: float) -> bool:
     """Whether the target shows the rest of it in the same place, as with a friend who stands behind the subject."""
     inside, changed = thing.values(stack.hole), thing.values(signs.difference) > VISIBLE
-    if not inside.any() or np.mean(~inside) < MIN_SHOWN:
+    if not inside.any() or np.mean(~inside) < min_shown:
         return False
     return bool(changed[~inside].mean() < MAX_CHANGED and changed[inside].mean() > 0.5)
 

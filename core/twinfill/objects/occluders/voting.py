@@ -9,7 +9,7 @@ from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.threads import parallel_map
 from twinfill.objects.occluders.candidate import Candidate
-from twinfill.objects.occluders.examining import Sighting, confirm_in_plate, examine, prepare
+from twinfill.objects.occluders.examining import FEW_SHOTS, Sighting, confirm_in_plate, examine, prepare
 from twinfill.objects.occluders.probe import Closeup, plan_view
 from twinfill.objects.occluders.repeats import find_repeats
 from twinfill.objects.occluders.suspicion import LIKE_SUBJECT, Signs, learn_palette, read_signs, suspect_holes
@@ -29,8 +29,6 @@ CONTEXT = 0.45
 """How far the frame reaches around the holes, as a part of their size."""
 MAX_EXAMINED = 4
 """References that the models look at. Each costs up to a second, and most fills need none."""
-FEW_SHOTS = 3
-"""With more, the models look at the plate first."""
 PLATE_PATCHES, CROWD_PATCHES = 450, 300
 """The more shots there are, the more the vote can be trusted, and the less closely each needs to be looked at."""
 MIN_WITNESSES = 2
@@ -38,6 +36,8 @@ SUBJECT_COST, REPEAT_COST = 0.5, 1.0
 """For having the subject's colours, and for showing it just as the target does. Being outvoted by all costs 1."""
 TARGET_BONUS = 0.1
 MIN_FOREIGN = 0.25
+MAX_STRAY = 0.25
+"""Of the frame. Where a shot from elsewhere differs over more, it shows the scene in other light."""
 MAX_SHIFT = 0.35
 MARGIN = 2
 
@@ -164,8 +164,8 @@ def _strays(stack: Stack, shot: AlignedShot, plate: Plate) -> Mask:
         return np.zeros_like(changed)
     if not shot.is_flat:
         foreign = ColourDensity.of(plate.layer.image, ~stack.hole | (plate.source > 0), 4).foreignness(shot.layer.image)
-        things = regions(solid(opened(changed, 4), 2), 60)
-        changed = union([each for each in things if each.values(foreign).mean() > MIN_FOREIGN], changed.shape)
+        patches = [each for each in regions(solid(opened(changed, 4), 2), 60) if each.area < MAX_STRAY * changed.size]
+        changed = union([each for each in patches if each.values(foreign).mean() > MIN_FOREIGN], changed.shape)
     else:
         changed = connected_to(opened(changed, 3), changed | opened(difference > 0.6 * VISIBLE, 4))
     things = connected_to(opened(changed & stack.hole, 3), solid(changed, 3, np.count_nonzero(changed) / 10))

@@ -10,7 +10,7 @@ from twinfill.align.matches import Matches
 from twinfill.align.matching import PairMatches
 from twinfill.align.reference_crop import ReferenceCrop
 from twinfill.align.warp import Warp
-from twinfill.imaging.boxes import Image, Mask
+from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.imaging.filters import dilate, gaussian_blur, gradient_magnitude, resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Homography, Positions, norm, pixel_grid, transform_points
@@ -18,12 +18,16 @@ from twinfill.imaging.membrane import membrane
 from twinfill.imaging.pixels import grey
 from twinfill.imaging.sampling import sample, sample_mask
 from twinfill.imaging.threads import parallel_map
+from twinfill.objects.regions import Region
 from twinfill.objects.stack.borders import border_within
 from twinfill.objects.stack.layer import Layer
 from twinfill.objects.stack.tones import match_tones, to_levels
 
 FLAT = 1.5
 """With less parallax than this, in pixels, a difference is a change. With more, it may be only misalignment."""
+PARALLAX_REACH = 4
+"""A near thing may shift this many times as far as most of the scene does."""
+MIN_SHOWN = 0.7
 MIN_MATCHES_AROUND = 60
 """The first homography is fitted to the matches in the frame, or else to this many of the nearest."""
 REFINEMENTS = 2
@@ -57,6 +61,11 @@ class AlignedShot:
     def is_flat(self) -> bool:
         return self.parallax < FLAT
 
+    @property
+    def greatest_shift(self) -> int:
+        """How far a near thing may lie from its place in the target."""
+        return round(PARALLAX_REACH * self.parallax)
+
     def to_reference(self) -> Positions:
         shape = self.layer.valid.shape
         return transform_points(self.homography, pixel_grid(shape) + resize(self.flow, shape[::-1]))
@@ -82,6 +91,9 @@ class Stack:
     """The target is not aligned on here, but it keeps its pixels: they say what to avoid."""
     shots: list[AlignedShot]
     """The references that could be aligned."""
+
+    def shots_showing(self, region: Region) -> list[AlignedShot]:
+        return [shot for shot in self.shots if region.values(shot.layer.valid).mean() > MIN_SHOWN]
 
 
 def align_stack(target: Image, hole: Mask | None, pairs: list[PairMatches], frame: Frame) -> Stack:
@@ -123,9 +135,7 @@ def _first_homography(pair: PairMatches, frame: Frame) -> Homography | None:
     if not len(matches):
         return None
     box = frame.box
-    points = (
-        pixel_grid((5, 5)).reshape(-1, 2) * np.float32(box.size) / 5 + np.float32(box[:2]) + np.float32(box.size) / 10
-    )
+    points = Frame(box, (5, 5)).points.reshape(-1, 2)
     around = matches[matches.near(points, max(box.size) / 5, MIN_MATCHES_AROUND)]
     fitted = (fit_homography(chosen, points, 3 * pair.tolerance) for chosen in (around, matches))
     return next((each for each in fitted if each is not None), None)
@@ -137,7 +147,7 @@ def _refine(target: np.ndarray, seen: np.ndarray, shared: Mask) -> tuple[Homogra
     Keypoints crowd on people. Optical flow gives every part of the frame the same say, so the scene outvotes them.
     """
     flow, trusted, telling = _measure_flow(grey(target), grey(seen), shared)
-    centres = (pixel_grid(trusted.shape) + 0.5) * np.float32(shared.shape[::-1]) / np.float32(trusted.shape[::-1]) - 0.5
+    centres = Frame(Box.of(shared), Box.of(trusted).size).points
     matches = Matches(centres[trusted], (centres + flow)[trusted]).thinned(1500)
     correction = fit_homography(matches, matches.target_points, 1.0, fewest=MIN_MATCHES_AROUND // 2)
     if correction is None:

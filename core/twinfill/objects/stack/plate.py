@@ -51,7 +51,7 @@ def count_votes(layers: list[Layer], voters: list[Mask]) -> Votes:
     """`voters` says where each layer has a say."""
     count = len(layers)
     alike, asked = np.zeros((2, count, *voters[0].shape), np.uint8)
-    strides = np.unique(np.linspace(1, count // 2, MAX_WITNESSES // 2).round().astype(int)) if count > 1 else []
+    strides = {round(each) for each in np.linspace(1, count // 2, MAX_WITNESSES // 2)} if count > 1 else set()
     pairs = {tuple(sorted((index, (index + stride) % count))) for index in range(count) for stride in strides}
     for first, second in pairs:
         same = layers[first].difference(layers[second]) < VISIBLE
@@ -77,7 +77,7 @@ def outline_costs(layers: list[Layer], changed: Mask) -> np.ndarray:
 def solve_plate(layers: list[Layer], costs: np.ndarray, allowed: list[Mask], contested: Mask) -> Plate:
     """The first layer is the target. It is kept wherever nothing is `contested`, or no layer is allowed."""
     height, width = contested.shape
-    scale = min((NODES / max(np.count_nonzero(contested), 1)) ** 0.5, 0.5)
+    scale = min((NODES / max(int(np.count_nonzero(contested)), 1)) ** 0.5, 0.5)
     size = max(round(width * scale), 1), max(round(height * scale), 1)
     free = dilate(resize(contested.astype(np.float32), size) > 0, 1)
     nodes = dilate(free, 1)
