@@ -70,6 +70,14 @@ def test_someone_who_only_sways_is_listed_and_kept_whole():
     assert found.toggled(found.at((100, 130))).hole()[shape(100)].all()
 
 
+def test_the_raised_arm_of_someone_who_stays_is_theirs(offline):
+    target, references = shot((100, RED)), [shot((100, RED), step=step) for step in (1, 2)]
+    arm = shape(132, 115, (20, 6))
+    target[arm] = YELLOW
+    assert offline.find_moved(target, references)[arm].mean() > 0.9
+    assert not Engine(models=ColourDetector()).find_moved(target, references).any()
+
+
 def test_a_slow_walker_is_removed_whole():
     references = [shot((180 + 9 * step, RED), step=step) for step in (1, 2, 3)]
     assert Engine(models=ColourDetector()).find_moved(shot((180, RED)), references)[shape(180)].all()

@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 from tests.objects.street import BLUE, RED, SIZE, YELLOW, painted, shadow, shape, shot, square, wrong_share
 from twinfill import Engine, Reference
 from twinfill.imaging.filters import resize
+from twinfill.networks.pretrained import Pretrained
+from twinfill.objects.occluders.hidden_shadows import trace_shadows
 from twinfill.objects.stack.borders import find_border
+from twinfill.objects.stack.layer import Layer
 
 TARGET, HOLE = shot((180, RED)), painted(180)
 
@@ -116,3 +119,25 @@ def test_a_blown_sky_that_the_target_has_too_is_scenery(offline):
     target, reference = shot((180, RED)), shot(step=2)
     target[:70], reference[:68] = 255, 255
     assert offline.fill(target, HOLE, [reference]).references[0].set_aside == ()
+
+
+def test_a_shadow_wholly_inside_the_hole_is_traced_from_the_feet():
+    ground = np.random.default_rng(0).normal(170, 2, (*SIZE[::-1], 3)).astype(np.uint8)
+    hole, drain = shape(170, radii=(110, 90)), shape(150, 55, (12, 6))
+    ground[shadow(130) | drain] //= 2
+    ground[shape(130)] = RED
+    traced = trace_shadows(Layer.of(ground, np.ones_like(hole)), shape(130), hole, ~hole)
+    assert traced[shadow(130)].mean() > 0.9
+    assert not traced[drain].any()
+
+
+def test_a_reference_with_only_the_scenes_colours_in_the_hole_is_shown_to_no_model():
+    class Unwanted(Pretrained):
+        def available(self, spec, token=None, progress=None):
+            return True
+
+        def _run(self, spec, *_):
+            pytest.fail(f"{spec.title} was run")
+
+    result = Engine(models=Unwanted()).fill(shot((250, RED)), painted(250), [shot(step=2)])
+    assert result.references[0].clear == 1

@@ -10,11 +10,13 @@ from twinfill.imaging.threads import run_concurrently
 from twinfill.networks.pretrained import DETR, DINOV2
 from twinfill.objects.occluders import sighting
 from twinfill.objects.occluders.candidate import Candidate
+from twinfill.objects.occluders.hidden_shadows import trace_shadows
 from twinfill.objects.occluders.probe import Closeup, SubjectProbe, describe, fit_probe, look_for_subject
 from twinfill.objects.occluders.suspicion import Palette, Signs, read_signs
 from twinfill.objects.recognition import Recogniser
 from twinfill.objects.regions import regions, union
 from twinfill.objects.stack.alignment import Stack
+from twinfill.objects.stack.layer import VISIBLE
 from twinfill.objects.stack.plate import Plate
 
 FEW_SHOTS = 3
@@ -77,4 +79,7 @@ def examine(
         belief *= sighting.apart_from(belonging, belief, likeness)
         belief[passing] = 1
     blockers = sighting.complete_outline(stack, candidate, signs, belief) & ~belonging
+    if candidate.is_flat and len(stack.shots) <= FEW_SHOTS:
+        settled = (signs.difference < VISIBLE) & candidate.layer.valid
+        blockers |= trace_shadows(candidate.layer, blockers, stack.hole, settled) & ~belonging
     return Sighting(blockers, subject & blockers, belief > sighting.SURE)

@@ -7,7 +7,7 @@ import numpy as np
 from twinfill.imaging.boxes import Mask
 from twinfill.imaging.filters import dilate, gaussian_blur
 from twinfill.objects.regions import opened, regions, union
-from twinfill.objects.stack.alignment import Stack
+from twinfill.objects.stack.alignment import FLAT, Stack
 from twinfill.objects.stack.colours import ColourDensity
 from twinfill.objects.stack.layer import VISIBLE, Layer
 
@@ -20,10 +20,10 @@ MIN_SETTLED = 0.4
 RIM_WIDTH = 4
 MIN_SUSPECT = 0.018
 """The part of a hole that must look wrong for the models to be asked. Lower misses less, and asks more often."""
-MIN_CROSSED = 0.1
+MIN_CROSSED = 0.15
 """The same for the part of its rim."""
-MISALIGNED_DOUBT = 3.5
-"""How many times as much it takes where there is parallax, which makes any rim differ."""
+DOUBT = (0.6, FLAT), (1, 3.5)
+"""Parallaxes, and how many times as much it takes at each. Parallax makes any rim differ."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +76,12 @@ def read_signs(stack: Stack, palette: Palette, layer: Layer, *, is_flat: bool) -
     return Signs(like_subject, foreign, is_flat, difference, repeated, crossing)
 
 
-def suspect_holes(hole: Mask, signs: Signs, used: Mask, witnessed: Mask) -> Mask:
+def suspect_holes(hole: Mask, signs: Signs, parallax: float, used: Mask, witnessed: Mask) -> Mask:
     """The holes in which a shot is worth a closer look, where it is `used`. Others agree where `witnessed`."""
     odd = opened((signs.like_subject > LIKE_SUBJECT) | (signs.foreign > FOREIGN), 3)
     suspect, alone = used & (signs.repeated | (odd & ~witnessed)), used & ~witnessed
     rim, crossed = hole & dilate(~hole, RIM_WIDTH), dilate(signs.crossing, RIM_WIDTH) & alone
-    doubt = 1 if signs.is_flat else MISALIGNED_DOUBT
+    doubt = np.interp(parallax, *DOUBT)
     found = [
         each
         for each in regions(hole)

@@ -66,7 +66,7 @@ def find_blocked(stack: Stack, recogniser: Recogniser, token: CancelToken) -> li
     repeats = parallel_map(lambda shot: find_repeats(stack.target, shot.layer, stack.hole), stack.shots)
     found = [Blocked(grown(each, MARGIN), each) for each in repeats]
     plate, support = _vote(stack, signs, found)
-    suspects = _suspects(signs, plate, support, stack.hole)
+    suspects = _suspects(stack, signs, plate, support, stack.hole)
     if suspects:
         holes = np.any(list(suspects.values()), axis=0)
         view, examined = plan_view(holes), set[int]()
@@ -75,7 +75,7 @@ def find_blocked(stack: Stack, recogniser: Recogniser, token: CancelToken) -> li
             view = plan_view(holes).at_most(CROWD_PATCHES) if holes.any() else view
         elif len(stack.shots) > 1:
             view = view.at_most(PLATE_PATCHES)
-        while chosen := _choose(_suspects(signs, plate, support, holes), examined):
+        while chosen := _choose(_suspects(stack, signs, plate, support, holes), examined):
             token.check()
             examined.update(chosen)
             for index, seen in _examine(stack, signs, chosen, view, recogniser).items():
@@ -104,10 +104,10 @@ def _vote(stack: Stack, signs: list[Signs], found: list[Blocked]) -> tuple[Plate
     return solve_plate(layers, costs, allowed, contested), votes.support
 
 
-def _suspects(signs: list[Signs], plate: Plate, support: np.ndarray, holes: Mask) -> dict[int, Mask]:
+def _suspects(stack: Stack, signs: list[Signs], plate: Plate, support: np.ndarray, holes: Mask) -> dict[int, Mask]:
     """By shot, the holes in which the plate takes something doubtful from it."""
     suspects = {
-        index: suspect_holes(holes, own, used, support[index + 1] >= MIN_WITNESSES)
+        index: suspect_holes(holes, own, stack.shots[index].parallax, used, support[index + 1] >= MIN_WITNESSES)
         for index, own in enumerate(signs)
         if (used := (plate.source == index + 1) & holes).any()
     }
