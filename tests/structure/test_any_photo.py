@@ -1,3 +1,6 @@
+import tracemalloc
+
+import cv2
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
@@ -104,3 +107,22 @@ def test_the_work_can_be_stopped_after_it_has_begun():
     photo, hole = tiled()
     with pytest.raises(Cancelled):
         plan_structure(photo, hole, Box.around(hole), Guidance(), token=CancelToken(poll))
+
+
+def test_a_hole_across_a_panorama_too_wide_for_opencv_is_filled():
+    photo, hole = np.tile(resize(PHOTO[:15, :250], (1000, 60)), (1, 34, 1)), np.zeros((60, 34_000), bool)
+    hole[28:32] = True
+    result = filled(photo, hole)
+    assert np.abs(result[hole] - photo[hole].astype(int)).mean() < 15
+
+
+def test_a_wire_takes_memory_by_its_pixels_and_not_by_its_box():
+    photo, hole = resize(PHOTO, (8000, 6000)), np.zeros((6000, 8000), np.uint8)
+    hole = cv2.line(hole, (0, 0), (8000, 6000), 1, 5).view(bool)
+    points = np.argwhere(hole)[:, ::-1].astype(np.float32)
+    tracemalloc.start()
+    colours = plan_structure(photo, hole, Box.of(hole), Guidance(), quick=True).colours_at(points, 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < hole.size
+    assert np.abs(colours.mean(0) * 255 - photo[hole].mean(0)).max() < 20

@@ -10,48 +10,33 @@ from twinfill.imaging.boxes import Box, Mask
 
 @dataclass(frozen=True)
 class Budget:
-    thorough: bool
+    thorough: bool = True
     """Whether to try every family, align the transforms and refine the labels."""
-    context: float
+    context: float = 2.0
     """How far around the hole to copy from, in sides of a square of its box's area."""
-    finest_pixels: int
-    finest_hole: int
+    finest_pixels: int = 700_000
+    finest_hole: int = 70_000
     """The pyramid's finest level has at most so many pixels, and so many in the hole."""
-    judging_pixels: int
-    """The size at which transforms are compared with the rim."""
-    search_pixels: int
-    patches: int
+    judging_pixels: int = 270_000
+    rim_points: int = 900
+    """The size at which transforms are compared with the rim, and at how many points."""
+    search_pixels: int = 10_000
+    patches: int = 160
     """The size at which patches are matched, and how many are."""
-    cut_hole: int
-    labels: int
+    anchors: int = 10
+    """The parts of the hole near which transforms are aligned."""
+    cut_hole: int = 3800
+    labels: int = 20
     """The graph cut has at most so many nodes, and so many labels a round."""
 
 
-FULL = Budget(
-    thorough=True,
-    context=2.0,
-    finest_pixels=700_000,
-    finest_hole=70_000,
-    judging_pixels=270_000,
-    search_pixels=10_000,
-    patches=200,
-    cut_hole=4000,
-    labels=22,
-)
-LARGE = replace(FULL, search_pixels=18_000, patches=500, cut_hole=9000, labels=36)
-LARGE_HOLE = 35_000
-"""In pixels. Past it `FULL` would cut at a third of full size or less, and lose thin lines."""
-QUICK = Budget(
-    thorough=False,
-    context=0.6,
-    finest_pixels=12_000,
-    finest_hole=3000,
-    judging_pixels=12_000,
-    search_pixels=2000,
-    patches=48,
-    cut_hole=400,
-    labels=8,
-)
+QUICK = Budget(thorough=False, context=0.6, finest_pixels=12_000, finest_hole=3000)
+QUICK = replace(QUICK, search_pixels=2000, patches=48, cut_hole=400, labels=8)
+SPOT = Budget(rim_points=300, search_pixels=3000, patches=60, anchors=3, cut_hole=800, labels=10)
+LARGE = Budget(rim_points=1800, search_pixels=18_000, patches=400, anchors=14, cut_hole=9000, labels=36)
+USUAL = Budget()
+SPOT_HOLE, LARGE_HOLE = 2500, 35_000
+"""In pixels. A spot's rim is too short to tell many transforms apart. A large hole's thin lines need a finer cut."""
 MAX_PARTS = 6
 """Each part is planned on its own, so more are finer and cost in proportion."""
 SPRAWL = 1_000_000
@@ -89,8 +74,5 @@ def _halves(hole: Mask, box: Box) -> list[Box]:
         best = np.flatnonzero(score == score.min())
         splits.append((score.min(), -length, axis, int(best[len(best) // 2])))
     score, _, axis, place = min(splits)
-    if score == np.inf:
-        return []
-    if axis == 0:
-        return [box._replace(right=box.left + place), box._replace(left=box.left + place)]
-    return [box._replace(bottom=box.top + place), box._replace(top=box.top + place)]
+    first, second = (box._replace(**{edge: box[axis] + place}) for edge in (Box._fields[axis + 2], Box._fields[axis]))
+    return [] if score == np.inf else [first, second]

@@ -10,7 +10,7 @@ from twinfill.imaging.jit import compiled, jitable
 from twinfill.imaging.sampling import sample
 from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import Family
-from twinfill.structure.pyramid import CHANNELS, PyramidLevel, at, mask_at, stratified_sample
+from twinfill.structure.pyramid import CHANNELS, TEXTURE, PyramidLevel, at, mask_at, stratified_sample
 from twinfill.structure.rim_error import RimCells
 from twinfill.structure.rim_prior import RimPrior
 from twinfill.structure.saliency import Saliency
@@ -25,23 +25,27 @@ from twinfill.structure.transforms import (
 )
 
 UNUSABLE = 1e3
-CERTAIN, DOUBTFUL = 0.45, 0.8
+CERTAIN, DOUBTFUL = 0.45, 0.95
 """Parts of a random shift's error. A transform that the rim confirms may copy what stands out: it is a true repeat."""
-PROVEN = 0.25
-"""Below it a transform may even bring what the rim does not show. Higher pastes scenery on plain surfaces."""
-ACROSS, UPWARDS = 0.04, 0.15
+PROVEN, PLAIN = 0.25, 0.25
+"""Below that error a copy may break the rim's bounds, if they allow so much texture: a plain rim proves nothing."""
+ACROSS, UPWARDS = 0.06, 0.16
 """For each radius of the hole between a doubtful copy and its source. Scenes are layered, so height matters more."""
 LINE_WEIGHT, LINE_DENSITY = 3.0, 3
 """Of an edge that is missing from a crossing line, and extra sample points there. Higher forces false lines too."""
 ONE_OFF_COST = 6.0
 """Of copying a figure that has no twin, unless the transform is proven. Lower repeats lettering."""
+PRIOR_WEIGHT, CERTAINTY_WEIGHT, MIN_SPREAD = 0.07, 0.06, 0.05
+"""Of a colour's distance from the rim's prior, plainly and in its spreads. Higher prefers bland copies."""
+FLAT_WEIGHT = 1.0
+"""Of having less texture than the rim, since every other term favours what is flat. Higher brings clutter."""
 GUIDED_COST = 0.35
 """Lower follows the user's guidance even where the rim speaks against it."""
-MIRROR_COST = 1.08
+MIRROR_COST = 1.16
 """A false symmetry catches the eye more than a false repeat."""
 MAX_ZOOM = 3.0
 """Past it a copy is a smear, or has lost its detail."""
-ENLARGING, SHRINKING = 0.4, 0.05
+ENLARGING, SHRINKING = 0.22, 0.05
 """An enlarged copy is soft, which shows more than a shrunk one's finer grain."""
 TURNING = 3.0
 """Higher keeps windows upright, and gives up on arches."""
@@ -50,7 +54,7 @@ UNTURNED = 0.05
 RIGID, NEARLY_RIGID = 0.004, 0.03
 """When translation is left out, so is a perspective shift that is one in all but name."""
 BATCH = 300
-"""Transforms that are worth a thread."""
+"""Transforms at a time: enough to be worth a thread, and few enough to stay in the processor's cache."""
 MIN_GAIN = 0.002
 """Once no row lowers the mean relative cost by this, covering starts afresh. Higher gives the cut more rivals."""
 
@@ -107,13 +111,11 @@ class CostModel:
     def costs(self, candidates: Candidates, level: PyramidLevel, points: Positions) -> np.ndarray:
         """(candidates, points of the level): the error to expect, or `UNUSABLE`."""
         ratio, typical = self.rim.expected(candidates.errors, transform_points(level.frame.to_photo, points))
-        favour = np.where(candidates.guided, GUIDED_COST, np.where(candidates.families == SYMMETRY, MIRROR_COST, 1))
-        costs = ratio * typical * favour[:, None].astype(np.float32)
+        guided, mirrors = candidates.guided, candidates.families == SYMMETRY
+        costs = ratio * typical * np.select([guided, mirrors], [GUIDED_COST, MIRROR_COST], 1)[:, None].astype("f4")
         local, vanishing = level.local(candidates.transforms), self.vanishing @ level.frame.from_photo.T
-        prior, looks = self.prior.at(points), gaussian_blur(level.picture, 1.0)
-        source = level.source, looks, *self.saliency
-        copies = local, candidates.guided, ratio
-        _charge(*source, *copies, points, prior.low, prior.high, vanishing, self.radius, costs)
+        prior, looks, radius = self.prior.at(points), gaussian_blur(level.picture, 1.0), self.radius
+        _charge(level.source, looks, self.saliency, local, guided, ratio, points, prior, vanishing, radius, costs)
         lines = at(self.line_steps, points)
         on_line = np.flatnonzero(lines[:, 0] > 0)
         costs[:, on_line] += LINE_WEIGHT * _broken_lines(level, local, lines[on_line, :2], lines[on_line, 2:])
@@ -156,19 +158,18 @@ def greedy_cover(costs: np.ndarray, count: int) -> np.ndarray:
 def _charge(
     source: np.ndarray,
     looks: np.ndarray,
-    figures: np.ndarray,
-    one_offs: np.ndarray,
+    saliency: Saliency,
     transforms: Transforms,
     guided: np.ndarray,
     ratios: np.ndarray,
     points: Positions,
-    low: np.ndarray,
-    high: np.ndarray,
+    prior: RimPrior,
     vanishing: np.ndarray,
     radius: float,
     costs: np.ndarray,
 ) -> None:
     """Raise each cost by what the copy brings, and by how it distorts that."""
+    (figures, one_offs), (mean, spread, low, high) = saliency, prior
     for label in range(len(transforms)):
         for n in range(len(points)):
             x, y, ratio = points[n, 0], points[n, 1], ratios[label, n]
@@ -177,14 +178,19 @@ def _charge(
                 costs[label, n] = UNUSABLE
             elif not guided[label]:
                 row, column, bounded = np.uint32(v + 0.5), np.uint32(u + 0.5), True
+                surprise, certainty = 0.0, PRIOR_WEIGHT + CERTAINTY_WEIGHT / (spread[n] + MIN_SPREAD)
                 for channel in range(CHANNELS):
                     value = looks[row, column, channel]
                     bounded &= (low[n, channel] <= value) & (value <= high[n, channel])
-                extra = _distortion(transforms, label, x, y, u, v, vanishing) if bounded or ratio < PROVEN else UNUSABLE
+                    lack = mean[n, channel] - value
+                    surprise += FLAT_WEIGHT * max(lack, 0) if channel == TEXTURE else certainty * abs(lack)
+                allowed = bounded or (ratio < PROVEN and high[n, TEXTURE] > PLAIN)
+                extra = _distortion(transforms, label, x, y, u, v, vanishing) if allowed else UNUSABLE
                 far = (ACROSS * abs(u - x) + UPWARDS * abs(v - y)) / radius
                 extra += _ramp(ratio, CERTAIN, DOUBTFUL) * (figures[row, column] + far)
                 extra += _ramp(ratio, PROVEN, CERTAIN) * ONE_OFF_COST * one_offs[row, column]
-                costs[label, n] = costs[label, n] * (1 + extra) if extra < UNUSABLE else UNUSABLE
+                cost = costs[label, n] * (1 + extra) + _ramp(ratio, PROVEN, DOUBTFUL) * surprise
+                costs[label, n] = cost if extra < UNUSABLE else UNUSABLE
 
 
 @jitable

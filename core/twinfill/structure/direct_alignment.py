@@ -14,7 +14,7 @@ from twinfill.structure.transforms import Transforms, apply_each, shift_by
 
 RIM_POINTS, TEMPLATE_POINTS = 2500, 320
 """On the whole rim, and for one anchor. A larger share makes a fit steadier, and less local."""
-DAMPING = 0.003
+DAMPING = 0.0015
 """Holds still what the rim does not decide, such as a slide along a line. More slows what it does."""
 OVERSHOOT = 8
 """Far from the answer the linear model underrates the way to go, so steps lengthen by this times the error."""

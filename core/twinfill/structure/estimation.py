@@ -1,7 +1,6 @@
 """The E step: finding the transforms that the photo's own regularity suggests (Algorithm 2)."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,109 +8,68 @@ from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.imaging.threads import run_concurrently
 from twinfill.inputs import Family, Guidance
 from twinfill.progress import CancelToken
+from twinfill.structure import perspective
 from twinfill.structure.budget import Budget
 from twinfill.structure.candidates import UNUSABLE, Candidates, CostModel, cheapest, greedy_cover
 from twinfill.structure.direct_alignment import align, rim_templates
 from twinfill.structure.guidance import angle_of, guided_transforms
-from twinfill.structure.lines import CrossingLines, crossing_lines, line_segments
-from twinfill.structure.perspective import (
-    HIGHEST_POWER,
-    perspective_shifts,
-    self_matches,
-    slides,
-    vanishing_points,
-    zooms,
-)
+from twinfill.structure.lines import NO_SEGMENTS, crossing_lines, line_segments
 from twinfill.structure.pyramid import PyramidLevel
 from twinfill.structure.rim_error import rim_cells
-from twinfill.structure.rim_prior import rim_prior
+from twinfill.structure.rim_prior import RimPrior, rim_prior
 from twinfill.structure.saliency import Saliency, find_saliency
 from twinfill.structure.symmetry import symmetries
 from twinfill.structure.transforms import NO_TRANSFORMS, Transforms, apply_each, powers
 from twinfill.structure.translation import dominant_lines, index_patches, translations
 
-LINE_PIXELS, FEATURE_PIXELS = 50_000, 25_000
-"""The sizes at which segments and features are detected. Larger finds finer ones, at a cost in proportion."""
-SCREENING_POINTS, RIM_POINTS, SHORTLIST = 170, 700, 12
-"""Every transform is tested on a few points, and the best at each place on many. Fewer lose good ones to chance."""
-ANCHORS, SEEDS = 10, 10
-"""Parts of the hole, and transforms aligned near each. More serve more planes, at a cost in proportion."""
-POINTS_PER_ANCHOR = 13
+LINE_PIXELS, FEATURE_PIXELS = 4.5, 2.5
+"""The sizes at which they are detected, as multiples of the patch search's. Larger finds finer ones, and is slower."""
+SCREENING_SHARE, SHORTLIST = 0.18, 10
+"""Every transform is tested on a share of the rim, and the best at each place on all. Less loses some to chance."""
+SEEDS, POINTS_PER_ANCHOR = 10, 8
+"""Transforms aligned near each part of the hole, and points they are picked at. More miss less, and are slower."""
 STEPS = (3, 2)
-"""Of alignment, at half size and then at full size."""
+"""Of alignment, at half size and then at full size. Fewer leave lines a pixel apart."""
 GENERATORS = 8
 """So many have their powers and products tried, at a cost in their square."""
 MIN_SHARE = 0.2
 """Of the hole around an anchor, which a seed must be able to fill. Lower admits shifts too short to matter."""
 
 
-class TransformEstimate(NamedTuple):
-    candidates: Candidates
-    model: CostModel
-    lines: list[float]
-    """The angles of the dominant structure lines."""
-
-
 def estimate_transforms(
     level: PyramidLevel, coarse: PyramidLevel, guidance: Guidance, budget: Budget, token: CancelToken
-) -> TransformEstimate:
-    """The candidates for labelling `coarse`, tested on `level`."""
-    half = level.downsampled(0.5)
-    if budget.thorough:
-        transforms, lines, model = _propose_all(level, half, coarse, guidance, budget)
-        token.check()
-        candidates, model = _search(model, transforms, half, coarse)
-    else:
-        transforms, lines, model = _propose_few(level, coarse, guidance, budget)
-        candidates = model.tested(transforms)
+) -> tuple[Candidates, CostModel, list[float]]:
+    """The candidates for labelling `coarse`, tested on `level`, and the angles of the dominant structure lines."""
+    half, thorough, wanted = level.downsampled(0.5), budget.thorough, guidance.families
+    wanted = wanted if thorough else wanted & {Family.TRANSLATION} or wanted
+    features = max(half, coarse, key=lambda each: each.hole.size).within(FEATURE_PIXELS * budget.search_pixels)
+
+    def from_segments() -> tuple[np.ndarray, np.ndarray]:
+        segments = line_segments(level.within(LINE_PIXELS * budget.search_pixels)) if thorough else NO_SEGMENTS
+        return segments, perspective.vanishing_points(half, segments)
+
+    def from_rim() -> tuple[Saliency, RimPrior]:
+        saliency = find_saliency(coarse)
+        return saliency, rim_prior(coarse, level, saliency.total)
+
+    (found, lines), (segments, vanishing), (saliency, prior), matches, rim = run_concurrently(
+        lambda: _from_patches(features.within(budget.search_pixels), guidance, wanted, budget.patches),
+        from_segments,
+        from_rim,
+        lambda: perspective.self_matches(features) if thorough else perspective.NO_MATCHES,
+        lambda: rim_cells(level, int(SCREENING_SHARE * budget.rim_points)),
+    )
+    crossing = crossing_lines(coarse, segments, saliency.total)
+    if Family.PERSPECTIVE in wanted:
+        shifts = perspective.perspective_shifts(features, matches, lines)
+        found = np.r_[found, shifts, perspective.slides(half, vanishing), perspective.zooms(level)]
+    found = np.r_[found, crossing.slides]
+    model = CostModel(rim, guidance.families, prior, vanishing, saliency, crossing.steps, coarse.radius)
+    token.check()
+    candidates, model = _search(model, found, half, coarse, budget) if thorough else (model.tested(found), model)
     if len(guided := guided_transforms(guidance, level)):
         candidates += model.tested(guided, guided=True)
-    return TransformEstimate(candidates, model, lines)
-
-
-def _propose_all(
-    level: PyramidLevel, half: PyramidLevel, coarse: PyramidLevel, guidance: Guidance, budget: Budget
-) -> tuple[Transforms, list[float], CostModel]:
-    wanted, features = guidance.families, max(half, coarse, key=lambda each: each.hole.size).within(FEATURE_PIXELS)
-    saliency = find_saliency(coarse)
-    salient = saliency.figures + 2 * saliency.one_offs
-    (found, lines), (vanishing, crossing), matches, prior, rim = run_concurrently(
-        lambda: _from_patches(features.within(budget.search_pixels), guidance, wanted, budget.patches),
-        lambda: _from_segments(level.within(LINE_PIXELS), coarse, salient),
-        lambda: self_matches(features),
-        lambda: rim_prior(coarse, salient),
-        lambda: rim_cells(level, SCREENING_POINTS),
-    )
-    if Family.PERSPECTIVE in wanted:
-        found = np.r_[found, perspective_shifts(features, matches, lines), slides(half, vanishing), zooms(level)]
-    return (
-        np.r_[found, crossing.slides],
-        lines,
-        CostModel(rim, wanted, prior, vanishing, saliency, crossing.steps, coarse.radius),
-    )
-
-
-def _propose_few(
-    level: PyramidLevel, coarse: PyramidLevel, guidance: Guidance, budget: Budget
-) -> tuple[Transforms, list[float], CostModel]:
-    only = guidance.families & {Family.TRANSLATION} or guidance.families
-    found, lines = _from_patches(coarse.within(budget.search_pixels), guidance, only, budget.patches)
-    rim, no_points, nothing_salient = rim_cells(level, SCREENING_POINTS), np.empty((0, 3)), np.zeros_like(coarse.depth)
-    model = CostModel(
-        rim,
-        guidance.families,
-        rim_prior(coarse, nothing_salient),
-        no_points,
-        Saliency(nothing_salient, nothing_salient),
-        np.zeros_like(coarse.picture),
-        coarse.radius,
-    )
-    return np.r_[found, zooms(level) if Family.PERSPECTIVE in only else NO_TRANSFORMS], lines, model
-
-
-def _from_segments(level: PyramidLevel, coarse: PyramidLevel, salient: np.ndarray) -> tuple[np.ndarray, CrossingLines]:
-    segments = line_segments(level)
-    return vanishing_points(level, segments), crossing_lines(coarse, segments, salient)
+    return candidates, model, lines
 
 
 def _from_patches(
@@ -126,15 +84,15 @@ def _from_patches(
 
 
 def _search(
-    screening: CostModel, transforms: Transforms, half: PyramidLevel, coarse: PyramidLevel
+    screening: CostModel, transforms: Transforms, half: PyramidLevel, coarse: PyramidLevel, budget: Budget
 ) -> tuple[Candidates, CostModel]:
     """From thousands of rough transforms to a few hundred exact ones.
 
     The best near each part of the hole are aligned; then their powers and products, which reach where they do not.
     """
     level, projective = screening.rim.level, Family.PERSPECTIVE in screening.allowed
-    points = screening.sample_points(coarse, ANCHORS * POINTS_PER_ANCHOR)
-    anchors, members = _farthest_point_clusters(transform_points(coarse.frame.to_photo, points), ANCHORS)
+    points = screening.sample_points(coarse, budget.anchors * POINTS_PER_ANCHOR)
+    anchors, members = _farthest_point_clusters(transform_points(coarse.frame.to_photo, points), budget.anchors)
 
     def shortlist(transforms: Transforms) -> Transforms:
         rough = screening.tested(transforms)
@@ -153,7 +111,7 @@ def _search(
     transforms, (rim, *templates) = run_concurrently(
         lambda: shortlist(transforms),
         lambda: (
-            rim_cells(level, RIM_POINTS),
+            rim_cells(level, budget.rim_points),
             *(rim_templates(each, anchors, projective=projective) for each in (half, level)),
         ),
     )
@@ -161,7 +119,7 @@ def _search(
     found = with_best_aligned(transforms, SEEDS)
     best = found.transforms[greedy_cover(model.costs(found, coarse, points), GENERATORS)]
     both_ways = powers(best, 1)
-    products = np.r_[powers(best, HIGHEST_POWER), (both_ways[:, None] @ both_ways).reshape(-1, 3, 3)]
+    products = np.r_[powers(best, perspective.HIGHEST_POWER), (both_ways[:, None] @ both_ways).reshape(-1, 3, 3)]
     return found + with_best_aligned(shortlist(products), SEEDS // 2), model
 
 

@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from twinfill.imaging.boxes import Mask
 from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Positions, transform_points
+from twinfill.imaging.sampling import sample
+from twinfill.imaging.threads import unlocked_property
 from twinfill.progress import CancelToken
 from twinfill.structure.candidates import UNUSABLE, Candidates, CostModel, greedy_cover
 from twinfill.structure.energy import label_energy
-from twinfill.structure.pyramid import PyramidLevel, at, interpolate
+from twinfill.structure.pyramid import PyramidLevel, at
 from twinfill.structure.transforms import NO_TRANSFORMS, Transforms, apply_picked
 
 UNLABELLED = -1
@@ -30,11 +33,19 @@ class Labelling:
     """Of the photo, so that they hold at every size."""
     families: np.ndarray
 
+    @unlocked_property
+    def widened(self) -> np.ndarray:
+        """`chosen`, and just outside the hole the label of a neighbour in it."""
+        return np.where(self.level.hole, self.chosen, cv2.dilate(self.chosen.astype(np.float32), None).astype(np.int32))
+
+    @unlocked_property
+    def seams(self) -> Mask:
+        """The pixels next to one of another label."""
+        return cv2.morphologyEx(self.widened.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
+
     def at(self, frame: Frame, points: Positions) -> np.ndarray:
-        """The labels at another frame's points. Just outside the hole, those of a neighbour in it."""
-        widened = cv2.dilate(self.chosen.astype(np.float32), None).astype(np.int32)
-        cells = transform_points(self.level.frame.from_photo @ frame.to_photo, points)
-        return at(np.where(self.level.hole, self.chosen, widened), cells)
+        """The labels at another frame's points."""
+        return at(self.widened, transform_points(self.level.frame.from_photo @ frame.to_photo, points))
 
     def upsampled(self, level: PyramidLevel) -> "Labelling":
         """Eq. 25."""
@@ -45,7 +56,7 @@ class Labelling:
     def copies(self, owners: Positions, points: Positions) -> np.ndarray:
         """What the label of each pixel of `owners` brings to its point. One with no label leaves what is there."""
         local = np.r_[self.level.local(self.transforms), np.eye(3)[None]]
-        return interpolate(self.level.picture, apply_picked(local, at(self.chosen, owners), points))
+        return sample(self.level.picture, apply_picked(local, at(self.chosen, owners), points))
 
     def composite(self) -> np.ndarray:
         """The level's picture, with the copies pasted in."""
@@ -64,8 +75,6 @@ def label_hole(
     left = replace(level, source=inner if inner.any() else level.source)
     for _ in range(MAX_ROUNDS):
         token.check()
-        if not left.hole.any():
-            break
         points = model.sample_points(left, POINTS_PER_LABEL * count)
         labels = candidates[greedy_cover(model.costs(candidates, left, points), count)]
         if not len(labels.transforms):
@@ -74,12 +83,12 @@ def label_hole(
         reached, filled = expected.min(0) < UNUSABLE, left.hole.copy()
         filled[left.hole] = reached
         now = replace(left, hole=filled)
-        best = label_energy(now, labels.transforms, expected.compress(reached, 1), model.prior).minimised()
+        best = label_energy(now, labels.transforms, expected.compress(reached, 1)).minimised()
         labelling = _extended(labelling, now, labels, best)
-        hole, known, source = left.hole & ~filled, left.known | filled, left.source | filled
-        left = replace(
-            left, picture=labelling.composite() if hole.any() else left.picture, hole=hole, known=known, source=source
-        )
+        left = replace(left, hole=left.hole & ~filled, known=left.known | filled, source=left.source | filled)
+        if not left.hole.any():
+            break
+        left = replace(left, picture=labelling.composite())
     return labelling
 
 

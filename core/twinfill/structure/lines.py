@@ -29,6 +29,7 @@ LONG_CHORD = 80
 """Each so many pixels in the hole ask for one more of steadiness, since a long line is likelier to be chance."""
 MAX_SLIDES = 12
 """The strongest lines get slides of their own, each of which must be judged."""
+NO_SEGMENTS = np.empty((0, 2, 2), np.float32)
 
 
 class CrossingLines(NamedTuple):
@@ -43,7 +44,7 @@ def line_segments(level: PyramidLevel) -> np.ndarray:
     found = None
     if min(level.hole.shape) >= MIN_SIDE:
         found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD, 1.0).detect(as_bytes(level.grey))[0]
-    ends = np.empty((0, 2, 2), np.float32) if found is None else found.reshape(-1, 2, 2)
+    ends = NO_SEGMENTS if found is None else found.reshape(-1, 2, 2)
     usable = (np.hypot(*(ends[:, 1] - ends[:, 0]).T) > MIN_LENGTH) & ~at(dilate(~level.known, 1), ends.mean(1))
     return transform_points(level.frame.to_photo, ends[usable])
 

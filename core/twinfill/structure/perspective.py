@@ -22,28 +22,28 @@ MIN_SHIFT = 6
 """A feature's likeness to what is nearer than this is its own."""
 MIN_INLIERS = 8
 """Fewer would fit a homography to chance."""
+NO_MATCHES = (np.empty((0, 2), np.float32),) * 2
 BEST_SHIFTS = 4
 """So many have their powers taken. Eq. 19 keeps one, which serves one plane only."""
 
-MAX_SEGMENTS, TRIALS = 400, 200
+MAX_SEGMENTS, TRIALS, MAX_VANISHING = 400, 200, 3
 """More find fainter vanishing points, at a cost in their product."""
 AIM_TOLERANCE = np.radians(2)
+"""Wider gathers shorter segments, and merges vanishing points."""
 MIN_SUPPORT, MIN_SEGMENTS = 0.08, 4
 """A part of all the segments' weight, and a count. With less, chance makes vanishing points."""
-MAX_VANISHING_POINTS = 3
 SLIDES = 32
 """Each way along each axis. With fewer, a period can fall between two, out of alignment's reach."""
 
 
 def self_matches(level: PyramidLevel) -> tuple[Positions, Positions]:
     """Each feature, and those most like it elsewhere in the photo."""
-    nothing = np.empty((0, 2), np.float32)
     if min(level.hole.shape) < MIN_SIDE:
-        return nothing, nothing
+        return NO_MATCHES
     usable = ~dilate(~level.known, 2)
     keypoints, descriptors = cv2.SIFT_create(FEATURES).detectAndCompute(as_bytes(level.grey), usable.view(np.uint8))
     if len(keypoints) < MIN_INLIERS:
-        return nothing, nothing
+        return NO_MATCHES
     points = cv2.KeyPoint_convert(keypoints)
     likeness = descriptors @ descriptors.T
     likeness[sum(np.square(axis - axis[:, None]) for axis in points.T) < MIN_SHIFT**2] = 0
@@ -114,7 +114,7 @@ def vanishing_points(level: PyramidLevel, segments: np.ndarray) -> np.ndarray:
     lines, middles = np.cross(first, last), (first + last) / 2
     lines /= np.hypot(lines[:, :1], lines[:, 1:2])
     needed, points = MIN_SUPPORT * weights.sum(), np.empty((0, 3))
-    while len(points) < MAX_VANISHING_POINTS and len(lines) >= MIN_SEGMENTS:
+    while len(points) < MAX_VANISHING and len(lines) >= MIN_SEGMENTS:
         point, support = _fit_vanishing_point(lines, middles, weights)
         if support @ weights < needed or np.count_nonzero(support) < MIN_SEGMENTS:
             break

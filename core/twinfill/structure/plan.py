@@ -13,7 +13,7 @@ from twinfill.imaging.rim import RIM_SIGMA, RIM_WIDTH, fringe_width, rim_correct
 from twinfill.imaging.threads import parallel_map, single_threaded_blas
 from twinfill.inputs import Guidance
 from twinfill.progress import NEVER_CANCELLED, CancelToken
-from twinfill.structure.budget import FULL, LARGE, LARGE_HOLE, QUICK, Budget, split_hole
+from twinfill.structure.budget import LARGE, LARGE_HOLE, QUICK, SPOT, SPOT_HOLE, USUAL, Budget, split_hole
 from twinfill.structure.estimation import estimate_transforms
 from twinfill.structure.guidance import check_guidance, with_mirror_image
 from twinfill.structure.labelling import Labelling, label_hole
@@ -40,10 +40,6 @@ class PlannedPart:
     offset: np.ndarray
     """From Poisson fusion."""
     lines: list[Segment]
-
-    def holds(self, points: Positions) -> Mask:
-        x, y, (left, top, right, bottom) = points[:, 0] + 0.5, points[:, 1] + 0.5, self.box
-        return (left <= x) & (x < right) & (top <= y) & (y < bottom)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +89,8 @@ class StructurePlan:
     def _by_part(self, points: Positions) -> list[tuple[PlannedPart, Mask | slice]]:
         if len(self._parts) == 1:
             return [(self._parts[0], slice(None))]
-        within = np.clip(points, self.box[:2], np.subtract(self.box[2:], 1))
-        return [(part, part.holds(within)) for part in self._parts]
+        pixels = np.clip(points + 0.5, self.box[:2], np.subtract(self.box[2:], 1))
+        return [(part, ((part.box[:2] <= pixels) & (pixels < part.box[2:])).all(1)) for part in self._parts]
 
 
 def plan_structure(
@@ -108,14 +104,13 @@ def plan_structure(
     photo = MaskedPhoto(target, hole, barred, fringe_width(target, hole, box))
     with single_threaded_blas():
         boxes = [box] if quick else split_hole(hole, box)
-        return StructurePlan(
-            box, photo, parallel_map(lambda part: _plan_part(photo, part, guidance, quick, token), boxes)
-        )
+        parts = parallel_map(lambda part: _plan_part(photo, part, guidance, quick, token), boxes)
+    return StructurePlan(box, photo, parts)
 
 
 def _plan_part(photo: MaskedPhoto, box: Box, guidance: Guidance, quick: bool, token: CancelToken) -> PlannedPart:
     area, tight = int(np.count_nonzero(photo.hole[box.slices])), Box.around(photo.hole[box.slices]).shifted(*box[:2])
-    budget = QUICK if quick else LARGE if area > LARGE_HOLE else FULL
+    budget = QUICK if quick else LARGE if area > LARGE_HOLE else SPOT if tight.area < SPOT_HOLE else USUAL
     finest = PyramidLevel.of(photo, tight, _context(photo, tight, area, guidance, budget))
     judging = finest.within(budget.judging_pixels)
     coarsest = judging.within(budget.judging_pixels, budget.cut_hole)
@@ -133,13 +128,11 @@ def _plan_part(photo: MaskedPhoto, box: Box, guidance: Guidance, quick: bool, to
 
 def _context(photo: MaskedPhoto, box: Box, area: int, guidance: Guidance, budget: Budget) -> Frame:
     """The part of the photo to copy from, at the finest working size."""
-
-    def is_mostly_barred(context: Box) -> bool:
-        return photo.barred is not photo.hole and context.area - int(photo.barred[context.slices].sum()) < 2 * area
-
     whole, needed = Box.of(photo.hole), with_mirror_image(box, guidance)
     margin = max(int(budget.context * box.area**0.5), MIN_CONTEXT)
-    while (context := needed.grown(margin).clipped(whole)) != whole and is_mostly_barred(context):
+    while (context := needed.grown(margin).clipped(whole)) != whole and guidance.exclude is not None:
+        if context.area - np.count_nonzero(photo.barred[context.slices]) >= 2 * area:
+            break
         margin *= 2
     shrinking = min(budget.finest_hole / area, (MAX_SIDE / max(context.size)) ** 2)
     return Frame.fitting(context, min(budget.finest_pixels, shrinking * context.area))

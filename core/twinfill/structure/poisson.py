@@ -13,7 +13,8 @@ SIDES = np.array([[-1, 0], [1, 0], [0, -1], [0, 1]])
 FIRST_SWEEPS, SWEEPS = 60, 10
 """On the coarsest level, and on each that starts from another's answer. Fewer leave part of a step near its seam."""
 OVER_RELAXATION = 1.7
-MAX_STEP = 0.15
+"""Nearer 2 spreads a step faster, and rings."""
+MAX_STEP = 0.2
 """A larger step at a seam is an edge that does not meet, and binds less. Higher hides more seams, and smears more."""
 SCREENING = 0.001
 """Draws the offset to zero far from any seam. More keeps the copies' own colours, and loses a slope of light."""
@@ -42,7 +43,11 @@ def poisson_offset(labelling: Labelling, coarser: np.ndarray | None) -> np.ndarr
     values = np.vstack([offset[level.hole][:, :3], np.zeros(3, np.float32)])
     neighbours, sweeps = _neighbours(level, number_pixels(level.hole), -1), FIRST_SWEEPS if coarser is None else SWEEPS
     _relax(values, neighbours, links / totals, (pulls / totals).astype(np.float32), sweeps)
-    offset[level.hole, :3] = values[:-1]
+    # Steps add up over many seams, but must not take a pixel beyond all that touches the hole.
+    copies = labelling.copies(level.inside, level.inside)[:, :3]
+    rim = np.r_[at(level.picture, other[~inner])[:, :3], np.full((1, 3), np.nan)]
+    room = [extreme.reduce(rim) - copies for extreme in (np.fmin, np.fmax)]
+    offset[level.hole, :3] = values[:-1].clip(np.fmin(room[0], 0), np.fmax(room[1], 0))
     return offset
 
 
@@ -57,12 +62,8 @@ def _relax(values: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, pull
     """Successive over-relaxation, in place."""
     for _ in range(sweeps):
         for n in range(len(neighbours)):
-            red, green, blue = pulls[n, 0], pulls[n, 1], pulls[n, 2]
-            for side in range(4):
-                other, weight = neighbours[n, side], weights[n, side]
-                red += weight * values[other, 0]
-                green += weight * values[other, 1]
-                blue += weight * values[other, 2]
-            values[n, 0] += np.float32(OVER_RELAXATION) * (red - values[n, 0])
-            values[n, 1] += np.float32(OVER_RELAXATION) * (green - values[n, 1])
-            values[n, 2] += np.float32(OVER_RELAXATION) * (blue - values[n, 2])
+            for channel in range(3):
+                mean = pulls[n, channel]
+                for side in range(4):
+                    mean += weights[n, side] * values[neighbours[n, side], channel]
+                values[n, channel] += np.float32(OVER_RELAXATION) * (mean - values[n, channel])

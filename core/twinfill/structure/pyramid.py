@@ -11,7 +11,7 @@ from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.imaging.filters import dilate, distance_to, gaussian_blur, gradient_magnitude, resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Positions, transform_points
-from twinfill.imaging.jit import compiled, jitable
+from twinfill.imaging.jit import jitable
 from twinfill.imaging.membrane import membrane
 from twinfill.imaging.pixels import as_float, grey
 from twinfill.imaging.resampling import resample_outside
@@ -158,50 +158,18 @@ def stratified_sample(weights: np.ndarray, count: int) -> Positions:
 
 
 def _unravel(indices: np.ndarray, width: int) -> Positions:
-    rows, columns = np.divmod(indices, width)
-    return np.stack([columns, rows], 1).astype(np.float32)
+    return np.stack(np.divmod(indices, width)[::-1], 1).astype(np.float32)
 
 
 def at(picture: np.ndarray, points: Positions) -> np.ndarray:
     """The pixels nearest to the points."""
-    x, y = (np.rint(points[..., axis]).clip(0, picture.shape[1 - axis] - 1).astype(np.intp) for axis in (0, 1))
-    return picture[y, x]
-
-
-def interpolate(picture: np.ndarray, points: Positions) -> np.ndarray:
-    """(..., CHANNELS): a working picture at any number of points."""
-    values = np.empty((points.size // 2, CHANNELS), np.float32)
-    _interpolate(picture, points.reshape(-1, 2), values)
-    return values.reshape(*points.shape[:-1], CHANNELS)
-
-
-@compiled
-def _interpolate(picture: np.ndarray, points: Positions, values: np.ndarray) -> None:
-    for n in range(len(points)):
-        values[n, 0], values[n, 1], values[n, 2], values[n, 3] = bilinear(picture, points[n, 0], points[n, 1])
-
-
-@jitable
-def bilinear(picture: np.ndarray, x: float, y: float) -> tuple[float, float, float, float]:
-    """The four channels. Beyond its edges the picture goes on as it ends."""
-    height, width = picture.shape[0], picture.shape[1]
-    x, y = min(max(x, 0.0), width - 1.0), min(max(y, 0.0), height - 1.0)
-    left, top = np.uint32(x), np.uint32(y)
-    right, bottom = np.uint32(min(left + 1, width - 1)), np.uint32(min(top + 1, height - 1))
-    across, down, one = np.float32(x - left), np.float32(y - top), np.float32(1)
-    a, b, c, d = (one - across) * (one - down), across * (one - down), (one - across) * down, across * down
-    p = picture
-    return (
-        a * p[top, left, 0] + b * p[top, right, 0] + c * p[bottom, left, 0] + d * p[bottom, right, 0],
-        a * p[top, left, 1] + b * p[top, right, 1] + c * p[bottom, left, 1] + d * p[bottom, right, 1],
-        a * p[top, left, 2] + b * p[top, right, 2] + c * p[bottom, left, 2] + d * p[bottom, right, 2],
-        a * p[top, left, 3] + b * p[top, right, 3] + c * p[bottom, left, 3] + d * p[bottom, right, 3],
-    )
+    x, y = np.moveaxis(np.rint(points).astype(np.intp), -1, 0)
+    pixels = np.ravel_multi_index((y, x), picture.shape[:2], mode="clip")
+    return picture.reshape(-1, *picture.shape[2:]).take(pixels, 0)
 
 
 @jitable
 def mask_at(mask: Mask, x: float, y: float) -> bool:
     """False beyond the mask's edges."""
-    if not (-0.5 < x < mask.shape[1] - 0.5 and -0.5 < y < mask.shape[0] - 0.5):
-        return False
-    return mask[np.uint32(y + 0.5), np.uint32(x + 0.5)]
+    within = -0.5 < x < mask.shape[1] - 0.5 and -0.5 < y < mask.shape[0] - 0.5
+    return within and mask[np.uint32(y + 0.5), np.uint32(x + 0.5)]

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
+from twinfill.imaging.boxes import Image, Mask
+from twinfill.imaging.filters import dilate
 from twinfill.imaging.jit import compiled
 from twinfill.structure.labelling import UNLABELLED, Labelling
-from twinfill.structure.pyramid import CHANNELS, TEXTURE, at, bilinear, mask_at
+from twinfill.structure.pyramid import CHANNELS, TEXTURE, at, mask_at
 from twinfill.structure.transforms import Transforms, transform_point
 
 AROUND = ((0, 0), (-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1))
@@ -22,8 +23,7 @@ EDGE_PRIORITY = 3.0
 
 def refine_labels(labelling: Labelling) -> Labelling:
     level, chosen, picture = labelling.level, labelling.chosen.copy(), labelling.composite()
-    numbers, window = chosen.astype(np.float32), np.ones((2 * REACH + 1,) * 2, np.uint8)
-    points = level.inside[(cv2.dilate(numbers, window) != cv2.erode(numbers, window))[level.hole]]
+    points = level.inside[dilate(labelling.seams, REACH - 1)[level.hole]]
     # Criminisi's priority: nearest to what is known first, and of those the ones on an edge.
     order = np.argsort(at(level.depth, points) - EDGE_PRIORITY * at(picture, points)[:, TEXTURE], kind="stable")
     trust = np.where(level.hole, np.float32(UNSETTLED), level.known.astype(np.float32))
@@ -34,10 +34,10 @@ def refine_labels(labelling: Labelling) -> Labelling:
 
 @compiled
 def _refine(
-    picture: np.ndarray,
+    picture: Image,
     trust: np.ndarray,
-    original: np.ndarray,
-    source: np.ndarray,
+    original: Image,
+    source: Mask,
     chosen: np.ndarray,
     transforms: Transforms,
     points: np.ndarray,
@@ -60,13 +60,14 @@ def _refine(
                 for column in range(max(x - REACH, 0), min(x + REACH + 1, width)):
                     if (row - y + column - x) % 2 == 0 and distance < least:
                         u, v = transform_point(transforms, label, column, row)
-                        copy = bilinear(original, u, v)
+                        copy = original[min(max(int(v + 0.5), 0), height - 1), min(max(int(u + 0.5), 0), width - 1)]
                         for channel in range(CHANNELS):
                             distance += trust[row, column] * abs(copy[channel] - picture[row, column, channel])
             if distance < least:
                 best, least = label, distance
         if best >= 0:
             u, v = transform_point(transforms, best, x, y)
-            picture[y, x, 0], picture[y, x, 1], picture[y, x, 2], picture[y, x, 3] = bilinear(original, u, v)
+            for channel in range(CHANNELS):
+                picture[y, x, channel] = original[int(v + 0.5), int(u + 0.5), channel]
             chosen[y, x] = best
         trust[y, x] = 1

@@ -6,19 +6,21 @@ import numpy as np
 
 from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.imaging.jit import compiled
-from twinfill.structure.pyramid import PyramidLevel, at, bilinear, mask_at, stratified_sample
-from twinfill.structure.transforms import Transforms, shift_by, transform_point, unit_vector
+from twinfill.imaging.sampling import sample, sample_mask
+from twinfill.structure.pyramid import TEXTURE, PyramidLevel, at, stratified_sample
+from twinfill.structure.transforms import Transforms, apply_each, shift_by, unit_vector
 
-BAND = 0.5
+BAND = 0.33
 """The rim's width, in radii of the hole. Wider tests more of a pattern, and more that has nothing to do with it."""
-POINTS_IN_CELL = 12
+POINTS_IN_CELL = 14
 """More tell tone from texture better, and make the error less local."""
 TONE_WEIGHT = 0.6
 """An even difference of colour matters less, since Poisson fusion removes it."""
 TEXTURE_WEIGHT = 4.0
 """Without it a flat copy would beat one with the right texture in the wrong phase."""
 NOISE = 0.01
-UNSEEN_WEIGHT = 0.2
+"""An error that counts as none. Lower lets grain choose among copies of a plain surface."""
+UNSEEN_WEIGHT = 0.17
 """A point with nothing to compare with counts as so much of a random shift's. More distrusts the untested."""
 FALLOFF = 2.1
 """The power of squared distance by which a cell's say fades. Higher is more local, and noisier."""
@@ -44,8 +46,13 @@ class RimCells:
     def errors(self, transforms: Transforms) -> np.ndarray:
         """(transforms, 2, cells): the error in each cell, and the part of it that has something to compare with."""
         level, errors = self.level, np.zeros((len(transforms), 2, len(self.centres)), np.float32)
-        own, local = at(level.picture, self.points), level.local(transforms)
-        _measure(level.picture, level.known, local, self.points, own, self.starts, MIN_SHIFT * self.width, errors)
+        sources = apply_each(level.local(transforms), self.points)
+        copies, seen, own = (
+            sample(level.picture, sources),
+            sample_mask(level.known, sources),
+            at(level.picture, self.points),
+        )
+        _measure(self.points, own, sources, copies, seen, self.starts, np.float32(MIN_SHIFT * self.width), errors)
         return errors
 
     def expected(self, errors: np.ndarray, points: Positions) -> tuple[np.ndarray, np.ndarray]:
@@ -71,7 +78,7 @@ def rim_cells(level: PyramidLevel, count: int) -> RimCells:
     _, cells, sizes = np.unique((points // side) @ np.array([1, 1 << 16]), return_inverse=True, return_counts=True)
     centres = np.stack([np.bincount(cells, axis) / sizes for axis in points.T], 1).astype(np.float32)
     centres = transform_points(level.frame.to_photo, centres)
-    points, starts = points[np.argsort(cells, kind="stable")], np.r_[0, np.cumsum(sizes)]
+    points, starts = points[np.argsort(cells, kind="stable")], np.r_[0, np.cumsum(sizes)].astype(np.uint32)
     rim = RimCells(level, width, points, starts, centres, side * step, typical=np.empty(0))
     spiral = unit_vector(np.arange(16) * 2.4) * np.linspace(1, 5, 16)[:, None] * width * step
     error, seen = rim.errors(shift_by(np.r_[spiral, -spiral])).transpose(1, 0, 2)
@@ -84,23 +91,23 @@ def rim_density(level: PyramidLevel, width: float) -> np.ndarray:
 
 @compiled
 def _measure(
-    picture: np.ndarray,
-    known: np.ndarray,
-    transforms: Transforms,
     points: Positions,
     own: np.ndarray,
+    sources: Positions,
+    copies: np.ndarray,
+    seen: np.ndarray,
     starts: np.ndarray,
-    min_shift: float,
+    min_shift: np.float32,
     errors: np.ndarray,
 ) -> None:
-    for label in range(len(transforms)):
+    for label in range(len(sources)):
         for cell in range(len(starts) - 1):
             count = red = green = blue = texture = squares = np.float32(0)
             for n in range(starts[cell], starts[cell + 1]):
-                x, y = transform_point(transforms, label, points[n, 0], points[n, 1])
-                if mask_at(known, x, y) and abs(x - points[n, 0]) + abs(y - points[n, 1]) > min_shift:
-                    r, g, b, t = bilinear(picture, x, y)
-                    r, g, b, t = r - own[n, 0], g - own[n, 1], b - own[n, 2], t - own[n, 3]
+                shift = abs(sources[label, n, 0] - points[n, 0]) + abs(sources[label, n, 1] - points[n, 1])
+                if seen[label, n] & (shift > min_shift):
+                    r, g = copies[label, n, 0] - own[n, 0], copies[label, n, 1] - own[n, 1]
+                    b, t = copies[label, n, 2] - own[n, 2], copies[label, n, TEXTURE] - own[n, TEXTURE]
                     red, green, blue, texture = red + r, green + g, blue + b, texture + t
                     squares += r * r + g * g + b * b + t * t
                     count += np.float32(1)

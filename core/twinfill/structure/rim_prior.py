@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 
 from twinfill.imaging.expansion import number_pixels
-from twinfill.imaging.filters import dilate, distance_to, resize
-from twinfill.imaging.geometry import Positions
+from twinfill.imaging.filters import dilate, distance_to, gradients, resize
+from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.imaging.jit import compiled
-from twinfill.imaging.sampling import sample_mask
-from twinfill.structure.pyramid import CHANNELS, PyramidLevel, at, interpolate, positions_of
+from twinfill.imaging.sampling import sample, sample_mask
+from twinfill.structure.pyramid import CHANNELS, PyramidLevel, at, positions_of
 from twinfill.structure.transforms import unit_vector
 
 RAYS, PIXELS = 32, 1000
@@ -25,7 +25,7 @@ NOISE = 0.003
 """A squared change that counts as none. Lower lets one ray decide alone."""
 UNSEEN = 0.05
 """The squared change that is assumed where a ray cannot be followed."""
-SLACK, MIN_SLACK = 0.5, 0.07
+SLACK, MIN_SLACK = 0.6, 0.07
 """Bounds are widened by a part of their width, and by a constant. Less bars shades that the rim merely lacks."""
 
 
@@ -42,7 +42,7 @@ class RimPrior(NamedTuple):
         return RimPrior(*(at(each, points) for each in self))
 
 
-def rim_prior(level: PyramidLevel, saliency: np.ndarray) -> RimPrior:
+def rim_prior(level: PyramidLevel, fine: PyramidLevel, saliency: np.ndarray) -> RimPrior:
     """What stands out at the rim has little say, since it is unlikely to go on."""
     small = level.within(np.inf, PIXELS)
     rim = small.known & dilate(~small.known, 2)
@@ -51,29 +51,37 @@ def rim_prior(level: PyramidLevel, saliency: np.ndarray) -> RimPrior:
     _cast_rays(distance_to(small.known), number_pixels(rim), small.inside, ways, hits, lengths)
     mean, spread = small.picture.copy(), np.ones_like(small.depth)
     low, high = np.full_like(mean, -np.inf), np.full_like(mean, np.inf)
-    sighted = np.flatnonzero((hits >= 0).any(0))
+    sighted = np.flatnonzero((hits >= 0).mean(0) > 0.2)  # A few rays say too little to bound anything.
     if len(sighted):
         hits, lengths = hits[:, sighted], lengths[:, sighted]
         x, y = small.inside[sighted].astype(int).T
         changes = np.take_along_axis(_changes_beyond(small, rim, ways), hits, 1)
         # A ray that leaves the photo borrows another's colour, so that it widens no bound.
-        colours = small.picture[rim].take(np.where(hits >= 0, hits, hits.max(0)), 0)
+        met = np.where(hits >= 0, hits, hits.max(0))
+        colours, margins = small.picture[rim].take(met, 0), _margin_colours(small, fine, rim).take(met, 0)
         trust = (hits >= 0) / (1 + resize(saliency, small.frame.size)[rim][hits]) ** 3
         mean[y, x], spread[y, x] = _weighted_mean(colours, changes, lengths, trust)
-        slack = SLACK * np.ptp(colours, axis=0) + MIN_SLACK
-        low[y, x], high[y, x] = colours.min(0) - slack, colours.max(0) + slack
-    size = level.frame.size
-    low, high = (cv2.resize(bound, size, interpolation=cv2.INTER_NEAREST_EXACT) for bound in (low, high))
-    return RimPrior(resize(mean, size), resize(spread, size), low, high)
+        least, most = margins.min(0), margins.max(0)
+        low[y, x], high[y, x] = least - SLACK * (most - least) - MIN_SLACK, most + SLACK * (most - least) + MIN_SLACK
+    low, high = (cv2.resize(bound, level.frame.size, interpolation=cv2.INTER_NEAREST_EXACT) for bound in (low, high))
+    return RimPrior(resize(mean, level.frame.size), resize(spread, level.frame.size), low, high)
+
+
+def _margin_colours(level: PyramidLevel, fine: PyramidLevel, rim: np.ndarray) -> np.ndarray:
+    """For each rim pixel, what touches the hole there at the fine size: a sign's margin may be narrower than it."""
+    points = transform_points(fine.frame.from_photo @ level.frame.to_photo, positions_of(rim))
+    outwards = np.stack([at(slope, points) for slope in gradients(fine.distance)], 1)
+    return sample(fine.picture, points - outwards * (at(fine.distance, points)[:, None] - 1.5))
 
 
 def _changes_beyond(level: PyramidLevel, rim: np.ndarray, ways: np.ndarray) -> np.ndarray:
     """(rays, rim pixels): the mean squared change of the photo, going on outwards from each pixel."""
     reaches = PROBES[:, None, None] * np.float32(max(level.radius, 4)) * ways
-    probes = positions_of(rim) + reaches[:, :, None]
-    changes = _squared_norm(interpolate(level.picture, probes) - level.picture[rim])
-    seen = sample_mask(level.known, probes.reshape(-1, *probes.shape[2:])).reshape(changes.shape)
-    return np.where(seen, changes, np.float32(UNSEEN)).mean(0)
+    probes = (positions_of(rim) + reaches[:, :, None]).reshape(len(PROBES) * RAYS, -1, 2)
+    changes = _squared_norm(sample(level.picture, probes) - level.picture[rim])
+    return (
+        np.where(sample_mask(level.known, probes), changes, np.float32(UNSEEN)).reshape(len(PROBES), RAYS, -1).mean(0)
+    )
 
 
 def _weighted_mean(

@@ -13,10 +13,10 @@ from twinfill.structure.rim_error import rim_density
 
 PIXELS = 25_000
 """More see smaller things, and take longer."""
-FIGURE_WEIGHT, SKIN_WEIGHT = 1.5, 3.0
+FIGURE_WEIGHT, SKIN_WEIGHT = 1.1, 3.0
 """The parts by which they raise a doubtful copy's cost. Higher also drives out lone windows and stones."""
-FIGURE_SIZE = 0.9
-"""In radii of the hole. What is larger is ground."""
+FIGURE_SIZE, SPRAWL = 0.9, 1.0
+"""In radii of the hole across, and in its areas. What is larger is ground."""
 MIN_CONTRAST = 25
 """In levels, summed over the colours. With less, the grain of a plain wall would count."""
 JOIN = (3, 7)
@@ -39,6 +39,10 @@ class Saliency(NamedTuple):
     one_offs: np.ndarray
     """1 over a whole figure that has no twin."""
 
+    @property
+    def total(self) -> np.ndarray:
+        return self.figures + 2 * self.one_offs
+
 
 def find_saliency(level: PyramidLevel) -> Saliency:
     small = level.within(PIXELS)
@@ -47,9 +51,7 @@ def find_saliency(level: PyramidLevel) -> Saliency:
         return Saliency(np.zeros_like(level.depth), np.zeros_like(level.depth))
     # A figure is what a median filter removes, unless it is a line.
     colours, reach = as_bytes(small.picture[..., :3]), int(np.clip(FIGURE_SIZE * small.radius, 3, 30))
-    excess = cv2.subtract(
-        colours, cv2.medianBlur(colours, 2 * reach + 1), mask=small.known.view(np.uint8), dtype=cv2.CV_32F
-    )
+    excess = cv2.subtract(colours, cv2.medianBlur(colours, 2 * reach + 1), dtype=cv2.CV_32F) * small.known[..., None]
     contrast = gaussian_blur(np.abs(excess) @ np.ones(3, np.float32), 1.0)
     contrast /= np.median(at(contrast, rim)) + MIN_CONTRAST
     compact = 1 - _coherence(small.grey) ** 2
@@ -67,8 +69,10 @@ def _sort_figures(level: PyramidLevel, striking: Mask, compact: np.ndarray, exce
     count, numbers, stats, _ = cv2.connectedComponentsWithStats(joined)
     areas = stats[:, cv2.CC_STAT_AREA]
     tested = (areas >= MIN_AREA) & (np.bincount(numbers.ravel(), compact.ravel()) > 0.5 * areas)
-    tested[0] = False
-    repeated, one_off = np.zeros((2, count), bool)
+    # What sprawls farther than the thing removed is a pattern.
+    repeated, one_off = areas > SPRAWL * len(level.inside), np.zeros(count, bool)
+    tested &= ~repeated
+    tested[0] = repeated[0] = False
     for number in np.flatnonzero(tested)[np.argsort(-areas[tested])[:MAX_FIGURES]]:
         left, top, width, height = stats[number, :4].tolist()
         box = Box(left, top, left + width, top + height).grown(2).clipped(Box.of(joined))

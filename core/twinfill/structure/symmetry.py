@@ -7,11 +7,9 @@ from twinfill.structure.pyramid import PyramidLevel, at, stratified_sample
 from twinfill.structure.transforms import Transforms, about, angle_between, reflection, shift_by
 from twinfill.structure.translation import PatchIndex, offset_peaks
 
-PEAKS = 12
-FOLDS = 24
+PEAKS, FOLDS = 12, 24
 """More of either catch rarer symmetries, and each must be judged."""
-UPRIGHT = np.pi / 2
-SAME_AXIS = 0.1
+UPRIGHT, SAME_AXIS = np.pi / 2, 0.1
 
 
 def symmetries(index: PatchIndex, lines: list[float]) -> Transforms:

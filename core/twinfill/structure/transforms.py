@@ -58,17 +58,17 @@ def families_of(transforms: Transforms, corners: Positions, tolerance: float) ->
 
 def apply_each(transforms: Transforms, points: Positions) -> Positions:
     """(transforms, n, 2), for (n, 2) points or a row of them for each transform."""
-    return _apply(transforms, np.arange(len(transforms)), np.array(points, np.float32, order="C", ndmin=3))
+    return _apply(transforms, np.arange(len(transforms)), points if points.ndim == 3 else points[None])
 
 
 def apply_picked(transforms: Transforms, picks: np.ndarray, points: Positions) -> Positions:
     """(n, 2): each point through the transform that is picked for it."""
-    return _apply(transforms, picks.astype(int), np.array(points[:, None], np.float32, order="C"))[:, 0]
+    return _apply(transforms, picks.astype(int), points[:, None])[:, 0]
 
 
 def _apply(transforms: Transforms, picks: np.ndarray, rows: Positions) -> Positions:
     moved = np.empty((len(picks), rows.shape[1], 2), np.float32)
-    _transform_rows(np.ascontiguousarray(transforms), picks, rows, moved)
+    _transform_rows(np.ascontiguousarray(transforms), picks, np.array(rows, np.float32, order="C"), moved)
     return moved
 
 

@@ -7,22 +7,20 @@ import numpy as np
 
 from twinfill.imaging.filters import dilate, gaussian_blur
 from twinfill.imaging.geometry import Positions, pixel_grid
-from twinfill.structure.pyramid import TEXTURE, PyramidLevel, at, interpolate, positions_of, stratified_sample
+from twinfill.imaging.sampling import sample
+from twinfill.structure.pyramid import TEXTURE, PyramidLevel, at, positions_of, stratified_sample
 from twinfill.structure.transforms import Transforms, angle_between, shift_by, unit_vector
 
-PATCH = 5
-DIMENSIONS = 15
-"""Principal components of a patch. More find closer matches, at a cost in proportion."""
+PATCH, DIMENSIONS = 5, 15
+"""A patch's side and principal components. More find closer matches, at a cost in proportion."""
 BATCH = 32
 """Patches at a time, so that their distances stay in the processor's cache."""
 MIN_OFFSET = 1 / 15
 """The paper's tau, as a part of the picture's length."""
 WEAKEST_LINE = 0.6
 """The paper's lambda_line."""
-MAX_LINES = 3
-LINE_WIDTH = 1.0
-LINE_GAP = np.pi / 9
-"""Lines nearer in angle than this are one line."""
+MAX_LINES, LINE_WIDTH, LINE_GAP = 3, 1.0, np.pi / 9
+"""Their number, width and least angle apart. Laxer finds weaker lines, each of which brings transforms to test."""
 PEAKS = 40
 """More peaks catch rarer repeats, and each must be judged."""
 
@@ -44,7 +42,7 @@ class PatchIndex:
         if not len(points):
             return points
         around = (pixel_grid((PATCH, PATCH)) - PATCH // 2).reshape(-1, 2) @ np.linalg.inv(linear).T
-        patches = interpolate(self.level.picture, (points[:, None] + around).astype(np.float32))
+        patches = sample(self.level.picture, (points[:, None] + around).astype(np.float32))
         queries = np.c_[patches.reshape(len(points), -1) @ self.basis, np.ones(len(points), np.float32)]
         near, nearest = int(MIN_OFFSET * max(shape)), []
         for start in range(0, len(points), BATCH):
