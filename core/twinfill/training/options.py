@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-STEPS = (900, 150, 1300)
+STEPS = (4000, 600, 1300)
 
 
 class WorkFolder:
@@ -25,7 +25,7 @@ def add_loop_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("COMPLETION", "CST", "WHOLE"),
         help="steps of each phase (default: %(default)s)",
     )
-    parser.add_argument("--batch", type=int, default=32, help="samples in a step (default: 32)")
+    parser.add_argument("--batch", type=int, default=4, help="samples in a step (default: 4)")
     parser.add_argument("--width", type=int, default=16, help="of the networks; the paper's is 32 (default: 16)")
     parser.add_argument("--levels", type=int, default=2, help="of CST's encoder; the paper has 5 (default: 2)")
     parser.add_argument("--seed", type=int, default=0)
