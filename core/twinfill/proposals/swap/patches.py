@@ -36,14 +36,14 @@ NO_FACE = "does not show this face from the front"
 
 
 @dataclass(frozen=True, eq=False)
-class Patch:
+class PaintedPatch:
     window: Window
     site: Site
     face: Face | None
     """If it was painted over one."""
 
 
-def open_patch(window: Window) -> Patch:
+def open_patch(window: Window) -> PaintedPatch:
     target, hole, box = window.target, window.hole, window.box
     size = (np.count_nonzero(hole[box.slices]) / np.pi) ** 0.5
     frame = Frame.fitting(box.grown(round(0.7 * size) + 8).clipped(Box.of(target)), PIXELS)
@@ -56,10 +56,10 @@ def open_patch(window: Window) -> Patch:
     # The seam may lie just outside, so that what fills the patch to its rim is replaced whole.
     allowed = dilate(painted, round(2 * PATCH_FEATHER))
     site = Site((x, y), frame, resample(target, frame.points, frame.step), max(size / frame.step, 6), allowed, core)
-    return Patch(window, site, FaceFinder().find(target, site.point, HEAD_SHARE * size))
+    return PaintedPatch(window, site, FaceFinder().find(target, site.point, HEAD_SHARE * size))
 
 
-def patch_donor(patch: Patch, pair: PairMatches) -> Donor | str:
+def patch_donor(patch: PaintedPatch, pair: PairMatches) -> Donor | str:
     """The reference laid over the patch, or why it cannot be."""
     site, window, reference = patch.site, patch.window, pair.reference
     coarse = align_coarsely(pair, window)
