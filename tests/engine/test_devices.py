@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 
 import pytest
+import torch
 from torch.overrides import TorchFunctionMode
 
 from tests.scenes import psnr
@@ -24,6 +25,8 @@ class StandInGpu(TorchFunctionMode):
     def __torch_function__(self, function, types, args=(), kwargs=None):
         name, kwargs = function.__name__, kwargs or {}
         assert "adaptive" not in name and kwargs.get("padding_mode") != "border"
+        if function == torch.Tensor.is_cpu.__get__:
+            return False
         if name == self.fails_at:
             raise RuntimeError("CUDA error: an illegal memory access was encountered")
         self.counts["uploads"] += name == "to" and any(isinstance(each, str) for each in args)
@@ -58,6 +61,8 @@ def engine():
 
 
 def test_the_gpus_path_gives_the_cpus_picture_in_a_handful_of_transfers(shots, result, gpu, engine):
+    engine.fill(shots.target, shots.hole, [shots.reference])  # The solver's pattern is made on the CPU, once.
+    gpu.counts.clear()
     found = engine.fill(shots.target, shots.hole, [shots.reference])
     assert psnr(found.image, result.image, shots.hole) > 50
     assert (found.device, found.notes) == (STAND_IN, result.notes)
@@ -78,3 +83,27 @@ def test_a_gpu_that_fails_at_any_stage_leaves_the_fill_to_the_cpu(shots, result,
     assert psnr(found.image, result.image, shots.hole) > 50
     assert found.device == "cpu"
     assert "finished on the CPU" in found.notes[-1]
+
+
+class Elsewhere(TorchFunctionMode):
+    """Torch's `meta` device holds no numbers, but like a GPU it refuses the CPU's tensors. Zeros come back from it."""
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        if function is torch.Tensor.cpu:
+            return torch.zeros(args[0].shape, dtype=args[0].dtype)
+        return function(*args, **(kwargs or {}))
+
+
+def test_no_stage_mixes_the_gpus_tensors_with_the_cpus(shots, engine, monkeypatch):
+    run_on, stages = Runtime._run_on, []
+
+    def on_both(runtime, device, work):
+        with Elsewhere():
+            stages.append(run_on(runtime, "meta", work))
+        return run_on(runtime, "cpu", work)
+
+    monkeypatch.setattr(Runtime, "_run_on", on_both)
+    found = engine.fill(shots.target, shots.hole, [shots.reference[:, :205]])
+    found.tiles()
+    assert found.device == STAND_IN, found.notes
+    assert len(stages) >= 4

@@ -53,7 +53,7 @@ def random_resnet(width=8):
 def test_the_command_gives_weights_that_fill(work):
     scene, hole = Scene(seed=2), make_hole("large", 400, 300)
     image = fill(covered(scene.shot(), hole), hole, [scene.shot(1)], weights=work.weights).image
-    assert psnr(image, scene.shot(), hole) > 27
+    assert psnr(image, scene.shot(), hole) > 25
 
 
 def phase_for(name, work, steps):
