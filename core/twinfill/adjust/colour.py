@@ -107,7 +107,7 @@ def fit_colour(seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> Colou
         doubt = 1 - np.interp(_correlation(seen, wanted, weights), CORRELATIONS, (0, 1))
         stiffness, floor = (low * (high / low) ** doubt for low, high in (STIFFNESS, MIXING_FLOOR))
         quantiles = [_quantiles(side, order, weights) for side, order in zip((seen, wanted), orders, strict=True)]
-        prior = _exposure_curves(*quantiles, top, rounding=doubt * is_bounded)
+        prior = _exposure_curves(quantiles[0], quantiles[1], top, rounding=doubt * is_bounded)
         curves = _fit_curves(quantiles[0] / top, quantiles[1], prior, stiffness)
         curved = ColourTransform(curves, top, np.eye(3, 4)).apply(seen)
         matrix = _match_moments(curved, wanted, weights, floor)

@@ -19,8 +19,9 @@ MIN_MATCHES = 20
 """Photos of different scenes reach about half of this."""
 PLENTY_OF_MATCHES = 120
 """With fewer, a second round is worth its time."""
+SURE_MATCHES = 45
+"""If any reference has so many, DINOv2 is not asked about those that have none. It takes a second or two for each."""
 MAX_SEMANTIC = 4
-"""DINOv2 takes a second or two for each reference, so it is asked only if SIFT matches none."""
 SEMANTIC_TOLERANCE = 1.5
 INVERTED_BORDER = 0.6
 """The part of the photo's border that an inverted hole must cover."""
@@ -65,9 +66,9 @@ def match_references(
         return PairMatches(index, reference, matches, inliers, own.frame.step, None if len(matches) else UNRELATED)
 
     pairs = parallel_map(match, range(len(references)))
-    if describer is None or any(len(pair.matches) for pair in pairs):
+    if describer is None or any(np.count_nonzero(pair.inliers) >= SURE_MATCHES for pair in pairs):
         return pairs
-    weak = [pair for pair in pairs if pair.problem != IS_THE_TARGET and not pair.reference.pins][:MAX_SEMANTIC]
+    weak = [pair for pair in pairs if pair.problem == UNRELATED and not pair.reference.pins][:MAX_SEMANTIC]
     for pair in weak if weak and describer.has(DINOV2) else []:
         if found := match_semantically(target, hole, pair.reference.image, describer):
             tolerance = SEMANTIC_TOLERANCE * max(own.frame.step, 1)

@@ -11,7 +11,7 @@ from scipy.special import expit
 from twinfill.fusion.evidence import gather_evidence
 from twinfill.fusion.images import ProposalImage, draw_proposal, validity
 from twinfill.fusion.residuals import ResidualMaps
-from twinfill.imaging.boxes import Box
+from twinfill.imaging.boxes import Box, Image
 from twinfill.imaging.geometry import pixel_grid
 from twinfill.imaging.sampling import sample
 from twinfill.imaging.threads import parallel_map
@@ -22,6 +22,9 @@ from twinfill.networks.fusion_inputs import FusionInputs
 from twinfill.progress import CancelToken
 from twinfill.proposals.proposing import ProposalSet
 from twinfill.proposals.spec import Kind, ProposalSpec
+
+MAX_FADING = 0.03
+"""The part of its contrast that CST may take from a proposal. More hedges a misplaced one, and dulls it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +94,17 @@ def _apply_residual(maps: ResidualMaps, proposal: ProposalImage, *residual: np.n
     places = pixel_grid(frame.shape) + shift
     flow = shift * np.asarray(np.diag(frame.to_photo)[:2], np.float32) + sample(spec.warp.flow, places)
     spec = replace(spec, warp=replace(spec.warp, flow=flow))
+    strength *= _spare_contrast(maps, proposal.image, gain, tint)
     # The networks' colours are about the mean and at unit contrast.
     tint = maps.upsample(strength * (tint * maps.contrast + (1 - gain) * maps.mean))
     gain = maps.upsample(1 + strength * (gain - 1))
     graded = sample(proposal.graded, places, cv2.INTER_CUBIC)
     gain, tint = proposal.gain * gain, proposal.tint * gain + tint
     return ProposalImage(spec, graded, gain, tint, graded * gain + tint, validity(spec), proposal.known)
+
+
+def _spare_contrast(maps: ResidualMaps, image: Image, gain: np.ndarray, tint: np.ndarray) -> float:
+    """The part of CST's colour correction that can be applied."""
+    before, hole = (maps.downsample(image) - maps.mean) / maps.contrast, maps.downsample(maps.crop.filled) > 0
+    fading = 1 - (before * gain + tint)[hole].std(0).mean() / (before[hole].std(0).mean() + 1e-6)
+    return MAX_FADING / max(float(fading), MAX_FADING)

@@ -19,9 +19,9 @@ from twinfill.networks.mpf import BARRED
 from twinfill.proposals.spec import ProposalSpec
 
 MAX_COST = 8.0
-COLOUR_SEAM = 4.0
+COLOUR_SEAM = 9.0
 """What a seam pays for a difference of one contrast. Higher keeps things whole, and meets the rim less closely."""
-POSITION_SEAM = 0.7
+POSITION_SEAM = 2.0
 """The same for a jump within one reference, which would repeat or drop what lies between."""
 SOURCE_SEAM = 0.5
 """The same for a change of photo, whose grain and focus differ."""
