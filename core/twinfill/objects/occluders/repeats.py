@@ -11,6 +11,8 @@ from twinfill.objects.regions import Region, regions, thickness, union
 from twinfill.objects.stack.alignment import quick_flow
 from twinfill.objects.stack.layer import VISIBLE, Layer
 
+MIN_AREA = 30
+"""In the frame's pixels. A comparison forgives a slip, and so cannot see what a smaller hole covers."""
 MIN_ALIKE = 0.6
 """The part of a hole that must be the same, for a closer look."""
 MAX_DRIFT = 0.15
@@ -26,7 +28,8 @@ MIN_NOISE = 4
 def find_repeats(target: Layer, shot: Layer, hole: Mask) -> Mask:
     """The holes in which the shot shows nothing new."""
     difference = target.difference(shot)
-    alike = [each for each in regions(hole & shot.valid) if np.mean(each.values(difference) < VISIBLE) > MIN_ALIKE]
+    holes = regions(hole & shot.valid, MIN_AREA)
+    alike = [each for each in holes if np.mean(each.values(difference) < VISIBLE) > MIN_ALIKE]
     around = difference[~hole & shot.valid]
     if not alike or not around.size:
         return np.zeros_like(hole)
