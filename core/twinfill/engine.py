@@ -21,6 +21,7 @@ from twinfill.networks.bundle import load_networks, shipped_weights
 from twinfill.networks.device import Runtime, choose_device
 from twinfill.networks.pretrained import Pretrained
 from twinfill.objects import finding
+from twinfill.objects.occluders.bystanders import without_bystanders
 from twinfill.objects.occluders.inspection import Inspection, inspect_references
 from twinfill.objects.recognition import AnswerCache, Recogniser
 from twinfill.panorama import find_roll, roll_back
@@ -97,6 +98,7 @@ class Engine:
             if pairs:
                 with stages.stage("Looking for what is in the way", 0.2):
                     inspections = inspect_references(target, subject, pairs, recogniser, token)
+                    guidance = without_bystanders(target, hole, guidance, inspections, recogniser)
             pairs, roles = [each.pair for each in inspections], assign_roles(inspections, len(windows))
             with stages.stage("Aligning", 0.3):
                 proposed = parallel_map(

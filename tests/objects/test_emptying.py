@@ -11,8 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.objects.street import BLUE, RED, SIZE, YELLOW, painted, shadow, shape, shot, wrong_share
-from twinfill import Box, Cancelled, Engine, Findings, InputError, ObjectKind, SceneObject, Tile
+from twinfill import Box, Cancelled, Engine, Findings, Guidance, InputError, ObjectKind, SceneObject, Tile
 from twinfill.networks.pretrained import DETR, Detection, Pretrained
+from twinfill.objects.occluders.bystanders import without_bystanders
+from twinfill.objects.occluders.inspection import Inspection
+from twinfill.objects.recognition import Recogniser
 from twinfill.objects.regions import regions
 
 
@@ -81,6 +84,15 @@ def test_the_raised_arm_of_someone_who_stays_is_theirs(offline):
 def test_a_slow_walker_is_removed_whole():
     references = [shot((180 + 9 * step, RED), step=step) for step in (1, 2, 3)]
     assert Engine(models=ColourDetector()).find_moved(shot((180, RED)), references)[shape(180)].all()
+
+
+def test_where_the_reference_is_blocked_the_neighbours_are_no_source():
+    target, hole, recogniser = shot((140, BLUE), (180, RED)), painted(180), Recogniser(ColourDetector())
+    clear, blocked = (Inspection(None, None, is_blocked=each) for each in (False, True))
+    assert without_bystanders(target, hole, Guidance(), [clear, blocked], recogniser).exclude is None
+    exclude = without_bystanders(target, hole, Guidance(), [blocked], recogniser).exclude
+    assert exclude[shape(140)].mean() > 0.95
+    assert not exclude[:, 165:].any()
 
 
 def test_all_people_are_found_with_no_reference():

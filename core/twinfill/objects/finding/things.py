@@ -40,9 +40,9 @@ class Thing:
     region: Region
 
 
-def detect(photo: Image, box: Box, recogniser: Recogniser) -> list[Detection]:
+def detect(photo: Image, box: Box, recogniser: Recogniser, longest: int = DETECTION_SIDE) -> list[Detection]:
     """In a box of the photo. The answers are in the photo's pixels."""
-    side = min(DETECTION_SIDE, round(MAX_ENLARGEMENT * max(box.size)))
+    side = min(longest, round(MAX_ENLARGEMENT * max(box.size)))
     picture = closeup(photo, box, side * side)
     frame = Frame(box, Box.of(picture).size)
     found = [each for each in recogniser.detections(picture, side) if each.score > MIN_SCORE and each.box.area]

@@ -23,6 +23,7 @@ from twinfill.progress import CancelToken
 
 MAX_EXACT_STEP = 4.0
 """The stack is aligned to about a fifth of its pixel. Past this size of pixel, that shows at the rim."""
+BLOCKED = 0.15
 REPEATS = 0.9
 """The part of the hole that must show the subject again, for a reference to be of no use."""
 
@@ -40,6 +41,8 @@ class Inspection:
     """Whether the camera hardly moved between it and the target."""
     warp_over: Callable[[Frame], Warp] | None = None
     """Its alignment over any window, if that is exact enough to fill by."""
+    is_blocked: bool = False
+    """Whether something stands in a fair part of the hole."""
 
 
 def inspect_references(
@@ -71,5 +74,8 @@ def _mark(inspection: Inspection, stack: Stack, shot: AlignedShot, blocked: Bloc
     repeated = blocked.subject & needed
     if reference.allow is not None:
         repeated &= ~sample_mask(reference.allow, shot.to_reference())
+    is_blocked = bool(blocked.occluders[stack.hole].mean() > BLOCKED)
     repeats = bool(np.count_nonzero(repeated) > REPEATS * np.count_nonzero(needed))
-    return replace(inspection, pair=pair, set_aside=inspection.set_aside + tiles, repeats=repeats)
+    return replace(
+        inspection, pair=pair, set_aside=inspection.set_aside + tiles, repeats=repeats, is_blocked=is_blocked
+    )
