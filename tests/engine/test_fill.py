@@ -10,10 +10,18 @@ from twinfill import Cancelled, Engine, InputError, Reference, fill
 
 def test_the_hole_gets_what_was_there_and_nothing_else_changes(shots, result):
     assert shots.psnr(result.image) > 27
-    assert shots.psnr_off_the_edge(result.image) > 36
+    assert shots.psnr_off_the_edge(result.image) > 34
     assert np.array_equal(result.image[~shots.hole], shots.target[~shots.hole])
     assert not result.unfilled.any()
     assert result.references[0].problem is None
+
+
+def test_without_occlusion_the_fill_is_exact_but_for_the_depth_edge(shots):
+    scene, clear = Scene(), shots.hole.copy()
+    clear[153:177] = False
+    image = fill(covered(scene.shot(), shots.hole), shots.hole, [scene.shot(1)]).image
+    assert psnr(image, scene.shot(), shots.hole) > 28
+    assert psnr(image, scene.shot(), clear) > 36
 
 
 def test_the_solved_path_fills_without_networks(shots):

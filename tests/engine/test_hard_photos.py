@@ -93,3 +93,12 @@ def test_a_reference_can_be_seen_as_from_the_targets_camera(shots):
     assert valid.all()
     assert psnr(picture, shots.truth[box.slices], valid) > 33
     assert Engine(learned=False).align_reference(shots.truth, painting(400, 300, seed=5), box) is None
+
+
+def test_a_crowd_beside_the_hole_does_not_tint_the_fill():
+    truth, hole = painting(400, 300) // 3 + 70, np.zeros((300, 400), bool)
+    hole[240:, 345:] = True
+    target = covered(truth, hole)
+    target[195:240, 335:] = (170, 20, 30)
+    image = fill(target, hole, [np.roll(truth, -3, axis=1)]).image
+    assert np.abs((image - truth.astype(float))[250:, 345:].mean((0, 1))).max() < 5

@@ -39,6 +39,11 @@ CHANNEL_STIFFNESS = 30
 """How much more a channel is held to the curve that all three share. Lower gives greys a cast."""
 CORRELATIONS = (0.5, 0.97)
 """Between the two sides' samples: they do not correspond at the first, and do at the second."""
+ALIKE = 0.2
+"""The difference of two samples, as a logarithm, at which they count a quarter as alike."""
+SAME_LIGHT = (0.25, 0.4)
+"""The mean likeness below which the light surely differs, and above which it is surely the same."""
+CROWDED = (0.55, 0.75)
 SLOPE_RANGE = 2.5
 """No part of a curve is this much steeper or flatter than that change."""
 MIXING_FLOOR = (0.01, 10.0)
@@ -100,7 +105,13 @@ def fit_colour(seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> Colou
     """From (n, 3) samples of the reference to those of the target at the same places."""
     if len(seen) < MIN_SAMPLES:
         return ColourTransform.identity()
-    seen, wanted, weights = seen.astype(np.float64), wanted.astype(np.float64), trust / trust.sum()
+    seen, wanted = seen.astype(np.float64), wanted.astype(np.float64)
+    alike = _alike_after_gain(seen, wanted)
+    same_light = float(np.interp(np.average(alike, weights=trust), SAME_LIGHT, (0, 1)))
+    # In the same light, what spoils the correlation is a crowd of bystanders, who must not set the fit.
+    crowded = same_light * np.interp(_correlation(seen, wanted, trust / trust.sum()), CROWDED, (1, 0))
+    kept = 1 - crowded + crowded * alike**2
+    weights = trust * kept / (trust @ kept)
     top, orders = 1.1 * float(seen.max()) + 1e-6, [np.argsort(side.T) for side in (seen, wanted)]
     is_bounded = max(seen.max(), wanted.max()) <= 1.05
     for _ in range(ROUNDS):
@@ -112,9 +123,17 @@ def fit_colour(seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> Colou
         curved = ColourTransform(curves, top, np.eye(3, 4)).apply(seen)
         matrix = _match_moments(curved, wanted, weights, floor)
         error = np.square(curved @ matrix[:, :3].T + matrix[:, 3] - wanted).sum(1)
-        weights = trust * geman_mcclure(error / (OUTLIER * np.median(error) + 1e-12))
+        weights = trust * kept * geman_mcclure(error / (OUTLIER * np.median(error) + 1e-12))
         weights /= weights.sum()
-    return ColourTransform(curves, top, matrix, float(doubt))
+    return ColourTransform(curves, top, matrix, float(doubt) * (1 - same_light))
+
+
+def _alike_after_gain(seen: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """From 0 to 1 for each sample: whether the two agree, once the commonest ratio between them is taken out."""
+    floor = 0.05 * np.abs(wanted).mean() + 1e-9
+    ratios = np.log((np.abs(wanted) + floor) / (np.abs(seen) + floor))
+    distances = np.stack([np.square(ratios - each).mean(1) for each in ratios[:: len(ratios) // 24 + 1]]) / ALIKE**2
+    return geman_mcclure(distances[geman_mcclure(10 * distances).sum(1).argmax()])
 
 
 def _correlation(seen: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> float:

@@ -12,7 +12,9 @@ from twinfill.fusion.evidence import gather_evidence
 from twinfill.fusion.images import ProposalImage, draw_proposal, validity
 from twinfill.fusion.residuals import ResidualMaps
 from twinfill.imaging.boxes import Box, Image
+from twinfill.imaging.filters import gaussian_blur
 from twinfill.imaging.geometry import pixel_grid
+from twinfill.imaging.regression import cauchy
 from twinfill.imaging.sampling import sample
 from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import Nudge
@@ -23,6 +25,8 @@ from twinfill.progress import CancelToken
 from twinfill.proposals.proposing import ProposalSet
 from twinfill.proposals.spec import Kind, ProposalSpec
 
+MAX_CAST = 0.2
+"""As a part of the contrast. A broad change by CST beyond this is more likely a bystander at the rim than light."""
 MAX_FADING = 0.03
 """The part of its contrast that CST may take from a proposal. More hedges a misplaced one, and dulls it."""
 
@@ -94,7 +98,7 @@ def _apply_residual(maps: ResidualMaps, proposal: ProposalImage, *residual: np.n
     places = pixel_grid(frame.shape) + shift
     flow = shift * np.asarray(np.diag(frame.to_photo)[:2], np.float32) + sample(spec.warp.flow, places)
     spec = replace(spec, warp=replace(spec.warp, flow=flow))
-    strength *= _spare_contrast(maps, proposal.image, gain, tint)
+    gain, tint = _restrain(maps, proposal.image, gain, tint)
     # The networks' colours are about the mean and at unit contrast.
     tint = maps.upsample(strength * (tint * maps.contrast + (1 - gain) * maps.mean))
     gain = maps.upsample(1 + strength * (gain - 1))
@@ -103,8 +107,11 @@ def _apply_residual(maps: ResidualMaps, proposal: ProposalImage, *residual: np.n
     return ProposalImage(spec, graded, gain, tint, graded * gain + tint, validity(spec), proposal.known)
 
 
-def _spare_contrast(maps: ResidualMaps, image: Image, gain: np.ndarray, tint: np.ndarray) -> float:
-    """The part of CST's colour correction that can be applied."""
+def _restrain(maps: ResidualMaps, image: Image, gain: Image, tint: Image) -> tuple[Image, Image]:
+    """CST's gain and tint, less what would dull the proposal or give it a bystander's colour."""
     before, hole = (maps.downsample(image) - maps.mean) / maps.contrast, maps.downsample(maps.crop.filled) > 0
+    cast = gaussian_blur(before * (gain - 1) + tint, 2.0)
+    tint = tint - cast * (1 - cauchy(np.square(cast).mean(2, keepdims=True) / MAX_CAST**2))
     fading = 1 - (before * gain + tint)[hole].std(0).mean() / (before[hole].std(0).mean() + 1e-6)
-    return MAX_FADING / max(float(fading), MAX_FADING)
+    part = MAX_FADING / max(float(fading), MAX_FADING)
+    return 1 + part * (gain - 1), part * tint

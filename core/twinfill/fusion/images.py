@@ -10,7 +10,7 @@ from twinfill.imaging.boxes import Image, Mask
 from twinfill.imaging.filters import dilate, gaussian_blur
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.pixels import grey
-from twinfill.imaging.regression import cauchy, geman_mcclure
+from twinfill.imaging.regression import cauchy
 from twinfill.imaging.sampling import sample
 from twinfill.proposals.spec import ProposalSpec
 
@@ -22,7 +22,7 @@ GAINS = (0.6, 2.0)
 SPREAD = 0.6
 """Lower keeps a sky's tint off a building, and leaves more of a halo between them."""
 EVEN_RADIUS = 3.0
-EVEN_DOUBT = 0.35
+EVEN_DOUBT = 0.55
 """Lower meets a rim in other light more exactly, and takes more tint from a plain thing that stands there."""
 
 
@@ -49,7 +49,7 @@ def draw_proposal(maps: ResidualMaps, spec: ProposalSpec) -> ProposalImage:
     same_day = 1 - 0.9 * spec.source.colour.doubt
     error = _misfit(maps, graded, known, EVEN_DOUBT * same_day)
     known = known * (1 - maps.upsample(_shadow(maps, graded, known)) * (same_day > 0.4))
-    trust = known * geman_mcclure((error / RIM_OUTLIER) ** 2)
+    trust = known * np.square(1 - np.square(error / (1.5 * RIM_OUTLIER)).clip(0, 1))  # Tukey: a bystander has no say.
     step, level = (maps.extrapolate(each, trust) for each in (target.image - graded, graded))
     # A great step is more likely another sky than other light, so it spreads only to like colours.
     unlike = maps.difference(maps.downsample(graded), level) * grey(np.abs(step)) / maps.contrast

@@ -22,7 +22,7 @@ from twinfill.progress import CancelToken
 from twinfill.proposals.single_photo import SinglePhotoFill
 from twinfill.proposals.spec import Kind, ProposalSpec
 
-INVENTION_COST = 1.0
+INVENTION_COST = 3.0
 """Taken off the single-photo fill's log weight: people forgive a misplaced thing sooner than a missing one."""
 WORTH_FULL_FILL = 0.02
 """The share of the hole from which the single-photo fill is made with care, which takes several times as long."""

@@ -61,8 +61,8 @@ def fringe_width(photo: Image, hole: Mask, box: Box) -> int:
         excess = np.log(steps + NOISE)
         excess -= excess[:, PROFILE // 2 :].mean(1, keepdims=True)
         raised, sides = int((excess.mean(0) > FRINGE_CONTRAST).argmin()), np.sign(lines[:, 1] - lines[:, 0]) @ (1, 2)
-        # An edge of the scenery that runs along one or two sides is no fringe.
-        if raised and np.mean([excess[sides == n, :raised].mean() > FRINGE_CONTRAST / 2 for n in set(sides)]) > 0.6:
+        # An edge of the scenery that runs along some sides is no fringe.
+        if raised and all(excess[sides == n, :raised].mean() > FRINGE_CONTRAST / 2 for n in set(sides)):
             width = max(width, raised * stride)
         if 0 < raised < PROFILE // 2 - 2:  # It ends well within the profile, so a longer one would add nothing.
             break
