@@ -25,9 +25,12 @@ from twinfill.progress import CancelToken
 from twinfill.proposals.proposing import ProposalSet
 from twinfill.proposals.spec import Kind, ProposalSpec
 
-MAX_CAST = 0.2
+FLOW_SHARE = 0.5
+"""Of the flow that CST predicts. More mends a rough alignment further, and disturbs an exact one."""
+
+MAX_CAST = 0.3
 """As a part of the contrast. A broad change by CST beyond this is more likely a bystander at the rim than light."""
-MAX_FADING = 0.03
+MAX_FADING = 0.05
 """The part of its contrast that CST may take from a proposal. More hedges a misplaced one, and dulls it."""
 
 
@@ -94,7 +97,7 @@ def _apply_residual(maps: ResidualMaps, proposal: ProposalImage, *residual: np.n
     if spec.kind is Kind.PINS:
         return proposal
     flow, gain, tint = (part.transpose(1, 2, 0) for part in residual)
-    shift = maps.upsample(flow * np.asarray(frame.size, np.float32) / 2)
+    shift = _verified(maps, proposal, maps.upsample(flow * np.asarray(frame.size, np.float32) * (FLOW_SHARE / 2)))
     places = pixel_grid(frame.shape) + shift
     flow = shift * np.asarray(np.diag(frame.to_photo)[:2], np.float32) + sample(spec.warp.flow, places)
     spec = replace(spec, warp=replace(spec.warp, flow=flow))
@@ -105,6 +108,15 @@ def _apply_residual(maps: ResidualMaps, proposal: ProposalImage, *residual: np.n
     graded = sample(proposal.graded, places, cv2.INTER_CUBIC)
     gain, tint = proposal.gain * gain, proposal.tint * gain + tint
     return ProposalImage(spec, graded, gain, tint, graded * gain + tint, validity(spec), proposal.known)
+
+
+def _verified(maps: ResidualMaps, proposal: ProposalImage, shift: np.ndarray) -> np.ndarray:
+    """No shift at all, if the known pixels show that it does harm."""
+    moved = sample(proposal.image, pixel_grid(shift.shape) + shift, cv2.INTER_CUBIC)
+    after, before = (
+        (np.sqrt(maps.difference(each, maps.crop.image)) * proposal.known).sum() for each in (moved, proposal.image)
+    )
+    return shift * (after <= before)
 
 
 def _restrain(maps: ResidualMaps, image: Image, gain: Image, tint: Image) -> tuple[Image, Image]:

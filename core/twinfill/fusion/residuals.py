@@ -14,7 +14,7 @@ from twinfill.imaging.pixels import grey
 from twinfill.imaging.rim import fringe_width
 from twinfill.networks.fusion_inputs import REDUCTION
 
-RIM_OUTLIER = 0.3
+RIM_OUTLIER = 0.4
 """A difference at the rim, as a part of the contrast, that is more likely a shadow or a misfit than a tint."""
 FLOW_REACH = 6.0
 FLOW_DAMPING = 3e-4
