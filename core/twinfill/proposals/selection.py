@@ -39,7 +39,7 @@ ANY_ROLE = Roles()
 def assign_roles(inspections: list[Inspection], window_count: int) -> Roles:
     """With many holes or shots, those from a steady camera are used only where they add something, and as they lie."""
     repeating = frozenset(each.pair.index for each in inspections if each.repeats)
-    if window_count * (len(inspections) - len(repeating)) <= MAX_DENSE:
+    if window_count * (len(inspections) - len(repeating)) <= 2 * MAX_DENSE:
         return Roles(repeating)
     steady = [each for each in inspections if each.is_steady]
     aligned = {each.pair.index: each.warp_over for each in steady if each.warp_over}
@@ -67,11 +67,11 @@ def select_references(alignments: list[CoarseAlignment], window: Window, roles: 
 def shows(reference: Reference, homography: Homography, window: Window) -> np.ndarray:
     """Which of the window's hole points the reference shows through that homography."""
     points = transform_points(homography, window.hole_points).round()
-    shown = ((points >= 0) & (points < Box.of(reference.image).size)).all(1)
+    shown = np.asarray(((points >= 0) & (points < Box.of(reference.image).size)).all(1))
     if reference.exclude is not None:
         columns, rows = points[shown].astype(int).T
         shown[shown] = ~reference.exclude[rows, columns]
-    return np.asarray(shown)
+    return shown
 
 
 def _quality(alignment: CoarseAlignment, window: Window) -> float:
