@@ -74,6 +74,8 @@ def assess(proposals: ProposalSet, nudges: Mapping[str, Nudge], runtime: Runtime
     images = parallel_map(partial(draw_proposal, maps), specs)
     inputs = gather_evidence(maps, images, proposals.single_photo.image(token, quick=True))
     flows, gains, tints, *rest = runtime.run(partial(_run_networks, inputs))
+    # CST would undo a nudge.
+    flows = flows * np.array([spec.name not in nudges for spec in specs])[:, None, None, None]
     images = parallel_map(lambda parts: _apply_residual(maps, *parts), zip(images, flows, gains, tints, strict=True))
     return Assessment(proposals, nudges, maps, [AssessedProposal(*parts) for parts in zip(images, *rest, strict=True)])
 

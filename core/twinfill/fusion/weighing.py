@@ -11,7 +11,7 @@ from twinfill.fusion.images import ProposalImage
 from twinfill.fusion.residuals import ResidualMaps
 from twinfill.fusion.steering import allowed_where
 from twinfill.fusion.tone import even_tone
-from twinfill.fusion.weights import Blend, cut_seams, favour_one_photo, mix, normalise
+from twinfill.fusion.weights import MAX_COST, Blend, cut_seams, favour_one_photo, mix, normalise
 from twinfill.imaging.boxes import Image
 from twinfill.imaging.membrane import membrane
 from twinfill.inputs import SINGLE_PHOTO, Steering
@@ -59,6 +59,8 @@ def weigh(assessment: Assessment, steering: Steering, runtime: Runtime, token: C
         return Fusion(assessment, specs, fill, image, False, Blend.plain(allowed))
     single = (maps.downsample(proposer.image(token, quick=True)) - maps.mean) / maps.contrast
     log_weights = runtime.run(partial(_log_weights, maps, assessment.assessed, single, allowed))
+    if steering.solo is not None:  # The user asked to see that one, however poorly it fits.
+        log_weights[-1] = np.minimum(log_weights[-1], log_weights[:-1].max(0) - MAX_COST)
     images = np.stack([*(each.small.transpose(1, 2, 0) for each in assessment.assessed), single]).copy()
     log_weights = favour_one_photo(maps, log_weights, images, assessment.images)
     weights, soft = cut_seams(maps, log_weights, allowed, images, specs), normalise(np.exp(log_weights))
