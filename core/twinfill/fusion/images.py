@@ -22,7 +22,7 @@ GAINS = (0.6, 2.0)
 SPREAD = 0.6
 """Lower keeps a sky's tint off a building, and leaves more of a halo between them."""
 EVEN_RADIUS = 3.0
-EVEN_DOUBT = 0.55
+EVEN_DOUBT = 0.9
 """Lower meets a rim in other light more exactly, and takes more tint from a plain thing that stands there."""
 
 
