@@ -8,7 +8,7 @@ import pytest
 
 from tests.cli.street import FILL
 from twinfill.cli import COMMANDS, Parser, main
-from twinfill.networks.pretrained import DINOV2, ModelStore
+from twinfill.networks.pretrained import MODELS, ModelStore
 
 MANUAL = Path(__file__).parents[2] / "docs" / "command-line.md"
 
@@ -36,7 +36,7 @@ def test_prepare_fetches_what_the_default_fill_uses_and_compiles(twinfill, monke
     asked = []
     monkeypatch.setattr(ModelStore, "fetch", lambda store, specs, *_: asked.extend(specs))
     status, lines = twinfill("prepare --models empty")
-    assert (status, asked) == (0, [DINOV2])
+    assert (status, asked) == (0, [*MODELS])
     assert "Fills still work" in lines[-2]
 
 

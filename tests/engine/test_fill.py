@@ -10,7 +10,7 @@ from twinfill import Cancelled, Engine, InputError, Reference, fill
 
 def test_the_hole_gets_what_was_there_and_nothing_else_changes(shots, result):
     assert shots.psnr(result.image) > 27
-    assert shots.psnr_off_the_edge(result.image) > 34
+    assert shots.psnr_off_the_edge(result.image) > 36
     assert np.array_equal(result.image[~shots.hole], shots.target[~shots.hole])
     assert not result.unfilled.any()
     assert result.references[0].problem is None

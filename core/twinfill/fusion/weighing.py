@@ -24,6 +24,8 @@ from twinfill.proposals.spec import Kind, ProposalSpec
 
 INVENTION_COST = 3.0
 """Taken off the single-photo fill's log weight: people forgive a misplaced thing sooner than a missing one."""
+PARALLAX_BONUS = 0.5
+"""Added to its log weight. Where the networks hardly prefer another warp, the one that follows edges is safer."""
 WORTH_FULL_FILL = 0.02
 """The share of the hole from which the single-photo fill is made with care, which takes several times as long."""
 
@@ -59,6 +61,7 @@ def weigh(assessment: Assessment, steering: Steering, runtime: Runtime, token: C
         return Fusion(assessment, specs, fill, image, False, Blend.plain(allowed))
     single = (maps.downsample(proposer.image(token, quick=True)) - maps.mean) / maps.contrast
     log_weights = runtime.run(partial(_log_weights, maps, assessment.assessed, single, allowed))
+    log_weights[[spec.kind is Kind.PARALLAX for spec in specs] + [False]] += PARALLAX_BONUS
     if steering.solo is not None:  # The user asked to see that one, however poorly it fits.
         log_weights[-1] = np.minimum(log_weights[-1], log_weights[:-1].max(0) - MAX_COST)
     images = np.stack([*(each.small.transpose(1, 2, 0) for each in assessment.assessed), single]).copy()
