@@ -54,6 +54,7 @@ def check_install(torch, *sources):
         for source in sources:
             run("-m", "pip", "install", "--quiet", Path(source).resolve() if Path(source).exists() else source)
             run("-c", USE)
+            Path(folder, "filled.png").unlink()
             run("-m", "pip", "uninstall", "--quiet", "--yes", "twinfill")
             print(f"{source} installs, fills and opens the demo")
 
