@@ -3,7 +3,6 @@
 import logging
 import os
 import signal
-import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
@@ -29,8 +28,6 @@ LANES = {
 
 def serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform != "win32":  # Windows already favours the window in front.
-        os.nice(10)  # A fill takes every core, and the window must not wait for one.
     server = _Server(Channel(connection))
     logging.getLogger("twinfill").addHandler(server)
     try:
