@@ -44,17 +44,17 @@ def check_install(torch, *sources):
     with tempfile.TemporaryDirectory() as folder:
         venv.create(folder, with_pip=True)
         python = Path(folder, "Scripts" if os.name == "nt" else "bin", "python")
-        private = {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder}
-        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | private
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
         def run(*arguments):
-            subprocess.run([python, *arguments], check=True, cwd=folder, env=environment)
+            with tempfile.TemporaryDirectory() as home:
+                private = {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": home, "XDG_DATA_HOME": home}
+                subprocess.run([python, *arguments], check=True, cwd=home, env=environment | private)
 
         run("-m", "pip", "install", "--quiet", *torch.split())
         for source in sources:
             run("-m", "pip", "install", "--quiet", Path(source).resolve() if Path(source).exists() else source)
             run("-c", USE)
-            Path(folder, "filled.png").unlink()
             run("-m", "pip", "uninstall", "--quiet", "--yes", "twinfill")
             print(f"{source} installs, fills and opens the demo")
 
