@@ -7,7 +7,7 @@ import pytest
 from tests.scenes import painting, psnr
 from twinfill import Engine
 from twinfill.networks.pretrained import ModelStore, Pretrained
-from twinfill.objects.heads_faces import FaceFinder
+from twinfill.objects.heads.faces import FaceFinder
 
 SKIN = np.array([215, 170, 140])
 AT = (200, 130)

@@ -11,7 +11,7 @@ from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import norm
 from twinfill.imaging.membrane import membrane
 from twinfill.imaging.resampling import resample
-from twinfill.objects.heads_outlining import Bust
+from twinfill.objects.heads.outlining import Bust
 from twinfill.objects.matting import estimate_matte, lerp, ramp
 from twinfill.proposals.swap.site import Donor, Site
 

@@ -8,7 +8,7 @@ from twinfill.imaging.boxes import Image, Mask
 from twinfill.imaging.filters import gaussian_blur
 from twinfill.imaging.geometry import norm
 from twinfill.imaging.pixels import grey
-from twinfill.objects.heads_outlining import Bust, skin_colour
+from twinfill.objects.heads.outlining import Bust, skin_colour
 from twinfill.proposals.swap.site import AS_SHOT, Donor, Exposure, Site, busts_of
 
 MAX_CONTRAST = 1.15

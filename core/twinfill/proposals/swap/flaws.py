@@ -7,7 +7,7 @@ import numpy as np
 
 from twinfill.imaging.boxes import Mask
 from twinfill.imaging.filters import dilate
-from twinfill.objects.heads_outlining import Bust
+from twinfill.objects.heads.outlining import Bust
 from twinfill.proposals.swap.site import Site
 
 UNSEEN_STEP = 0.07

@@ -13,7 +13,7 @@ from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import norm, transform_points
 from twinfill.imaging.pixels import grey
 from twinfill.imaging.rim import rim_correction
-from twinfill.objects.heads_outlining import Bust
+from twinfill.objects.heads.outlining import Bust
 from twinfill.objects.matting import lerp, ramp, signed_distance
 from twinfill.proposals.swap.compositing import Backdrop, fit_backdrop, overlay
 from twinfill.proposals.swap.flaws import Flaws, patch_flaws, person_flaws

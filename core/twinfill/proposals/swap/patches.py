@@ -13,8 +13,8 @@ from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Homography, area_scale, transform_points
 from twinfill.imaging.resampling import resample
-from twinfill.objects.heads import Disc, covered_by, depth_in
-from twinfill.objects.heads_faces import Face, FaceFinder
+from twinfill.objects.heads.faces import Face, FaceFinder
+from twinfill.objects.heads.figures import Disc, covered_by, depth_in
 from twinfill.proposals.pins import fit_pins
 from twinfill.proposals.swap.alignment import align
 from twinfill.proposals.swap.exposure import match_exposure

@@ -15,8 +15,8 @@ from twinfill.imaging.frames import Frame
 from twinfill.imaging.resampling import resample
 from twinfill.imaging.sampling import sample_mask
 from twinfill.inputs import Guidance, Reference
-from twinfill.objects.heads import Figure
-from twinfill.objects.heads_outlining import Bust
+from twinfill.objects.heads.figures import Figure
+from twinfill.objects.heads.outlining import Bust
 from twinfill.proposals.pins import fit_pins
 from twinfill.proposals.swap.alignment import align
 from twinfill.proposals.swap.compositing import RING

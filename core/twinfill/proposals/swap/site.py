@@ -14,8 +14,8 @@ from twinfill.imaging.pixels import as_bytes, grey
 from twinfill.imaging.resampling import resample
 from twinfill.imaging.sampling import sample_mask
 from twinfill.inputs import Reference
-from twinfill.objects.heads import Disc
-from twinfill.objects.heads_outlining import Bust
+from twinfill.objects.heads.figures import Disc
+from twinfill.objects.heads.outlining import Bust
 
 THUMBNAIL = 192
 

@@ -13,9 +13,9 @@ from twinfill.imaging.boxes import Image, Mask
 from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import Steering
 from twinfill.networks.pretrained import DETR, DINOV2, MODELS, SAM2, ModelMissing
-from twinfill.objects.heads import Figure, find_figures, main_figures, people_boxes
-from twinfill.objects.heads_matching import group_zoom, match_figures
-from twinfill.objects.heads_outlining import Bust, outline_bust
+from twinfill.objects.heads.figures import Figure, find_figures, main_figures, people_boxes
+from twinfill.objects.heads.matching import group_zoom, match_figures
+from twinfill.objects.heads.outlining import Bust, outline_bust
 from twinfill.objects.recognition import Recogniser, fingerprint
 from twinfill.progress import CancelToken, Stages
 from twinfill.proposals.swap import people

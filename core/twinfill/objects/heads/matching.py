@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from twinfill.imaging.geometry import norm
-from twinfill.objects.heads import Figure
+from twinfill.objects.heads.figures import Figure
 
 MAX_UNLIKENESS = 0.5
 """Past this, two figures are different people. Lower loses someone who turned away; higher accepts a stranger."""

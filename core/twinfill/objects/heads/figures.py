@@ -19,7 +19,7 @@ from twinfill.imaging.filters import distance_to, gaussian_blur, resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import norm, pixel_grid
 from twinfill.networks.pretrained import Detection, Outlines, Pretrained
-from twinfill.objects.heads_faces import FaceFinder
+from twinfill.objects.heads.faces import FaceFinder
 from twinfill.progress import CancelToken
 
 MIN_SCORE = 0.6

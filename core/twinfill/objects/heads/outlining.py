@@ -14,7 +14,7 @@ from twinfill.imaging.geometry import Homography, norm, pixel_grid, transform_po
 from twinfill.imaging.pixels import grey
 from twinfill.imaging.sampling import sample, sample_mask
 from twinfill.networks.pretrained import Embedding, Pretrained
-from twinfill.objects.heads import Disc, Figure
+from twinfill.objects.heads.figures import Disc, Figure
 from twinfill.objects.matting import signed_distance
 
 SIDE = 512
