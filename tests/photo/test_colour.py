@@ -8,7 +8,7 @@ import pytest
 from PIL import ImageCms, PngImagePlugin
 
 from tests.photo.files import camera_exif, mean_error, opened, refill, save, save_heic, save_tiff, texture
-from twinfill.photo import as_reference, for_display, read_photo
+from twinfill.photo import ReferencePhoto, as_reference, engine_inputs, for_display, read_photo
 from twinfill.photo.profiles import ADOBE_RGB, PROPHOTO_RGB, REC_709, cicp_profile, rgb_profile
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -54,7 +54,9 @@ def test_a_reference_arrives_in_the_targets_colours_and_never_lends_its_transpar
     samples = flat((255, 0, 0, 255))
     samples[:5, :, 3] = 100
     painted = np.eye(64, dtype=bool)
-    reference = as_reference(read_photo(save(tmp_path / "b.png", samples)), target, exclude=painted)
+    [reference] = engine_inputs(
+        target, [ReferencePhoto(read_photo(save(tmp_path / "b.png", samples)), painted)]
+    ).references
     assert reference.name == "b.png"
     assert reference.image[9, 9] / 257 == pytest.approx((179, 70, 26), abs=2)
     assert np.array_equal(reference.exclude, painted | (samples[..., 3] < 255))

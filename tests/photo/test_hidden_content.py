@@ -111,6 +111,11 @@ def test_layers_frames_and_second_views_are_named_ahead(tmp_path):
         lambda a: np.pad(a, ((10, 10), (0, 0), (0, 0))),
         lambda a: a[..., 1],
         lambda a: a[:, 10:70],
+        lambda a: a[:, :50],
+        lambda a: np.rot90(a[28:, 40:]),
+        lambda a: np.pad(a, ((0, 30), (0, 10), (0, 0)), constant_values=255),
+        lambda a: cv2.resize(a, (50, 50), interpolation=cv2.INTER_AREA),
+        lambda a: a[3:9, 60:68],
     ],
 )
 def test_a_small_page_that_shows_the_photo_goes_and_another_picture_stays(tmp_path, preview):

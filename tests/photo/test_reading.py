@@ -161,6 +161,22 @@ def test_a_jpeg_that_lacks_only_its_end_marker_opens_and_exports_quietly(tmp_pat
     assert not capfd.readouterr().err
 
 
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_with_no_end_marker_opens_whatever_follows_it_unless_it_is_cut_off(tmp_path, progressive):
+    whole = read_photo(path := save(tmp_path / "a.jpg", texture(), progressive=progressive))
+    video, noise = b"\0\0\0\x18ftypmp42" + bytes(500), (np.random.default_rng(seed).bytes(3000) for seed in range(20))
+    for trailer in (*noise, bytes(999), b"\xff" * 99, b"Taken at noon", whole.data, video):
+        path.write_bytes(whole.data[:-2] + trailer)
+        assert np.array_equal(read_photo(path).pixels, whole.pixels)
+    exported, _, notes = refill(path)
+    assert notes == [losses.VIDEO]
+    assert np.array_equal(read_photo(exported).pixels[:8], whole.pixels[:8])
+    last_scan = whole.data.rindex(b"\xff\xda")
+    for length in (len(whole.data) - 200, last_scan + 20, last_scan, len(whole.data) // 2):
+        with pytest.raises(InputError, match="cut off"):
+            decode_photo(whole.data[:length] + b"Taken at noon", "a.jpg")
+
+
 def test_a_jpeg_with_an_odd_scan_header_exports_quietly_and_is_no_other_files_fault(tmp_path, capfd):
     data = save(path := tmp_path / "odd.jpg", texture()).read_bytes()
     path.write_bytes(data.replace(b"\x03\x11\x00\x3f\x00", b"\x03\x11\x00\x00\x00", 1))

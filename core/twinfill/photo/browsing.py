@@ -30,8 +30,8 @@ def read_thumbnail(path: Path, side: int) -> np.ndarray:
         if vips.format_of(path) in ("jpeg", "webp"):
             return _shrunk_on_load(path, side)
     photo = read_photo(path)
-    size = Box.of(photo.pixels).scaled_size(min(side / max(photo.size), 1))
-    return for_display(resize(photo.pixels, size), photo)
+    whole = Box.of(photo.pixels)
+    return for_display(resize(photo.pixels, whole.scaled_size(whole.scale_to(side))), photo)
 
 
 def capture_time(path: Path) -> float | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from twinfill.imaging.boxes import Box, Mask
+from twinfill.imaging.boxes import Box, Mask, Size
 from twinfill.imaging.filters import dilate, gaussian_blur, resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
@@ -58,7 +58,7 @@ def pick_frames(
     With no hole they are the sharpest of each stretch of time. `around` is the target's own time, if it is a frame.
     """
     times = _candidate_times(clip.seconds, around)
-    size = _working_size(Box(0, 0, *target.size))
+    size = _working_size(target.size)
     small = for_display(resize(target.pixels, size), target)
     has_hole = hole is not None and hole.any()
     small_hole = Frame(Box.of(hole), size).mask(hole) if hole is not None else np.zeros(size[::-1], bool)
@@ -111,12 +111,12 @@ def _aligned_frames(
     token: CancelToken,
 ) -> list[AlignedFrame]:
     """Those that show the target's scene. `own` has its colours at `points`, whose first `inside` are in the hole."""
-    features, size, aligned = _features(detector, target, ~hole), _working_size(Box(0, 0, *clip.size)), []
+    features, size, aligned = _features(detector, target, ~hole), _working_size(clip.size), []
     last_known = np.diag([size[0] / target.shape[1], size[1] / target.shape[0], 1])
     for seconds, frame in decoded_frames(clip, times):
         token.check()
         pixels = frame_pixels(frame, size)
-        homography = _homography(features, _features(detector, pixels))
+        homography = _homography(features, _features(detector, pixels)) if len(features[0]) >= MIN_INLIERS else None
         last_known = last_known if homography is None else homography
         colours = _colours_at(pixels, transform_points(last_known, points))
         if homography is not None or _correlation(colours[inside:], own[inside:]) > MIN_CORRELATION:
@@ -128,12 +128,12 @@ def _features(detector: cv2.Feature2D, pixels: np.ndarray, allowed: Mask | None 
     """Points, and their descriptors."""
     mask = None if allowed is None else allowed.view(np.uint8)
     keypoints, descriptors = detector.detectAndCompute(grey(pixels), mask)
-    return np.array([each.pt for each in keypoints]), descriptors
+    return cv2.KeyPoint_convert(keypoints), descriptors
 
 
 def _homography(target: tuple, frame: tuple) -> np.ndarray | None:
     (target_points, target_descriptors), (frame_points, frame_descriptors) = target, frame
-    if min(len(target_points), len(frame_points)) < MIN_INLIERS:
+    if len(frame_points) < MIN_INLIERS:
         return None
     norm = cv2.NORM_HAMMING if target_descriptors.dtype == np.uint8 else cv2.NORM_L2
     matches = cv2.BFMatcher(norm, crossCheck=True).match(target_descriptors, frame_descriptors)
@@ -241,5 +241,5 @@ def _points_in(mask: Mask, count: int) -> np.ndarray:
     return np.random.default_rng(0).choice(points, min(count, len(points)), replace=False)
 
 
-def _working_size(box: Box) -> tuple[int, int]:
-    return box.scaled_size(WORKING_SIDE / max(box.size))
+def _working_size(size: Size) -> Size:
+    return Box(0, 0, *size).scaled_size(WORKING_SIDE / max(size))

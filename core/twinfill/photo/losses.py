@@ -1,5 +1,11 @@
 """What a file can hold beside its photo, and an export leaves out. Each is said in the same words in any format."""
 
+from collections.abc import Mapping
+
+
+def those(applying: Mapping[str, object]) -> tuple[str, ...]:
+    return tuple(loss for loss, applies in applying.items() if applies)
+
 
 def _hidden(what: str) -> str:
     return f"Its {what} is left out: it shows what was removed."

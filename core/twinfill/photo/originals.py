@@ -6,6 +6,8 @@ import shutil
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import reduce
+from operator import and_
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,10 +61,7 @@ def holds_photo(path: Path, photo: Photo) -> bool:
 
 def shared_permissions(photos: Iterable[Photo]) -> int:
     """For a file that shows something of each of them."""
-    permissions = PUBLIC
-    for photo in photos:
-        permissions &= photo.permissions
-    return permissions
+    return reduce(and_, (photo.permissions for photo in photos), PUBLIC)
 
 
 @contextmanager

@@ -97,17 +97,8 @@ def decode_raster(data: bytes, name: str) -> Raster:
 def _photo_of(data: bytes, raster: Raster, name: str, permissions: int) -> Photo:
     with _naming_damage(name):
         pixels, profile = to_pixels(raster), working_profile(raster)
-    return Photo(
-        name,
-        data,
-        pixels,
-        raster.alpha,
-        profile,
-        raster.model is ColourModel.GREY,
-        raster,
-        permissions,
-        raster.format is RAW,
-    )
+    is_grey, is_raw = raster.model is ColourModel.GREY, raster.format is RAW
+    return Photo(name, data, pixels, raster.alpha, profile, is_grey, raster, permissions, is_raw)
 
 
 def _identify(file: Path | bytes, length: int, name: str) -> tuple[Callable[[bytes], Raster], Size]:

@@ -10,12 +10,11 @@ import pyvips
 
 from twinfill.imaging.boxes import Image, Mask
 from twinfill.imaging.threads import parallel_map
-from twinfill.inputs import Guidance, Pin, Reference
+from twinfill.inputs import NO_GUIDANCE, Guidance, Pin, Reference
 from twinfill.photo import icc
 from twinfill.photo.raster import Photo, transparent_part
 
 INVISIBLE = 0.02  # Under this opacity a pixel's colour is whatever its editor left there.
-NO_GUIDANCE = Guidance()
 
 ReferenceCache = dict[tuple[int, bytes | None, bool, int], tuple[Photo, Reference]]
 """Conversions into the target's colours, which are slow. It holds those of the last call only."""
@@ -62,7 +61,7 @@ def engine_inputs(
     return EngineInputs(target.pixels, converted, replace(guidance, exclude=exclude))
 
 
-def as_reference(photo: Photo, target: Photo, *, exclude: Mask | None = None, pins: tuple[Pin, ...] = ()) -> Reference:
+def as_reference(photo: Photo, target: Photo) -> Reference:
     """`photo` in the target's colour space, with its transparent pixels marked as never to be copied."""
     pixels = photo.pixels
     # A scanner's or camera's profile may work only one way. The fill matches the colours by itself then.
@@ -71,7 +70,7 @@ def as_reference(photo: Photo, target: Photo, *, exclude: Mask | None = None, pi
             pixels = _in_colours_of(photo, target)
     if target.is_grey:
         pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-    return Reference(pixels, photo.name, _union(exclude, _transparent(photo)), tuple(pins))
+    return Reference(pixels, photo.name, _transparent(photo))
 
 
 def _in_colours_of(photo: Photo, target: Photo) -> Image:

@@ -49,6 +49,5 @@ def decode(data: bytes) -> Raster:
 def encode(raster: Raster, file: BinaryIO, quality: int | None) -> None:
     samples = cv2.cvtColor(raster.samples, cv2.COLOR_RGB2BGR) if raster.model is ColourModel.RGB else raster.samples
     _, coded = cv2.imencode(".bmp", with_alpha(samples, raster.alpha))
-    per_metre = (min(round(dots * INCHES_PER_METRE), 2**31 - 1) for dots in raster.metadata.dpi or (0, 0))
-    struct.pack_into("<ii", coded, RESOLUTION_OFFSET, *per_metre)
+    struct.pack_into("<ii", coded, RESOLUTION_OFFSET, *raster.metadata.whole_dots(INCHES_PER_METRE))
     file.write(coded)

@@ -59,7 +59,7 @@ def decode(data: bytes) -> Raster:
         implied_profile=implied,
         cicp=cicp if implied else None,
         metadata=Metadata(exif.without_prefix(info.get("exif")), info.get("xmp") or b""),
-        left_out=tuple(note for note, applies in left_out.items() if applies),
+        left_out=losses.those(left_out),
     )
 
 

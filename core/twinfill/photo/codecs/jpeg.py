@@ -15,6 +15,7 @@ from twinfill.photo.codecs.jpeg_segments import (
     APP2,
     APP13,
     COMMENT,
+    END,
     ICC_PREFIX,
     JFIF,
     XMP_PREFIX,
@@ -27,8 +28,10 @@ from twinfill.photo.metadata import Metadata, exif, photoshop, xmp
 from twinfill.photo.raster import Raster
 
 EXTENDED_XMP_PREFIX = b"http://ns.adobe.com/xmp/extension/\0"
+PICTURES_IN_XMP = {b"Depth:": losses.DEPTH_MAP, b"GImage:": losses.FURTHER_PICTURE}
 MAX_SEGMENT_BYTES = 65_533
 DEFAULT_QUALITY = 95
+COEFFICIENTS, FILLER = 64, bytes(range(255))
 MAX_ASPECT_ERROR = 0.03  # A gain map of another shape was left behind by a program that cropped or turned the photo.
 
 
@@ -53,9 +56,7 @@ def decode(data: bytes) -> Raster:
     if gain_map and not _fits(gain_map, header):
         gain_map, left_out = b"", (losses.GAIN_MAP, *left_out)
     if extension := _extended_xmp(segments):
-        left_out += (losses.DEPTH_MAP,) * (b"Depth:" in extension) + (losses.FURTHER_PICTURE,) * (
-            b"GImage:" in extension
-        )
+        left_out += tuple(loss for prefix, loss in PICTURES_IN_XMP.items() if prefix in extension)
         try:
             metadata = replace(metadata, xmp=xmp.merged(xmp.trimmed(metadata.xmp), xmp.trimmed(extension)))
         except xmp.DAMAGE:
@@ -74,10 +75,19 @@ def decode(data: bytes) -> Raster:
 
 
 def pixels_of(data: bytes) -> np.ndarray:
-    if jpeg_segments.end_of_image(data):
+    scans = jpeg_segments.find_scans(data)
+    if scans.has_end_marker:
         return vips.to_array(vips.load(data))
-    # Given its end marker, a file that lacked nothing else decodes with no warning.
-    return vips.to_array(vips.load(jpeg_segments.bare(data), fail_on="warning"))
+    bare = jpeg_segments.bare(data)
+    if not any(kind in jpeg_segments.PROGRESSIVE_FRAMES for kind, _ in split(bare)[0]):
+        # Given its end marker, a file that lacked nothing else decodes with no warning.
+        return vips.to_array(vips.load(bare, fail_on="warning"))
+    # Here stray bytes are warned of too. But the last scan is whole if more of them change nothing.
+    pixels, padded = (vips.to_array(vips.load(each)) for each in (bare, bare.removesuffix(END) + FILLER + END))
+    finished = sum(channels * (last - first + 1) for channels, *_, first, last, bits in scans.headers if bits % 16 == 0)
+    if finished < COEFFICIENTS * pixels.shape[2] or not np.array_equal(pixels, padded):
+        raise EOFError
+    return pixels
 
 
 def encode(raster: Raster, file: BinaryIO, quality: int | None) -> None:
@@ -123,8 +133,8 @@ def _fits(gain_map: bytes, photo: pyvips.Image) -> bool:
 
 
 def jfif_dpi(data: bytes) -> tuple[float, float] | None:
-    body = next((body for kind, body in split(data)[0] if kind == JFIF and body.startswith(b"JFIF\0")), b"")
-    units, x, y = struct.unpack_from(">7xB2H", body.ljust(12, b"\0"))
+    body = next(iter(bodies(split(data)[0], JFIF, b"JFIF\0")), b"")
+    units, x, y = struct.unpack_from(">2xB2H", body.ljust(12, b"\0"))
     per_inch = {1: 1.0, 2: 2.54}.get(units)
     return (x * per_inch, y * per_inch) if per_inch and x and y else None
 

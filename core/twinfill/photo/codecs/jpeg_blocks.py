@@ -120,7 +120,7 @@ def _jpeglib_folder(library: str, *, room: int) -> Iterator[Path]:
 def _colour_space(segments: list[jpeg_segments.Segment], image: jpeglib.DCTJPEG) -> jpeglib.Colorspace:
     """jpeglib overlooks the two segments that say whether the channels are luma and chroma."""
     adobe, channels = dict(jpeg_segments.needed_to_decode(segments)).get(jpeg_segments.ADOBE), image.num_components
-    if channels == 3 and any(kind == jpeg_segments.JFIF and body.startswith(b"JFIF") for kind, body in segments):
+    if channels == 3 and jpeg_segments.bodies(segments, jpeg_segments.JFIF, b"JFIF"):
         return jpeglib.JCS_YCbCr
     if adobe is None or channels == 1:
         return image.jpeg_color_space

@@ -55,7 +55,7 @@ def decode(data: bytes) -> Raster:
         bits=8 * samples.itemsize,
         profile=bytes(profile) or None,
         metadata=Metadata(exif.without_prefix(block) or exif.without_prefix(block[4:]), content.get(b"xml ", b"")),
-        left_out=tuple(note for note, applies in left_out.items() if applies),
+        left_out=losses.those(left_out),
     )
 
 

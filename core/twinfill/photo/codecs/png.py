@@ -49,9 +49,10 @@ def decode(data: bytes) -> Raster:
     resources = photoshop.parsed(raw.pop("8bim", b"")) | photoshop.parsed_either(raw.pop("iptc", b""))
     profile = vips.field(image, "icc-profile-data") or raw.get("icc") or raw.get("icm")
     left_out = [f'Its raw profile "{name}" is left out.' for name in sorted(raw.keys() - {"icc", "icm"})]
-    left_out += [losses.UNREADABLE_EXIF] * (any(blocks[:3]) and not block) + [losses.FURTHER_FRAMES] * (
-        b"acTL" in named
+    left_out += losses.those(
+        {losses.UNREADABLE_EXIF: any(blocks[:3]) and not block, losses.FURTHER_FRAMES: b"acTL" in named}
     )
+    left_out += trailer.left_out(data, SIGNATURE_LENGTH + sum(len(body) + 12 for _, body in _chunks(data)))
     x, y, in_metres = struct.unpack(">IIB", named.get(b"pHYs", b"").ljust(9, b"\0")[:9])
     cicp = (named[b"cICP"][0], named[b"cICP"][1]) if len(named.get(b"cICP", b"")) == 4 else None
     metadata = Metadata(
@@ -73,10 +74,7 @@ def decode(data: bytes) -> Raster:
         implied_profile=cicp_profile(cicp) if cicp else _implied_profile(named),
         cicp=cicp,
         metadata=metadata,
-        left_out=(
-            *left_out,
-            *trailer.left_out(data, SIGNATURE_LENGTH + sum(len(body) + 12 for _, body in _chunks(data))),
-        ),
+        left_out=tuple(left_out),
     )
 
 
@@ -142,8 +140,7 @@ def _describing(raster: Raster) -> list[tuple[bytes, bytes]]:
         if not (raster.profile and kind == b"sRGB"):
             info.add(kind, body)
     if metadata.dpi:
-        per_metre = (min(round(dots * INCHES_PER_METRE), 2**31 - 1) for dots in metadata.dpi)
-        info.add(b"pHYs", struct.pack(">IIB", *per_metre, 1))
+        info.add(b"pHYs", struct.pack(">IIB", *metadata.whole_dots(INCHES_PER_METRE), 1))
     if metadata.exif:
         info.add(b"eXIf", metadata.exif)
     if metadata.xmp:

@@ -72,5 +72,5 @@ def decode(data: bytes) -> Raster:
         bits=header.depth,
         profile=content(Resource.ICC_PROFILE) or None,
         metadata=metadata,
-        left_out=(losses.LAYERS,) * any(counts) + (losses.SELECTIONS,) * has_selections,
+        left_out=losses.those({losses.LAYERS: any(counts), losses.SELECTIONS: has_selections}),
     )

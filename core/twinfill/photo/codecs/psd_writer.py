@@ -92,7 +92,7 @@ def _resources(raster: Raster) -> ImageResources:
     blocks: dict[int, bytes | None] = {Resource.ICC_PROFILE: raster.profile, Resource.EXIF_DATA_1: metadata.exif}
     blocks[Resource.XMP_METADATA] = metadata.xmp
     if metadata.dpi:
-        x, y = (min(round(dots * 65536), 2**31 - 1) for dots in metadata.dpi)
+        x, y = metadata.whole_dots(65536)
         blocks[Resource.RESOLUTION_INFO] = struct.pack(">I2HI2H", x, 1, 1, y, 1, 1)
     for key, (name, content) in {**metadata.photoshop, **{key: (b"", block) for key, block in blocks.items()}}.items():
         if content:

@@ -8,15 +8,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import PIL.Image
 import pyvips
 
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Size
-from twinfill.imaging.filters import resize
 from twinfill.photo import losses, vips
 from twinfill.photo.formats import TIFF, ColourModel
+from twinfill.photo.likeness import shows_part_of
 from twinfill.photo.limits import MAX_PIXELS
 from twinfill.photo.metadata import Metadata, photoshop
 from twinfill.photo.metadata.ifd import Directory, Tag, Tags
@@ -41,8 +40,7 @@ RARE_COMPRESSIONS = {
 PILLOW_COMPRESSIONS = {OLD_JPEG, 34925, 50000}
 MAX_PREVIEW_SHARE = 0.7  # Of the photo's area. The pages of a scanned document differ by less.
 THUMBNAIL_SCALE = 3  # A first page this many times narrower than the second is no picture of its own.
-SKETCH_SIDE = 24
-MIN_LIKENESS = 0.85  # The correlation of two sketches. A preview's is above 0.95, and another picture's below 0.7.
+THUMBNAIL_SIDE, THUMBNAIL_SHARE = 320, 1 / 8  # A page within both, of the photo's length, is one whatever it shows.
 
 
 def size_of(file: Path | bytes) -> Size:
@@ -89,34 +87,19 @@ def further_pages(data: bytes, photo: Raster) -> tuple[list[int], bool]:
     pages.pop(_main_page(tags), None)
 
     def is_preview(page: int) -> bool:
-        if tags.number(pages[page], Tag.SUBFILE_TYPE) & REDUCED:
+        size = _size(tags, pages[page])
+        is_tiny = max(size) <= min(THUMBNAIL_SIDE, THUMBNAIL_SHARE * max(photo.size))
+        if is_tiny or tags.number(pages[page], Tag.SUBFILE_TYPE) & REDUCED:
             return True
         # Many programs do not flag their previews. One that cannot be read cannot be copied either.
         try:
-            is_small = math.prod(_size(tags, pages[page])) < MAX_PREVIEW_SHARE * math.prod(photo.size)
-            return is_small and _shows_the_same(decode_page(data, page).samples, photo.samples)
+            is_small = math.prod(size) < MAX_PREVIEW_SHARE * math.prod(photo.size)
+            return is_small and shows_part_of(decode_page(data, page).samples, photo.samples)
         except (InputError, pyvips.Error, OSError):
             return True
 
     kept = [page for page in pages if not is_preview(page)]
     return kept, len(kept) < len(pages)
-
-
-def _shows_the_same(small: np.ndarray, large: np.ndarray) -> bool:
-    """In any orientation and colour model, and whether it was padded or cropped to its shape."""
-
-    def sketch(samples: np.ndarray, aspect: float) -> np.ndarray:
-        """Of the largest middle part that has this shape."""
-        height, width = samples.shape[:2]
-        top, left = (max(int(spare / 2), 0) for spare in (height - width / aspect, width - height * aspect))
-        shrunk = resize(samples[top : height - top, left : width - left], (SKETCH_SIDE, SKETCH_SIDE))
-        grey = np.nan_to_num(np.atleast_3d(shrunk).mean(2, dtype=np.float64))
-        return (grey - grey.mean()) / (grey.std() + 1e-12)
-
-    own, full = (each.shape[1] / each.shape[0] for each in (small, large))
-    whole, middle = sketch(large, full), sketch(large, own)
-    pairs = [(sketch(small, own), middle), *((sketch(small, aspect), whole) for aspect in (own, full, 1 / full))]
-    return any(abs(np.mean(upright(a, turn) * b)) > MIN_LIKENESS for a, b in pairs for turn in range(1, 9))
 
 
 def decode_page(data: bytes, page: int) -> Raster:
@@ -153,9 +136,7 @@ def decode(data: bytes, page: int | None = None) -> Raster:
     # Photoshop saves selections as further channels, which are not transparency.
     kept = min(colours + (extra[:1] != (SELECTION,)), image.bands)
     samples, alpha = split_alpha(vips.to_array(image[:kept]), colours)
-    left_out = [losses.SELECTIONS] if kept < image.bands else []
-    if Tag.PHOTOSHOP_LAYERS in directory.entries:
-        left_out.append(losses.LAYERS)
+    left_out = {losses.SELECTIONS: kept < image.bands, losses.LAYERS: Tag.PHOTOSHOP_LAYERS in directory.entries}
     xmp, resources, iptc = (
         tags.content(directory, tag) or tags.content(tags.first, tag) for tag in (Tag.XMP, Tag.PHOTOSHOP, Tag.IPTC)
     )
@@ -174,7 +155,7 @@ def decode(data: bytes, page: int | None = None) -> Raster:
         orientation=vips.field(image, "orientation") or 1,
         profile=vips.field(image, "icc-profile-data"),
         metadata=metadata,
-        left_out=tuple(left_out),
+        left_out=losses.those(left_out),
     )
 
 

@@ -5,6 +5,7 @@ libvips can write Ultra HDR, but only by compressing the photo anew, and it does
 
 import re
 import struct
+from contextlib import suppress
 
 from twinfill.photo import losses
 from twinfill.photo.codecs import jpeg_segments, trailer
@@ -24,20 +25,27 @@ def further_content(data: bytes) -> tuple[bytes, tuple[str, ...]]:
 
     The index of these pictures goes stale whenever a program edits the metadata, so they are found by their markers.
     """
-    end = jpeg_segments.end_of_image(data) or len(data)
+    end = _end_of_image(data, 0)
     video = trailer.video_start(data, end) or len(data)
     gain_map = b""
     left_out: list[str] = []
-    while len(left_out) < MAX_IMAGES and (match := NEXT_IMAGE.search(data, end, video)):
-        if not (image_end := jpeg_segments.end_of_image(data, match.start())):
-            break
-        image, end = data[match.start() : image_end], image_end
-        header = image[: image.find(b"\xff\xda")].lower()
-        if not gain_map and (ISO_PREFIX in header or re.search(rb"hdr-?gain-?map", header)):
-            gain_map = image
-        else:
-            left_out.append(losses.DEPTH_MAP if re.search(b"depth|disparity", header) else losses.FURTHER_PICTURE)
+    with suppress(EOFError):  # What only began like a picture counts as other data.
+        while len(left_out) < MAX_IMAGES and (match := NEXT_IMAGE.search(data, end, video)):
+            end = _end_of_image(data, match.start())
+            image = data[match.start() : end]
+            header = image[: image.find(b"\xff\xda")].lower()
+            if not gain_map and (ISO_PREFIX in header or re.search(rb"hdr-?gain-?map", header)):
+                gain_map = image
+            else:
+                left_out.append(losses.DEPTH_MAP if re.search(b"depth|disparity", header) else losses.FURTHER_PICTURE)
     return gain_map, (*left_out, *trailer.left_out(data, end))
+
+
+def _end_of_image(data: bytes, origin: int) -> int:
+    scans = jpeg_segments.find_scans(data, origin)
+    if scans.has_end_marker:
+        return scans.end + len(jpeg_segments.END)
+    return min(scans.end, trailer.video_start(data, origin) or scans.end)
 
 
 def described_like(coded: bytes, gain_map: bytes) -> bytes:

@@ -16,3 +16,7 @@ class Metadata:
     dpi: tuple[float, float] | None = None
     colour_chunks: tuple[tuple[bytes, bytes], ...] = ()
     """The chunks by which a PNG describes its colours without a profile."""
+
+    def whole_dots(self, inches: float) -> list[int]:
+        """The resolution as files store it: dots in so many inches, in 31 bits. Zero if there is none."""
+        return [min(round(dots * inches), 2**31 - 1) for dots in self.dpi or (0, 0)]

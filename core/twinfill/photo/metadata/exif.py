@@ -8,6 +8,7 @@ from contextlib import suppress
 from mmap import mmap
 
 import PIL.Image
+from PIL.ExifTags import Base
 
 from twinfill.imaging.boxes import Size
 from twinfill.photo.metadata.ifd import Tag, Tags
@@ -16,26 +17,14 @@ from twinfill.photo.metadata.previews import find_previews
 PREFIX = b"Exif\0\0"
 INCH, CENTIMETRE = 2, 3
 SRGB, UNCALIBRATED = 1, 0xFFFF
-WHITE_POINT, PRIMARIES = 318, 319
+COLOUR_TAGS = {Base.WhitePoint, Base.PrimaryChromaticities}
 # Blocks that have pictures of their own inside. What else they say is carried apart from EXIF.
 CONTAINERS = {Tag.SUB_DIRECTORIES, Tag.XMP, Tag.PHOTOSHOP, Tag.PHOTOSHOP_LAYERS}
 # What a TIFF or RAW file's first directory says about the photo, as against how it stores it.
 DESCRIPTIVE = {
-    269,
-    270,
-    271,
-    272,
-    285,
-    305,
-    306,
-    315,
-    316,
-    18246,
-    18249,
-    33432,
-    Tag.EXIF,
-    Tag.GPS,
-    *range(40091, 40096),
+    *(Base.DocumentName, Base.ImageDescription, Base.Make, Base.Model, Base.PageName, Base.Software, Base.DateTime),
+    *(Base.Artist, Base.HostComputer, Base.Rating, Base.RatingPercent, Base.Copyright, Tag.EXIF, Tag.GPS),
+    *range(Base.XPTitle, Base.XPSubject + 1),
 }
 
 _exiv2 = threading.Lock()
@@ -73,13 +62,12 @@ def says_adobe_rgb(exif: bytes) -> bool:
     return False
 
 
-def resolution_tags(dpi: tuple[float, float] | None) -> dict[int, float]:
-    return {Tag.X_RESOLUTION: dpi[0], Tag.Y_RESOLUTION: dpi[1], Tag.RESOLUTION_UNIT: INCH} if dpi else {}
-
-
 def minimal(orientation: int, dpi: tuple[float, float] | None) -> bytes:
     block = PIL.Image.Exif()
-    block.update(resolution_tags(dpi) | ({} if orientation == 1 else {Tag.ORIENTATION: orientation}))
+    if dpi:
+        block.update({Tag.X_RESOLUTION: dpi[0], Tag.Y_RESOLUTION: dpi[1], Tag.RESOLUTION_UNIT: INCH})
+    if orientation != 1:
+        block[Tag.ORIENTATION] = orientation
     return without_prefix(block.tobytes()) if block else b""
 
 
@@ -110,7 +98,7 @@ def cleaned(
     if not all(map(is_kept, keywords)):
         kept = ";".join(filter(is_kept, keywords)).encode("utf-16-le")
         tags.overwrite(tags.first.entries[Tag.WINDOWS_KEYWORDS].value, kept)
-    tags.cut(tags.first, {*CONTAINERS, WHITE_POINT, PRIMARIES} if colour_space else CONTAINERS)
+    tags.cut(tags.first, CONTAINERS | COLOUR_TAGS if colour_space else CONTAINERS)
 
     # A preview at the end is cut off, unless a tag's value lies there.
     trailing = (part.start for part in previews.pictures if not data[part.start :].strip(b"\0\xff"))

@@ -109,5 +109,5 @@ def _without_a_place(metadata: Metadata, raster: Raster) -> list[str]:
         "IPTC": photoshop.IPTC in metadata.photoshop and kind in (BMP, WEBP, AVIF, HEIC),
         "text": metadata.text.keys() - ({"Comment"} if kind is JPEG else set()) and kind is not PNG,
     }
-    names = [name for name, is_lost in lost.items() if is_lost]
+    names = losses.those(lost)
     return [f"{kind.name} has no place for its {' or '.join(names)}."] if names else []
