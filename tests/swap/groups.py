@@ -4,6 +4,7 @@ People are reddish and the wall is not. Heads are less blue than hands and shirt
 """
 
 from dataclasses import dataclass
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -15,7 +16,9 @@ from twinfill.networks.pretrained import Detection, Embedding, Outlines, Pretrai
 
 SKIN, HAIR, MOUTH = (205, 150, 115), (120, 70, 40), (150, 50, 40)
 HAND = (205, 150, 132)
-SHIRTS = {"ann": (190, 60, 120), "bob": (120, 60, 200), "cy": (240, 190, 220)}
+SHIRTS = {"ann": (190, 60, 120), "bob": (120, 60, 200), "cy": (240, 190, 220), "dee": (240, 190, 220)}
+RUDDY = (1, 0.3, 0.3)
+"""All of Dee is, so that she can be told from someone whom she touches."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Person:
         def oval(centre, axes, colour, turn=0.0, arc=(0, 360)):
             matrix = cv2.getRotationMatrix2D((0, 0), -turn, 1)
             at = np.round(16 * scale * (matrix @ (*centre, 1) + (self.x, self.y))).astype(int).tolist()
+            colour = np.multiply(colour, RUDDY if self.name == "dee" else 1).tolist()
             cv2.ellipse(picture, at, [round(16 * scale * n) for n in axes], turn, *arc, colour, -1, cv2.LINE_AA, 4)
 
         shirt = np.array(SHIRTS[self.name])
@@ -65,13 +69,28 @@ def _parts(image):
     return person, person & (blue < 0.83 * green)
 
 
+def is_dee(image):
+    return image[..., 0] > 3.7 * image[..., 1].astype(np.float32)
+
+
+def _people(image):
+    """A mask for each."""
+    person, dee = _parts(image)[0], is_dee(image)
+    others = cv2.morphologyEx((person & ~dee).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
+    count, labels = cv2.connectedComponents(others if dee.any() else person.view(np.uint8))
+    return [dee, *(labels == label for label in range(1, count))]
+
+
+def _fit(mask, box):
+    return mask[box.slices].sum() ** 2 / (mask.sum() + 1)
+
+
 class KeyedModels(Pretrained):
     def available(self, *_):
         return True
 
     def detect(self, image, *_):
-        boxes = cv2.connectedComponentsWithStats(_parts(image)[0].view(np.uint8))[2][1:].tolist()
-        return [Detection("person", 1, Box(x, y, x + w, y + h)) for x, y, w, h, area in boxes if area > 1000]
+        return [Detection("person", 1, Box.around(mask)) for mask in _people(image) if mask.sum() > 1000]
 
     def patch_features(self, image, patches):
         person, head = _parts(image)
@@ -81,13 +100,13 @@ class KeyedModels(Pretrained):
         return kinds / np.linalg.norm(kinds, axis=2, keepdims=True)
 
     def embed(self, image, side):
-        return Embedding(Box.of(image).size, side, list(_parts(image)))
+        return Embedding(Box.of(image).size, side, [_people(image), _parts(image)[1]])
 
     def segment_points(self, embedding, points, inside=None, box=None):
-        person, head = embedding.features
-        labels = cv2.connectedComponents(person.view(np.uint8))[1]
-        own = labels == np.bincount(labels[box.slices].ravel(), person[box.slices].ravel()).argmax()
-        masks = np.float32([own & person, own & head, own & person])
+        people, head = embedding.features
+        meant = [Box(round(x), round(y), round(x), round(y)).grown(2) for x, y in compress(points, inside or [])]
+        own = max(people, key=lambda mask: ([mask[each.slices].sum() for each in meant], _fit(mask, box)))
+        masks = np.float32([own, own & head, own])
         return Outlines(embedding.size, 20 * masks - 10, np.ones(3))
 
 

@@ -8,10 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.scenes import psnr
-from tests.swap.groups import HAND, SKIN, DrawnPeople, KeyedModels, Person, photograph
+from tests.swap.groups import HAND, SKIN, DrawnPeople, KeyedModels, Person, is_dee, photograph
 from twinfill import Box, Engine, InputError, Nudge, Reference, Steering, Tile
+from twinfill.imaging.filters import dilate
 from twinfill.networks.pretrained import ModelMissing, ModelStore, Pretrained
 from twinfill.objects.matting import estimate_matte, signed_distance
+from twinfill.proposals.swap import flaws
 
 ANN, BOB = Person("ann", 120), Person("bob", 280)
 TARGET = photograph([ANN, BOB])
@@ -139,6 +141,27 @@ def test_a_hand_in_front_of_the_face_is_not_cut(group):
     image = group.engine.fill(target, hole, SHOTS[:1], swap=True, steering=Steering(solo="ref1-swap")).image
     assert np.mean(np.abs(image[hand].astype(int) - target[hand]).max(1) < 20) > 0.95
     assert psnr(image, photograph([ANN_SMILES]), oval(119, 122, 9, 16)) > 27
+
+
+def test_a_face_that_a_neighbour_partly_hides_is_withheld(group):
+    shots = [photograph([BOB_SMILES, Person("dee", x, 178)]) for x in (304, 345)]
+    result = group.engine.fill(TARGET, hole_over(group.bob), shots, swap=True)
+    hidden, clear = result.subjects[0].takes
+    assert (hidden.problem, hidden.thumbnail) == ("shows this face partly behind someone", None)
+    assert clear.thumbnail is not None and "ref1-swap" not in [proposal.name for proposal in result.proposals]
+
+
+def test_a_neighbour_who_has_moved_gets_no_second_jaw(group, monkeypatch):
+    # On so busy a wall the seam would show, and the person would be taken without their surroundings.
+    monkeypatch.setattr(flaws, "LIMITS", flaws.LIMITS._replace(seam=np.inf))
+    dee, bob = Person("dee", 243, 128, shoulders=30), replace(BOB, lean=-12)
+    shot = photograph([replace(dee, x=251), replace(BOB_SMILES, lean=25)])
+    hole = oval(280, 200, 100, 130) & ~oval(220, 95, 22, 45)
+    result = group.engine.fill(photograph([dee, bob]), hole, [shot], swap=True)
+    beside_her = oval(275, 105, 20, 25) & ~dilate(is_dee(photograph([dee])), 2)
+    assert result.subjects[0].chosen and is_dee(shot)[beside_her].sum() > 100
+    assert is_dee(result.image)[beside_her].sum() < 10
+    assert not (result.image == SKIN).all(2)[oval(262, 120, 6, 12)].any()
 
 
 def test_a_head_outlined_as_its_hair_alone_keeps_its_face():

@@ -56,6 +56,16 @@ def signed_distance(mask: Mask) -> np.ndarray:
     return np.where(mask, np.minimum(distance_to(~mask), 1e4) - 0.5, 0.5 - np.minimum(distance_to(mask), 1e4))
 
 
+def without_islands(mask: Mask, area: float) -> Mask:
+    _, labels, statistics, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    return mask & (statistics[:, cv2.CC_STAT_AREA] >= area)[labels]
+
+
+def without_specks(mask: Mask, area: float) -> Mask:
+    """Without pieces, or gaps, of less than this area."""
+    return ~without_islands(~without_islands(mask, area), area)
+
+
 def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
     """0 up to `low`, and 1 from `high`."""
     return ((values - np.float32(low)) / np.float32(high - low)).clip(0, 1)

@@ -18,9 +18,9 @@ from twinfill.imaging.boxes import Box, Image, Mask, Point
 from twinfill.imaging.filters import distance_to, gaussian_blur, resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import norm, pixel_grid
+from twinfill.imaging.threads import run_concurrently
 from twinfill.networks.pretrained import Detection, Outlines, Pretrained
 from twinfill.objects.heads.faces import FaceFinder
-from twinfill.progress import CancelToken
 
 MIN_SCORE = 0.6
 SAME_BOX = 0.78
@@ -96,22 +96,22 @@ class Figure:
         return self.skull.y + 1.5 * self.skull.radius
 
 
-def find_figures(image: Image, boxes: Sequence[Box], models: Pretrained, token: CancelToken) -> tuple[Figure, ...]:
+def find_figures(image: Image, boxes: Sequence[Box], models: Pretrained) -> tuple[Figure, ...]:
     """From left to right."""
     if not boxes:
         return ()
     group = reduce(Box.joined, boxes)
     group = group.grown(max(group.size) // 20).clipped(Box.of(image))
     frame, crop = Frame(group, group.scaled_size(MAP_SIDE / max(group.size))), image[group.slices]
-    token.check()
-    embedding = models.embed(crop, 512 if len(boxes) < CROWD else 1024)
-    token.check()
-    features, picture = models.patch_features(crop, PATCHES), frame.image(image)
+    # The first time, DINOv2 runs while SAM loads.
+    features, embedding = run_concurrently(
+        lambda: models.patch_features(crop, PATCHES), lambda: models.embed(crop, 512 if len(boxes) < CROWD else 1024)
+    )
+    picture = frame.image(image)
     # Colours are relative to the whole photo's, so that exposure and white balance drop out.
     picture = np.maximum(picture, 0) / (np.abs(Frame.fitting(Box.of(image), 10_000).image(image).mean((0, 1))) + 1e-6)
 
     def outline(box: Box, *clicks: Disc) -> Mask:
-        token.check()
         points = [(click.x * frame.step, click.y * frame.step) for click in clicks]
         return _whole_person(models.segment_points(embedding, points, None, box.within(group)), box, frame)
 

@@ -25,10 +25,10 @@ def match_figures(own: Sequence[Figure], others: Sequence[Figure], *, same_scene
     limit = MAX_UNLIKENESS if same_scene else MAX_UNLIKENESS_ELSEWHERE
     looks = np.array([[_unlikeness(first, second) for second in others] for first in own])
     rows, columns = linear_sum_assignment(looks)
-    here, there = (np.array([figure.skull for figure in side]) for side in (own, others))
-    zoom = np.median(there[columns, 2] / here[rows, 2])
-    shift = np.median(there[columns, :2] - zoom * here[rows, :2], axis=0)
-    moved = norm((zoom * here[:, None, :2] + shift) - there[None, :, :2]) / (zoom * here[:, 2:])
+    old, new = (np.array([figure.skull for figure in side]) for side in (own, others))
+    zoom = np.median(new[columns, 2] / old[rows, 2])
+    shift = np.median(new[columns, :2] - zoom * old[rows, :2], axis=0)
+    moved = norm((zoom * old[:, None, :2] + shift) - new[None, :, :2]) / (zoom * old[:, 2:])
     costs = np.where(looks < limit, looks + PLACE_COST * np.minimum(moved / PLACE_REACH, 1), limit + PLACE_COST)
     pairs = zip(*linear_sum_assignment(costs), strict=True)
     return {own[row]: others[column] for row, column in pairs if looks[row, column] < limit}
@@ -36,7 +36,7 @@ def match_figures(own: Sequence[Figure], others: Sequence[Figure], *, same_scene
 
 def group_zoom(matched: Mapping[Figure, Figure]) -> float:
     """How much larger the same people are in the other shot."""
-    return float(np.median([there.skull.radius / here.skull.radius for here, there in matched.items()]))
+    return float(np.median([new.skull.radius / old.skull.radius for old, new in matched.items()]))
 
 
 def _unlikeness(first: Figure, second: Figure) -> float:

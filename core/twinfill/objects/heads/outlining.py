@@ -15,7 +15,7 @@ from twinfill.imaging.pixels import grey
 from twinfill.imaging.sampling import sample, sample_mask
 from twinfill.networks.pretrained import Embedding, Pretrained
 from twinfill.objects.heads.figures import Disc, Figure
-from twinfill.objects.matting import signed_distance
+from twinfill.objects.matting import signed_distance, without_islands, without_specks
 
 SIDE = 512
 REACH = 4.2
@@ -118,14 +118,14 @@ def outline_bust(image: Image, figure: Figure, group: Sequence[Figure], models: 
         return reduce(np.maximum, maps, np.zeros(frame.shape, np.float32))
 
     # Where outlines overlap, the surer one wins, and a head counts for more than a body.
-    head = _without_specks(view.head(figure) > most(heads.values()), speck)
+    head = without_specks(view.head(figure) > most(heads.values()), speck)
     person = view.person(figure, seen) > np.maximum(most(people.values()), 2 * most(heads.values()))
-    person = _without_islands(_without_specks(person | head, speck), 0.4 * head.sum())
+    person = without_islands(without_specks(person | head, speck), 0.4 * head.sum())
     hands = _hands(frame.image(image), skull, person, head & person)
     head = person & (head | (_sure_head(skull, frame.shape) & ~hands))
     faces = most(logits * each.skull.through(frame.from_photo).face(frame.shape) for each, logits in heads.items())
     nearer = most(logits for each, logits in [*people.items(), *heads.items()] if each.chin > figure.chin)
-    in_front = _without_specks(nearer > 0, speck)
+    in_front = without_specks(nearer > 0, speck)
     return Bust(
         figure, whole, frame, skull, _smooth(person), _smooth(head), (faces > 0) & ~person, in_front & ~person, hands
     )
@@ -175,12 +175,3 @@ def _hands(picture: Image, skull: Disc, person: Mask, head: Mask) -> Mask:
 def _smooth(mask: Mask) -> np.ndarray:
     """Distances that can be enlarged without steps."""
     return gaussian_blur(signed_distance(mask), 0.9)
-
-
-def _without_islands(mask: Mask, area: float) -> Mask:
-    _, labels, statistics, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    return mask & (statistics[:, cv2.CC_STAT_AREA] >= area)[labels]
-
-
-def _without_specks(mask: Mask, area: float) -> Mask:
-    return ~_without_islands(~_without_islands(mask, area), area)

@@ -67,12 +67,14 @@ def fit_backdrop(site: Site, donor: Donor, old: Bust, new: Bust) -> Backdrop:
 def overlay(site: Site, donor: Donor, backdrop: Backdrop | None, canvas: Image, frame: Frame) -> Image:
     """The canvas, which covers `frame`, with the donor's whole person in place of the target's."""
     colours = donor.colours(frame)
-    if not (site.bust and donor.bust and backdrop):
-        return colours
 
     def read(values: np.ndarray) -> np.ndarray:
         return site.frame.read(values, frame.points)
 
+    if site.plate_share is not None:
+        return lerp(colours, _plate(site, frame), read(site.plate_share))
+    if not (site.bust and donor.bust and backdrop):
+        return colours
     band = max(HAIR * site.radius * site.frame.step / frame.step, MIN_BAND)
     old_outline = read(site.bust.person) * np.float32(site.frame.step / frame.step)
     new_outline = donor.bust.frame.read(donor.bust.person, donor.places(frame))

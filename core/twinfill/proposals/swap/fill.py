@@ -9,14 +9,13 @@ import numpy as np
 from twinfill.imaging.boxes import Box, Image, Mask, Segment, Tile
 from twinfill.imaging.filters import resize
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.pixels import as_float, from_float
 from twinfill.inputs import SINGLE_PHOTO, Steering
 from twinfill.progress import NEVER_CANCELLED, CancelToken
 from twinfill.proposals.proposing import ProposalSet
 from twinfill.proposals.swap.choosing import Choice, choose, steered, take_name
 from twinfill.proposals.swap.joining import Graft
-from twinfill.proposals.swap.site import AS_SHOT
+from twinfill.proposals.swap.site import AS_SHOT, box_through
 from twinfill.reports import View
 
 MAX_SKETCH = 1024
@@ -129,7 +128,6 @@ class SwapFill:
 
 def _part_of(frame: Frame, box: Box) -> tuple[Box, Frame] | None:
     """The pixels of a frame that show a box of the photo, and a frame of those alone."""
-    corners = transform_points(frame.from_photo, np.array(box, np.float32).reshape(2, 2))
-    part = Box(*corners.round().astype(int).ravel().tolist()).clipped(Box(0, 0, *frame.size))
+    part = box_through(frame.from_photo, box).clipped(Box(0, 0, *frame.size))
     covered = np.multiply(part, np.tile(np.divide(frame.box.size, frame.size), 2)).round().astype(int)
     return (part, Frame(Box(*covered.tolist()).shifted(*frame.box[:2]), part.size)) if min(part.size) > 2 else None

@@ -10,14 +10,14 @@ from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.imaging.expansion import FORBIDDEN, LabelEnergy, grid_edges
 from twinfill.imaging.filters import dilate, gaussian_blur, gradient_magnitude
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import norm, transform_points
+from twinfill.imaging.geometry import norm
 from twinfill.imaging.pixels import grey
 from twinfill.imaging.rim import rim_correction
 from twinfill.objects.heads.outlining import Bust
 from twinfill.objects.matting import lerp, ramp, signed_distance
 from twinfill.proposals.swap.compositing import Backdrop, fit_backdrop, overlay
 from twinfill.proposals.swap.flaws import Flaws, patch_flaws, person_flaws
-from twinfill.proposals.swap.site import Donor, Site, busts_of
+from twinfill.proposals.swap.site import Donor, Site, box_through, busts_of
 
 FEATHER = 0.06
 """Half the seam's width, in radii. Wider hides a step of tone, and shows both sides of an edge that does not meet."""
@@ -66,8 +66,7 @@ class Graft:
     def box(self) -> Box:
         """Of all that it changes and what the mattes need around that, in full-size pixels."""
         box = Box.around(self.weights > 0).grown(round(0.25 * self.site.radius))
-        corners = transform_points(self.site.frame.to_photo, np.array(box, np.float32).reshape(2, 2))
-        return Box(*corners.round().astype(int).ravel().tolist()).clipped(self.site.frame.box)
+        return box_through(self.site.frame.to_photo, box).clipped(self.site.frame.box)
 
     @property
     def merit(self) -> float:

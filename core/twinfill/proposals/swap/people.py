@@ -17,11 +17,12 @@ from twinfill.imaging.sampling import sample_mask
 from twinfill.inputs import Guidance, Reference
 from twinfill.objects.heads.figures import Figure
 from twinfill.objects.heads.outlining import Bust
+from twinfill.objects.matting import ramp
 from twinfill.proposals.pins import fit_pins
 from twinfill.proposals.swap.alignment import align
 from twinfill.proposals.swap.compositing import RING
 from twinfill.proposals.swap.exposure import match_exposure
-from twinfill.proposals.swap.joining import Graft, join
+from twinfill.proposals.swap.joining import MARGIN, Graft, join
 from twinfill.proposals.swap.site import Donor, Site
 from twinfill.proposals.swap.takes import Head
 
@@ -40,6 +41,8 @@ MAX_HIDDEN = 0.03
 """The part of the old face that may lie where the new one is behind someone. More leaves a second chin."""
 LOOSE_HAIR = 1.0
 """How far from a head strands may fly that its outline lacks, in radii."""
+FACE_MARGIN = 0.45
+"""Around a neighbour's face, in radii. Less leaves a second ear; more trades real background for the plate."""
 MAX_LEAN = 2.5
 """How far a head may move, in radii, when the whole person is taken. Farther, it is on another body."""
 MAX_OWN_ZOOM = 1.12
@@ -127,17 +130,26 @@ def graft_with_surroundings(site: Site, own: Bust, patch: Donor, other: Bust) ->
     if math.dist(new.skull[:2], own.skull[:2]) > MAX_LEAN * site.radius or allowed[new.face].mean() < 0.95:
         return None
     hair = (own.head > -LOOSE_HAIR * site.radius) & (distance_to(~allowed) > 0.3 * site.radius)
-    site = replace(site, bust=None, allowed=allowed, core=site.core | hair | (new.head > 0))
+    # All of the old head goes, or its soft edge would stay as a line across a face behind it.
+    head = (own.head > -MARGIN * site.radius) & dilate(site.allowed, round(MARGIN * site.radius) + 1)
+    core = site.core | hair | head | (new.head > 0)
+    site = replace(site, bust=None, allowed=allowed | head, core=core, plate_share=_uncovered_faces(own, new))
     graft = join(site, replace(patch, appeal=other.figure.appeal))
     return None if graft.flaws.problem else graft
 
 
+def _uncovered_faces(old: Bust, new: Bust) -> np.ndarray:
+    """Where the old person stood and the donor has a neighbour's face. That has moved too, and would be doubled."""
+    radius = old.skull.radius
+    faces = ramp(distance_to(new.other_faces) / radius, 1.4 * FACE_MARGIN, FACE_MARGIN)
+    return faces * ramp(old.person / radius, -2 * MARGIN, -MARGIN) * ramp(new.person, 0.5, -1.5)
+
+
 def _place(site: Site, own: Figure, reference: Reference, bust: Bust, group_zoom: float) -> Donor:
     """Pins on the person replace the search."""
-    here, there = own.skull, bust.figure.skull
+    old, new = own.skull, bust.figure.skull
     slack = MAX_OWN_ZOOM if own.appeal and bust.figure.appeal else MAX_OWN_ZOOM**3
-    radius = np.clip(group_zoom * here.radius, there.radius / slack, there.radius * slack)
-    start = here.onto(there._replace(radius=radius))
+    start = old.onto(new._replace(radius=np.clip(group_zoom * old.radius, new.radius / slack, new.radius * slack)))
     donor = Donor(reference, bust, start, appeal=bust.figure.appeal)
     pins = [pin for pin in reference.pins if own.frame.read(own.silhouette, np.array([pin.target], np.float32))[0]]
     if pins:

@@ -37,6 +37,8 @@ class Site:
     """None for a patch, which is taken with its background."""
     plate: Tile | None = None
     """The target without this person, at full size."""
+    plate_share: np.ndarray | None = None
+    """Where a patch shows the plate in place of the donor."""
 
     @property
     def portrait(self) -> Box:
@@ -105,6 +107,10 @@ class Donor:
         """Shown, and not behind someone else."""
         shown = self.shown(frame)
         return shown & ~self.bust.frame.read(self.bust.in_front, self.places(frame)) if self.bust else shown
+
+
+def box_through(scaling: Homography, box: Box) -> Box:
+    return Box(*transform_points(scaling, np.array(box, np.float32).reshape(2, 2)).round().astype(int).ravel().tolist())
 
 
 def busts_of(site: Site, donor: Donor) -> tuple[Bust, Bust] | None:

@@ -13,7 +13,7 @@ from twinfill.imaging.boxes import Image, Mask
 from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import Steering
 from twinfill.networks.pretrained import DETR, DINOV2, MODELS, SAM2, ModelMissing
-from twinfill.objects.heads.figures import Figure, find_figures, main_figures, people_boxes
+from twinfill.objects.heads.figures import Figure, covered_by, find_figures, main_figures, people_boxes
 from twinfill.objects.heads.matching import group_zoom, match_figures
 from twinfill.objects.heads.outlining import Bust, outline_bust
 from twinfill.objects.recognition import Recogniser, fingerprint
@@ -134,7 +134,8 @@ class Swapper:
     def _group(self, image: Image) -> Group:
         def find() -> tuple[Figure, ...]:
             boxes = people_boxes(self.recogniser.detections(image))
-            return find_figures(image, boxes, self.recogniser.models, self.stages.token)
+            self.stages.token.check()  # Only here: the next swap will want what has been begun.
+            return find_figures(image, boxes, self.recogniser.models)
 
         key = fingerprint(image), image.shape, image.dtype
         return Group(image, key, self.cache.recall(key, find))
@@ -173,8 +174,7 @@ class Swapper:
 
 
 def _reaches(site: Site, window: Window) -> bool:
-    points = site.frame.points[site.allowed]
-    return bool(((points >= window.box[:2]) & (points < window.box[2:])).all(1).any())
+    return bool((covered_by(window.box, site.frame) & site.allowed).any())
 
 
 def _patch_options(window: Window, pairs: list[PairMatches], token: CancelToken) -> Options:
