@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 from PySide6.QtCore import QEvent, QObject, QSettings, QStandardPaths, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QColorSpace, QFileOpenEvent, QIcon, QSurfaceFormat
 from PySide6.QtWidgets import QApplication
@@ -55,6 +56,7 @@ def run(
     weights: Path | None = None,
 ) -> int:
     application = prepare_application()
+    favour_the_window()
     # Qt's loop would swallow Ctrl+C. Unsaved work is offered back at the next start.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     start_cleaner()
@@ -72,7 +74,6 @@ def run(
 
 
 def prepare_application() -> QApplication:
-    sys.setswitchinterval(SWITCH_SECONDS)
     application = QApplication.instance()
     if not isinstance(application, QApplication):
         # Or macOS takes the pixels to be in the display's own gamut, and oversaturates them.
@@ -84,9 +85,17 @@ def prepare_application() -> QApplication:
     application.setApplicationName("Twinfill")
     application.setDesktopFileName(resources.DESKTOP_ENTRY.stem)
     application.setWindowIcon(QIcon(str(resources.ICON)))
+    return application
+
+
+def favour_the_window() -> None:
+    """Settings of the whole process, which keep the window's thread from waiting."""
+    sys.setswitchinterval(SWITCH_SECONDS)
+    # While the engine has every core, a repaint that is split among threads waits for the last of them to get one.
+    os.environ["QT_NO_GUI_THREADPOOL"] = "1"
+    cv2.setNumThreads(0)
     # A full collection would otherwise walk all that the libraries have loaded, for longer than a frame.
     gc.freeze()
-    return application
 
 
 def _connect_to_screen() -> QApplication:

@@ -16,13 +16,14 @@ from PySide6.QtWidgets import QApplication
 
 from tests.benchmarks.common import make_photos, parse_arguments, print_table, seconds
 from tests.editor.shots import write
-from tests.editor.user import User
+from tests.editor.user import ALT, User
 from tests.scenes import covered, make_hole
-from twinfill_editor.app import begin, prepare_application
+from twinfill_editor.app import begin, favour_the_window, prepare_application
 from twinfill_editor.model.tasks import Lane
 from twinfill_editor.tools.downloads import ASKED_SETTING
 from twinfill_editor.worker.client import EngineProcess
 from twinfill_editor.worker.messages import EngineConfig
+from twinfill_editor.worker.sharing import start_cleaner
 
 FIRST_PAINT = """
 import os, sys
@@ -77,7 +78,10 @@ def time_features(user, photos, folder):
         user.drag((0.57 * width, 0.55 * height), (0.61 * width, 0.55 * height), wait=False)
         user.wait(lambda: user.state.fill)
     user.settle()
-    time_switching(user, timing)
+    with timing.of("Switch proposals"):
+        time_switching(user, timing)
+    with timing.of("Look at the fill in every view"):
+        user.press(*"2345678", "1", "Y", "Y", "C", "Ctrl+1", "Ctrl+0", "C")
 
     user.answers = ["Export…", folder / "out.jpg"]
     user.press("Ctrl+E", wait=False)
@@ -100,9 +104,14 @@ def time_features(user, photos, folder):
     if not user.session.missing_models:
         user.press("Ctrl+D", "W")
         for name, x in (("Select an object: first click", 0.3), ("Select an object: next click", 0.6)):
-            with timing.of(name):
-                user.click((x * width, 0.5 * height))
+            with timing.of(f"{name}, and the matching that follows"):
+                start = time.perf_counter()
+                user.click((x * width, 0.5 * height), wait=False)
+                user.wait(lambda: not user.session.tasks.named())
+                timing.figures[name] = time.perf_counter() - start
+                user.settle()
     time_spots(user, timing)
+    time_retouching(user, timing)
     return timing.figures
 
 
@@ -160,6 +169,25 @@ def time_spots(user, timing):
     timing.figures |= {"Spot fix: first": times[0], "Spot fix: tenth": times[-1]}
 
 
+def time_retouching(user, timing):
+    width, height = user.pane.viewport.photo
+    corners = [(x * width, y * height) for x, y in ((0.1, 0.1), (0.9, 0.1), (0.9, 0.9), (0.1, 0.9))]
+    with timing.of("Box, lasso and invert most of the photo"):
+        for tool, points in (("M", corners[::2]), ("L", corners)):
+            user.press(tool)
+            user.drag(*points, wait=False)
+            user.press("Ctrl+Shift+I", "Ctrl+D")
+    with timing.of("Clone, heal and restore"):
+        user.press("T")
+        user.click(corners[0], keys=ALT)
+        for tool in ("T", "Shift+J", "R"):
+            user.press(tool)
+            user.drag((0.5 * width, 0.3 * height), (0.6 * width, 0.35 * height))
+    with timing.of("Hide and show a fill"):
+        for _ in range(2):
+            user.click_on(user.window.side.fills.cards.shown[-2].eye)
+
+
 def time_folder(user, photos, folder, count):
     """The next photo is timed after a spot fix on this one, which is then saved. Meanwhile it has been read ahead."""
     timing, context = Timing(user), user.window.context
@@ -188,11 +216,16 @@ def time_folder(user, photos, folder, count):
             show(number)
             times.append(time.perf_counter() - start)
     timing.spread("Next photo", times)
-    user.settle()
-    with timing.of("Jump to a photo that is not read ahead"):
-        user.window.filmstrip.chosen.emit(count - 1)
-        show(count - 1)
-    user.settle()
+    times = []
+    with timing.of("Jump five times"):
+        for number in range(count - 1, count // 10, -count // 5):
+            user.settle()
+            start = time.perf_counter()
+            user.window.filmstrip.chosen.emit(number)
+            show(number)
+            times.append(time.perf_counter() - start)
+        user.settle()
+    timing.spread("Jump to a photo that is not read ahead", times)
     return timing.figures | {"The window's megabytes": psutil.Process().memory_info().rss >> 20}
 
 
@@ -205,6 +238,9 @@ def write_photos(folder, megapixels, references, files):
 
 @contextmanager
 def new_window():
+    prepare_application()
+    favour_the_window()
+    start_cleaner()
     engine = EngineProcess()
     with tempfile.TemporaryDirectory() as folder:
         user = User(engine, Path(folder), EngineConfig())
@@ -224,7 +260,6 @@ def main():
         for _ in range(3)
     ]
     print_table("Start", {"Seconds": {"The window appears": statistics.median(starts)}})
-    prepare_application()
     columns, folders = {}, {}
     for megapixels in arguments.megapixels:
         with new_window() as (user, folder):

@@ -7,7 +7,6 @@ import psutil
 
 from tests.benchmarks.common import parse_arguments, print_table
 from tests.benchmarks.window import new_window, write_photos
-from twinfill_editor.app import prepare_application
 
 FILLS = 50
 
@@ -33,7 +32,6 @@ def measure_memory(user, photos):
 def main():
     arguments = parse_arguments(__doc__)
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    prepare_application()
     for megapixels in arguments.megapixels:
         with new_window() as (user, folder):
             memory = measure_memory(user, write_photos(folder, megapixels, 1, arguments.photos))

@@ -6,20 +6,29 @@ from PySide6.QtWidgets import QApplication, QMainWindow
 
 from tests.editor.shots import CORNERS, write_shots
 from tests.editor.user import User
+from tests.editor.worker_calls import reuse_the_next_fill
+from twinfill.progress import CancelToken
 from twinfill_editor.app import prepare_application
+from twinfill_editor.model import tasks
+from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.client import EngineProcess
 
 
 @pytest.fixture(scope="session")
-def engine(qapp, tmp_path_factory):
-    """One process serves every window, since it takes seconds to start. It has no model and can fetch none."""
+def engine(qapp):
+    """One process serves every window, since it takes seconds to start."""
     prepare_application()
     process = EngineProcess()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HF_HUB_CACHE", str(tmp_path_factory.mktemp("models")))
-        patch.setenv("HF_HUB_OFFLINE", "1")
-        yield process
+    yield process
     process.stop()
+
+
+@pytest.fixture(autouse=True)
+def _surroundings(monkeypatch, tmp_path_factory):
+    """An engine that starts now has no model and can fetch none. On a busy machine it gets its share of the time."""
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path_factory.getbasetemp() / "no models"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setattr(tasks, "NICENESS", 0)
 
 
 @pytest.fixture(scope="session")
@@ -75,6 +84,7 @@ def painted(user, shots):
 
 @pytest.fixture
 def filled(painted):
+    painted.session.engine.call(TaskContext(CancelToken()), reuse_the_next_fill)
     painted.press("Return")
     assert painted.state.fill, painted.message
     return painted

@@ -82,7 +82,7 @@ def test_a_damaged_project_is_a_message_and_the_document_stays(opened, tmp_path)
 @pytest.fixture
 def crashed(arrive, shots, tmp_path, monkeypatch):
     """The hole of a window that died, leaving its copy but no lock."""
-    monkeypatch.setattr(recovery, "SHORTEST_WAIT", 0.01)
+    monkeypatch.setattr(recovery, "MIN_WAIT", 0.01)
     user, folder = arrive(), tmp_path / "home" / "recovery"
     user.drop(shots.target)
     user.drag((20, 20), (60, 60))
@@ -154,11 +154,12 @@ def test_no_photo_stays_in_shared_memory_when_the_whole_program_is_ended(ending,
     assert not left.exists()
 
 
-def test_closing_frees_the_photos_in_both_processes(filled):
-    photos = [weakref.ref(shot.photo.pixels) for shot in (filled.state.job.target, *filled.state.job.references)]
-    names, engine = [handle_of(photo()).name for photo in photos], psutil.Process(filled.session.engine.pid)
-    filled.answers = ["Don't Save"]
-    filled.press("Ctrl+W")
+def test_closing_frees_the_photos_in_both_processes(painted):
+    painted.press("Return")
+    photos = [weakref.ref(shot.photo.pixels) for shot in (painted.state.job.target, *painted.state.job.references)]
+    names, engine = [handle_of(photo()).name for photo in photos], psutil.Process(painted.session.engine.pid)
+    painted.answers = ["Don't Save"]
+    painted.press("Ctrl+W")
     assert not any(photo() is not None for photo in photos)
     if sys.platform == "linux":
         assert not [each for each in engine.memory_maps() for name in names if name in each.path]

@@ -9,6 +9,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence, QWh
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QInputDialog, QLineEdit, QScrollArea
 
+from twinfill_editor.widgets.card_list import CardList
 from twinfill_editor.window import MainWindow
 from twinfill_editor.worker.messages import EngineConfig
 
@@ -72,7 +73,10 @@ class User:
         QApplication.processEvents()
 
     def settle(self):
-        self.wait(lambda: not self.session.tasks.running)
+        def busy():
+            return self.session.tasks.running or any(each.is_growing for each in self.window.findChildren(CardList))
+
+        self.wait(lambda: not busy())
 
     def activate(self):
         self.window.activateWindow()

@@ -95,22 +95,23 @@ def cut_fill(
     return fill
 
 
-def lay_fills(fills: Iterable[Fill], box: Box, pixels: np.ndarray, alpha: np.ndarray | None) -> None:
-    """Paint `fills`, in order, onto writable copies of one box of their photo."""
+def lay_fills(fills: Iterable[Fill], box: Box, onto: Photo, *, past_the_hole: bool = False) -> None:
+    """Paint `fills`, in order, onto a writable copy of one box of their photo."""
     for fill in fills:
-        for cell, bits in fill.hole.cells.items():
+        for cell in fill.places if past_the_hole else fill.hole.cells:
             if box_of(cell).clipped(box).area:
-                index, inside = fill.places[cell], unpacked(bits)
-                paste(fill.pixels[index], box_of(cell), pixels, box, inside)
-                if alpha is not None and fill.alpha is not None:
-                    paste(fill.alpha[index], box_of(cell), alpha, box, inside)
+                inside = None if past_the_hole else unpacked(fill.hole.cells[cell])
+                for stack, plane in ((fill.pixels, onto.pixels), (fill.alpha, onto.alpha)):
+                    if stack is not None and plane is not None:
+                        paste(stack[fill.places[cell]], box_of(cell), plane, box, inside)
 
 
 def crop_photo(photo: Photo, fills: Iterable[Fill], box: Box) -> Photo:
     """One box of the photo, as it looks under `fills`."""
     pixels, alpha = photo.pixels[box.slices].copy(), None if photo.alpha is None else photo.alpha[box.slices].copy()
-    lay_fills(fills, box, pixels, alpha)
-    return replace(photo.without_file(), pixels=pixels, alpha=alpha)
+    crop = replace(photo.without_file(), pixels=pixels, alpha=alpha)
+    lay_fills(fills, box, crop)
+    return crop
 
 
 def as_patches(fills: Iterable[Fill]) -> list[Patch]:
@@ -124,10 +125,7 @@ def as_layers(photo: Photo, fills: Sequence[Fill]) -> list[Patch]:
     for count, fill in enumerate(fills):
         box = fill.hole.box.grown(PSD_REACH).clipped(fill.hole.bounds)
         crop = crop_photo(photo, fills[:count], box)
-        for cell, index in fill.places.items():
-            paste(fill.pixels[index], box_of(cell), crop.pixels, box)
-            if crop.alpha is not None and fill.alpha is not None:
-                paste(fill.alpha[index], box_of(cell), crop.alpha, box)
+        lay_fills([fill], box, crop, past_the_hole=True)
         layers.append(Patch(box, crop.pixels, fill.hole.crop(box), crop.alpha, fill.kind is FillKind.SWAP))
     return layers
 

@@ -27,7 +27,7 @@ from twinfill.photo import MAX_FILE_BYTES, Photo, check_size, decode_photo, perm
 T = TypeVar("T")
 Decoder = Callable[[bytes, str], Photo]
 
-FARTHEST = 1e7
+MAX_DISTANCE = 1e7
 """No position or distance in a photo is larger."""
 SIGNS_OF_DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
@@ -194,7 +194,7 @@ def _typed(kind: type[T], value: Any) -> T:
     return value
 
 
-def _number(value: Any, least: float = -FARTHEST, most: float = FARTHEST) -> float:
+def _number(value: Any, least: float = -MAX_DISTANCE, most: float = MAX_DISTANCE) -> float:
     _require(least <= value <= most)
     return float(value)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from twinfill.document.fill import Fill, FillKind, crop_photo, cut_fill
 from twinfill.document.job import Shot
-from twinfill.document.tiled_mask import CELL, TiledMask
+from twinfill.document.tiled_mask import TiledMask, whole_cells
 from twinfill.errors import InputError
 from twinfill.imaging.boxes import Box, Image, Mask, Size, Tile
 from twinfill.imaging.filters import dilate
@@ -32,9 +32,7 @@ class StrokeCrop(NamedTuple):
 
     @classmethod
     def around(cls, target: Shot, stroke: TiledMask, margin: int) -> "StrokeCrop":
-        left, top, right, bottom = stroke.box.grown(margin + PSD_REACH)
-        box = Box(left // CELL * CELL, top // CELL * CELL, -(-right // CELL) * CELL, -(-bottom // CELL) * CELL)
-        box = box.clipped(stroke.bounds)
+        box = whole_cells(stroke.box.grown(margin + PSD_REACH)).clipped(stroke.bounds)
         return cls(box, crop_photo(target.photo, target.fills, box), TiledMask.of(stroke.crop(box)))
 
     def fill(

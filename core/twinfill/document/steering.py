@@ -20,6 +20,10 @@ def reference_name(index: int) -> str:
     return f"ref{index + 1}"
 
 
+def reference_of(proposal: str) -> str:
+    return proposal.partition("-")[0]
+
+
 @dataclass(frozen=True)
 class TiledSteering:
     """See `Steering`, which has the same fields."""
@@ -55,7 +59,7 @@ class TiledSteering:
         return frozenset(filter(REFERENCE_NAME.fullmatch, self.off))
 
     def is_off(self, name: str) -> bool:
-        return name in self.off or name.partition("-")[0] in self.off
+        return name in self.off or reference_of(name) in self.off
 
     def among(self, names: Collection[str]) -> "TiledSteering":
         """What is said of these proposals, each by its own name."""
@@ -80,7 +84,7 @@ class TiledSteering:
         return replace(self, off=self.off | {name}, solo=None if self.solo == name else self.solo)
 
     def soloed(self, name: str | None) -> "TiledSteering":
-        return replace(self, solo=name, off=self.off - {name, (name or "").partition("-")[0]})
+        return replace(self, solo=name, off=self.off - {name, reference_of(name or "")})
 
     def taking(self, point: Point, name: str | None, instead_of: Collection[Point] = ()) -> "TiledSteering":
         others = {at: old for at, old in self.takes.items() if at not in instead_of}

@@ -31,6 +31,11 @@ def box_of(cell: Cell, side: int = CELL) -> Box:
     return Box(cell[0] * side, cell[1] * side, (cell[0] + 1) * side, (cell[1] + 1) * side)
 
 
+def whole_cells(box: Box) -> Box:
+    """The smallest box of them that holds this one."""
+    return Box(*(at // CELL * CELL for at in box[:2]), *(-(-at // CELL) * CELL for at in box[2:]))
+
+
 def paste(source: np.ndarray, source_box: Box, onto: np.ndarray, onto_box: Box, where: Mask | None = None) -> None:
     """Copy the pixels that two boxes of one photo have in common. `where` has the source's size."""
     shared = source_box.clipped(onto_box)
@@ -66,12 +71,14 @@ class TiledMask:
     def of_tile(cls, size: Size, tile: Tile) -> "TiledMask":
         """The set pixels of a full-size boolean tile, which may reach past the photo's edges."""
         inside = tile.box.clipped(Box(0, 0, *size))
-        pixels, cells = tile.pixels[inside.within(tile.box).slices], {}
-        for cell in cells_over(inside):
-            square = np.zeros((CELL, CELL), bool)
-            paste(pixels, inside, square, box_of(cell))
-            if square.any():
-                cells[cell] = FULL if square.all() else np.packbits(square).tobytes()
+        pixels, box, cells = tile.pixels[inside.within(tile.box).slices], whole_cells(inside), {}
+        for top in range(box.top, box.bottom, CELL) if inside.area else ():
+            row_box, row = Box(box.left, top, box.right, top + CELL), np.zeros((CELL, box.width), bool)
+            paste(pixels, inside, row, row_box)
+            squares = np.packbits(row).reshape(CELL, -1, CELL // 8).swapaxes(0, 1)
+            for cell, bits in zip(cells_over(row_box), map(np.ndarray.tobytes, squares), strict=True):
+                if bits != EMPTY:
+                    cells[cell] = FULL if bits == FULL else bits
         return cls(size, cells)
 
     @classmethod
@@ -116,7 +123,7 @@ class TiledMask:
 
     @cached_property
     def area(self) -> int:
-        return sum(int.from_bytes(bits).bit_count() for bits in self.cells.values())
+        return int(np.bitwise_count(np.frombuffer(b"".join(self.cells.values()), np.uint64)).sum())
 
     def cells_within(self, reach: int) -> set[Cell]:
         """Those that hold a pixel no farther than this from it, and perhaps a corner more."""

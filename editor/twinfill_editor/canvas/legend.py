@@ -8,7 +8,7 @@ from twinfill.inputs import Family
 from twinfill_editor.canvas.target import FAR_MATCH, STRUCTURE
 from twinfill_editor.context import AppContext
 from twinfill_editor.widgets.controls import as_qimage
-from twinfill_editor.widgets.painter import SHADE, WHITE
+from twinfill_editor.widgets.painter import shade
 from twinfill_editor.widgets.wording import percent, proposal_title
 from twinfill_editor.worker.messages import HEAT, INVENTED, PALETTE, PHOTOGRAPHED, Colour, ViewMode
 
@@ -47,10 +47,7 @@ class Legend(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(SHADE)
-            painter.drawRoundedRect(self.rect(), 6, 6)
-            painter.setPen(QColor(*WHITE))
+            shade(painter, self.rect())
             for index, (key, text) in enumerate(self.entries):
                 top = MARGIN // 2 + index * self._line
                 swatch_top = top + (self._line - SWATCH) // 2

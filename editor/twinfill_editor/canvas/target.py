@@ -74,10 +74,10 @@ class TargetPane(ToolPane):
         for layer in session.state.layers[view.hovered_layer :][:1] if view.hovered_layer is not None else ():
             canvas.mask(layer.fill.hole, GUIDE, tinted=False)
         if summary and view.structure_lines:
-            canvas.segments(summary.structure_lines, STRUCTURE)
+            canvas.lines(summary.structure_lines, STRUCTURE)
         for name, guide in (("Mirror axis", job.mirror_axis), ("Direction", job.direction)):
             if guide and self._toolbox.shows_hints:
-                canvas.segments([guide], GUIDE, dashed=True)
+                canvas.lines([guide], GUIDE, dashed=True)
                 canvas.caption(name, self.viewport.to_pane(guide[1]) + QPointF(6, 6))
         if (index := session.reference) is not None:
             if summary and view.matches:

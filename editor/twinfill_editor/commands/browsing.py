@@ -53,8 +53,11 @@ class Browsing:
         self.go(self._shoot.current + by)
 
     def go(self, index: int) -> None:
-        self._shoot.move_to(index)
+        # Unannounced at first. A photo that is read ahead opens at once, with no placeholder to lay out and take away.
+        left, self._shoot.current = self._session.document, index
         self._show_current()
+        if self._session.document is left:
+            self._shoot.moved.emit()
         self._read_ahead()
 
     def export_all(self) -> None:

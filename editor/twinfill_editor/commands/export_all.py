@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from twinfill.errors import InputError
-from twinfill.photo import EXPORT_FORMATS, check_not_input
+from twinfill.photo import check_not_input
+from twinfill_editor.commands.exporting import WRITABLE_SUFFIXES
 from twinfill_editor.context import AppContext
 from twinfill_editor.model.shoot import project_of
 from twinfill_editor.model.tasks import Lane
@@ -63,7 +64,7 @@ def _outputs(photos: Sequence[Path], folder: Path, suffixes: Sequence[str]) -> l
     stems = Counter(photo.stem.casefold() for photo in photos)
     outputs = []
     for photo in photos:
-        own = photo.suffix if any(photo.suffix.lower() in each for each in EXPORT_FORMATS.values()) else ".tif"
+        own = photo.suffix if photo.suffix.lower() in WRITABLE_SUFFIXES else ".tif"
         stem = photo.stem if stems[photo.stem.casefold()] == 1 else f"{photo.stem}-{photo.suffix[1:]}"
         outputs.append(folder / f"{stem}-filled{suffixes[0] if suffixes else own}")
     return outputs

@@ -31,7 +31,7 @@ def fill_fill_menu(menu: QMenu, context: AppContext, commands: Commands) -> None
         return bool(session.state.job.hole) and not session.state.filling
 
     def remove() -> None:
-        session.edit("Remove Mode", session.state.with_job(swap=False))
+        session.edit_job("Remove Mode", swap=False)
 
     def fill() -> None:
         if session.state.job.references:
@@ -131,7 +131,7 @@ def _add_families(menu: QMenu, context: AppContext) -> None:
     session = context.session
 
     def toggle(family: Family) -> None:
-        session.edit("Change Families", session.state.with_job(families=session.state.job.families ^ {family}))
+        session.edit_job("Change Families", families=session.state.job.families ^ {family})
 
     for family, tip in FAMILY_TIPS.items():
         context.actions.add(

@@ -1,14 +1,18 @@
 """Empty the Scene, Select All People and Swap: the engine outlines objects or heads for the user to choose."""
 
+from dataclasses import replace
 from functools import partial
 
-from twinfill.networks.pretrained import DETR, MODELS, SAM2, ModelMissing
+from twinfill.networks.pretrained import DETR, MODELS, SAM2
 from twinfill_editor.context import AppContext
 from twinfill_editor.model.session import listen
 from twinfill_editor.model.tasks import Lane, LatestRequest
 from twinfill_editor.model.view import ToolName
 from twinfill_editor.worker.found import FoundObject
 from twinfill_editor.worker.service import Service
+
+LOOKING_FOR_PEOPLE = "Looking for people", "Nobody was found."
+LOOKING_FOR_MOVERS = "Finding what moved", "Nothing has moved between the shots."
 
 
 class Finding:
@@ -18,6 +22,7 @@ class Finding:
         self._heads: LatestRequest[list[FoundObject]] = LatestRequest(
             context.session.tasks, self._on_heads, self._on_no_heads
         )
+        self._takes: LatestRequest[None] = LatestRequest(context.session.tasks, lambda *_: None, lambda _: None)
         listen(self._find_heads, context.session.document_changed, context.session.view_changed)
 
     def empty_scene(self) -> None:
@@ -32,7 +37,7 @@ class Finding:
 
     def swap(self) -> None:
         session = self._session
-        session.edit("Swap Mode", session.state.with_job(swap=True))
+        session.edit_job("Swap Mode", swap=True)
         if not session.state.job.hole:
             self._downloads.when_offered(self._choose_people, *MODELS)
 
@@ -47,19 +52,23 @@ class Finding:
         elif not self._found.objects:
             find = session.request(Service.find_heads, session.config, job.target)
             self._heads.ask(job.target.key, "Looking for people", find)
+        if heads := self._found.objects if job.swap and not job.hole else []:
+            # Most of the first person's wait is the same for everyone, and can pass while the user chooses one.
+            first = replace(job, hole=heads[0].mask)
+            self._takes.ask(first, "", session.request(Service.prepare, session.config, first))
+        else:
+            self._takes.drop()
 
     def _on_heads(self, asked: object, heads: list[FoundObject]) -> None:
         self._found.show(heads)
+        self._find_heads()
         if not heads:
             self._session.notify("Nobody was found. Paint over what you want to swap.")
             self._session.use_tool(ToolName.BRUSH)
 
     def _on_no_heads(self, error: Exception) -> None:
         self._session.use_tool(ToolName.BRUSH)
-        if isinstance(error, ModelMissing):
-            self._downloads.offer(self._choose_people)
-        else:
-            self._session.complain(error)
+        self._downloads.recover(self._choose_people, error)
 
     def _start(self, label: str, *, people: bool) -> None:
         find = partial(self._find, label, people=people)
@@ -67,34 +76,26 @@ class Finding:
 
     def _find(self, label: str, *, people: bool) -> None:
         session, job = self._session, self._session.state.job
+        stage, nothing = LOOKING_FOR_PEOPLE if people else LOOKING_FOR_MOVERS
 
         def found(outcome: tuple[list[FoundObject], tuple[str, ...]]) -> None:
             (objects, notes), now = outcome, session.state.job.target
             if (now.key, now.fills) != (job.target.key, job.target.fills):
                 return
             if not objects:
-                session.notify(
-                    "\n".join(["Nobody was found." if people else "Nothing has moved between the shots.", *notes])
-                )
+                session.notify("\n".join([nothing, *notes]))
                 return
             gesture = object()
-            session.edit(label, session.state.with_job(swap=False), gesture)
+            session.edit_job(label, gesture, swap=False)
             self._found.show(objects)
             removed = [each for each in objects if each.removed]
-            session.edit(label, session.state.with_job(hole=self._found.hole_with(removed, removed)), gesture)
+            session.edit_job(label, gesture, hole=self._found.hole_with(removed, removed))
             session.use_tool(ToolName.CHOOSE)
             kept = len(objects) - len(removed)
             advice = f"{len(removed)} to remove, {kept} to keep. Click any to change, then press Enter."
             session.notify("\n".join([advice, *notes]))
 
-        def failed(error: Exception) -> None:
-            if isinstance(error, ModelMissing):
-                self._downloads.offer(partial(self._find, label, people=people))
-            else:
-                session.complain(error)
-
         if session.is_open:
             find = session.request(Service.find_objects, session.config, job, people)
-            session.tasks.run(
-                Lane.ENGINE, "Looking for people" if people else "Finding what moved", find, found, failed
-            )
+            failed = partial(self._downloads.recover, partial(self._find, label, people=people))
+            session.tasks.run(Lane.ENGINE, stage, find, found, failed)

@@ -17,17 +17,11 @@ class Holes:
         self._session, self._dialogs = context.session, context.dialogs
         self._check_not_input = context.check_not_input
 
-    def grow(self) -> None:
-        self._resize("Grow", 1)
-
-    def shrink(self) -> None:
-        self._resize("Shrink", -1)
-
     def invert(self) -> None:
-        self._set("Invert Hole", self._session.state.job.hole.inverted())
+        self._session.edit_job("Invert Hole", hole=self._session.state.job.hole.inverted())
 
     def clear(self) -> None:
-        self._set("Clear Hole", TiledMask(self._session.state.job.hole.size))
+        self._session.edit_job("Clear Hole", hole=TiledMask(self._session.state.job.hole.size))
 
     def choose_feather(self) -> None:
         pixels = self._dialogs.pixels("Feather", "Blend over", self._session.state.job.feather, 0, MAX_FEATHER)
@@ -50,10 +44,9 @@ class Holes:
 
             session.run(Lane.FILES, f"Writing {path.name}", write, lambda _: session.notify(f"Saved {path.name}."))
 
-    def _resize(self, verb: str, sign: int) -> None:
-        if pixels := self._dialogs.pixels(
-            f"{verb} Hole", f"{verb} by", self._session.view.object_margin, 1, MAX_GROWTH
-        ):
+    def resize(self, verb: str, sign: int) -> None:
+        usual = self._session.view.object_margin
+        if pixels := self._dialogs.pixels(f"{verb} Hole", f"{verb} by", usual, 1, MAX_GROWTH):
             hole = self._session.state.job.hole
             self._replace(f"{verb} Hole", "Reshaping the hole", lambda: hole.dilated(sign * pixels))
 
@@ -62,11 +55,8 @@ class Holes:
 
         def made(new: TiledMask) -> None:
             if session.state.job.hole is hole:
-                self._set(label, new)
+                session.edit_job(label, hole=new)
             else:
                 session.notify(f"{label} was dropped, because the hole changed meanwhile.")
 
         session.run(Lane.FILES, stage, lambda task: make(), made)
-
-    def _set(self, label: str, hole: TiledMask) -> None:
-        self._session.edit(label, self._session.state.with_job(hole=hole))

@@ -40,6 +40,7 @@ from twinfill_editor.widgets.frame_dialog import FrameDialog
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.sharing import shared_photo
 
+MEDIA_SUFFIXES = *OPEN_SUFFIXES, *CLIP_SUFFIXES
 READING_THREADS = 2
 PASTED_NAME = "pasted.png"
 
@@ -56,29 +57,18 @@ class Opening(QObject):
 
     def __init__(self, context: AppContext, saving: Saving) -> None:
         super().__init__(context.session)
-        self._clips = context.clips
-        self._session, self._dialogs, self._saving, self._recent = (
-            context.session,
-            context.dialogs,
-            saving,
-            context.recent,
-        )
+        self._session, self._dialogs, self._saving = context.session, context.dialogs, saving
+        self._clips, self._recent = context.clips, context.recent
 
     def choose(self) -> None:
-        self.open(
-            self._dialogs.files(
-                "Open", name_filter("Photos, videos and projects", (*OPEN_SUFFIXES, *CLIP_SUFFIXES, SUFFIX))
-            )
-        )
+        self.open(self._dialogs.files("Open", name_filter("Photos, videos and projects", (*MEDIA_SUFFIXES, SUFFIX))))
 
     def choose_folder(self) -> None:
         if folder := self._dialogs.folder("Open a Folder"):
             self.open([folder])
 
     def choose_references(self) -> None:
-        self.add(
-            self._dialogs.files("Add References", name_filter("Photos and videos", (*OPEN_SUFFIXES, *CLIP_SUFFIXES)))
-        )
+        self.add(self._dialogs.files("Add References", name_filter("Photos and videos", MEDIA_SUFFIXES)))
 
     def open(self, paths: Sequence[Path]) -> None:
         """The first is a project or the target; the rest are references."""
@@ -114,7 +104,7 @@ class Opening(QObject):
         def load(task: TaskContext) -> State:
             # Without their paths, so that the installed sample cannot be saved over.
             paths = resources.SAMPLE_TARGET, resources.SAMPLE_REFERENCE
-            target, reference = (Shot.of(self.read_shot(path).photo) for path in paths)
+            target, reference = (self._session.shot_of(read_photo(path)) for path in paths)
             hole = TiledMask.of(read_mask(resources.SAMPLE_HOLE, target.photo.size))
             return State.of(target, [reference]).with_job(hole=hole)
 
@@ -129,11 +119,8 @@ class Opening(QObject):
         session = self._session
         if not paths:
             return
-        if (
-            paths[0].suffix.lower() == SUFFIX
-            or paths[0].is_dir()
-            or not (session.is_open or session.tasks.named(Lane.FILES))
-        ):
+        has_target = session.is_open or session.tasks.named(Lane.FILES)
+        if paths[0].suffix.lower() == SUFFIX or paths[0].is_dir() or not has_target:
             self.open(paths)
             return
         count = len(session.state.job.references) + len(paths)
@@ -157,9 +144,8 @@ class Opening(QObject):
         source = bytes(data.data("image/png").data()) or QImage(data.imageData())
 
         def load(task: TaskContext) -> Loaded:
-            photo = shared_photo(decode_photo(source if isinstance(source, bytes) else _as_png(source), PASTED_NAME))
-            self._session.display.prepare(photo)
-            return Loaded([Shot.of(photo)])
+            photo = decode_photo(source if isinstance(source, bytes) else _as_png(source), PASTED_NAME)
+            return Loaded([self._session.shot_of(photo)])
 
         self._session.run(Lane.FILES, "Pasting", load, self._take)
         return True
@@ -194,9 +180,7 @@ class Opening(QObject):
         seconds = dialog.seconds
 
         def read() -> Document:
-            frame = shared_photo(frame_at(clip, seconds))
-            self._session.display.prepare(frame)
-            document = Document(State.of(Shot.of(frame)))
+            document = Document(State.of(self._session.shot_of(frame_at(clip, seconds))))
             document.clips, document.clip_time = [clip], seconds
             return document
 
@@ -235,25 +219,22 @@ class Opening(QObject):
             session.complain("\n".join(problems))
 
     def read_shot(self, path: Path) -> Shot:
-        photo = shared_photo(read_photo(path))
-        self._session.display.prepare(photo)
-        return Shot.of(photo, path.absolute())
+        return self._session.shot_of(read_photo(path), path.absolute())
 
     def _read_all(self, paths: Sequence[Path]) -> Loaded:
-        shots, clips, problems = [], [], []
-        with ThreadPoolExecutor(READING_THREADS) as pool:
-            for future in [pool.submit(self._read_one, path) for path in paths]:
-                try:
-                    opened = future.result()
-                except InputError as error:
-                    problems.append(str(error))
-                else:
-                    shots += [opened] if isinstance(opened, Shot) else []
-                    clips += [opened] if isinstance(opened, Clip) else []
-        return Loaded(shots, clips, problems)
+        def read(path: Path) -> Shot | Clip | str:
+            try:
+                return open_clip(path) if is_clip(path) else self.read_shot(path)
+            except InputError as error:
+                return str(error)
 
-    def _read_one(self, path: Path) -> Shot | Clip:
-        return open_clip(path) if is_clip(path) else self.read_shot(path)
+        with ThreadPoolExecutor(READING_THREADS) as pool:
+            outcomes = list(pool.map(read, paths))
+        return Loaded(
+            [each for each in outcomes if isinstance(each, Shot)],
+            [each for each in outcomes if isinstance(each, Clip)],
+            [each for each in outcomes if isinstance(each, str)],
+        )
 
 
 def is_welcome(data: QMimeData) -> bool:

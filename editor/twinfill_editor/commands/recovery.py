@@ -15,7 +15,7 @@ from twinfill_editor.context import AppContext
 from twinfill_editor.model.tasks import Lane, describe
 from twinfill_editor.worker.channel import TaskContext
 
-SHORTEST_WAIT = 3.0
+MIN_WAIT = 3.0
 WAIT_PER_SAVE = 10
 """After a copy that took a second, wait ten before the next, so that huge photos do not keep the disk busy."""
 
@@ -30,7 +30,7 @@ class Recovery(QObject):
         self._lock = _lock_of(self._path)
         self._kept: State | None = None
         self._warned = False
-        self._timer = QTimer(self, singleShot=True, interval=int(SHORTEST_WAIT * 1000))
+        self._timer = QTimer(self, singleShot=True, interval=int(MIN_WAIT * 1000))
         self._timer.timeout.connect(self._keep)
         context.session.document_changed.connect(self._on_change)
 
@@ -101,7 +101,7 @@ class Recovery(QObject):
             return time.monotonic() - start
 
         def done(seconds: float) -> None:
-            self._timer.setInterval(int(1000 * max(SHORTEST_WAIT, WAIT_PER_SAVE * seconds)))
+            self._timer.setInterval(int(1000 * max(MIN_WAIT, WAIT_PER_SAVE * seconds)))
 
         self._kept = kept
         self._session.tasks.run(Lane.RECOVERY, "", timed, done, self._warn)

@@ -11,14 +11,14 @@ from twinfill_editor.canvas.pane import Pane
 from twinfill_editor.commands.registry import Commands
 from twinfill_editor.context import AppContext
 from twinfill_editor.model.view import VIEW_MODES
-from twinfill_editor.widgets.actions import ActionId, Keys, always
+from twinfill_editor.widgets.actions import ActionId, always
 from twinfill_editor.widgets.theme import THEMES
 
 
 def fill_view_menu(menu: QMenu, context: AppContext, commands: Commands, pane: Pane) -> None:
     add, choice, session, screen = context.actions.add, context.actions.add_choice, context.session, commands.screen
 
-    def add_switch(text: str, field: str, *keys: Keys, **options: Any) -> QAction:
+    def add_switch(text: str, field: str, *keys: str, **options: Any) -> QAction:
         def checked() -> bool:
             return getattr(session.view, field)
 

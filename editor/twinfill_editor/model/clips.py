@@ -10,7 +10,6 @@ from twinfill.photo import Clip, pick_frames
 from twinfill_editor.model.session import Session
 from twinfill_editor.model.tasks import LatestRequest, Task
 from twinfill_editor.worker.channel import TaskContext
-from twinfill_editor.worker.sharing import shared_photo
 
 FRAMES_OF_A_CLIP = 4
 """More see behind more of the hole, and each costs as much to align as a photo."""
@@ -82,12 +81,12 @@ class ClipFrames(QObject):
         times = [session.document.clip_time, *[None] * len(clips)]
 
         def pick(task: TaskContext) -> list[Shot]:
-            hole, shots = job.hole.to_array() if job.hole else None, []
-            for clip, time in zip(clips, times, strict=False):
-                for frame in pick_frames(clip, job.target.photo, hole, FRAMES_OF_A_CLIP, task.token, around=time):
-                    shots.append(Shot.of(shared_photo(frame)))
-                    session.display.prepare(shots[-1].photo)
-            return shots
+            photo, hole = job.target.photo, job.hole.to_array() if job.hole else None
+            return [
+                session.shot_of(frame)
+                for clip, time in zip(clips, times, strict=False)
+                for frame in pick_frames(clip, photo, hole, FRAMES_OF_A_CLIP, task.token, around=time)
+            ]
 
         self._picking.ask(self._occasion, "Picking frames from the clip", pick)
 
@@ -100,10 +99,8 @@ class ClipFrames(QObject):
         for index, shot in reversed(list(enumerate(state.job.references))):
             if shot.key in self._keys - steered and shot.photo.name not in names:
                 state = state.without_reference(index)
-        present = {shot.photo.name for shot in state.job.references}
-        new = [frame for frame in frames if frame.photo.name not in present][
-            : MAX_REFERENCES - len(state.job.references)
-        ]
+        present, room = {shot.photo.name for shot in state.job.references}, MAX_REFERENCES - len(state.job.references)
+        new = [frame for frame in frames if frame.photo.name not in present][:room]
         self._picked_for = occasion
         self._keys |= {shot.key for shot in new}
         session.edit("Pick Frames", state.with_references(new))

@@ -39,17 +39,16 @@ class Display:
             self.prepare(shot.photo, shot.fills)
 
     def crop(self, photo: Photo, fills: Sequence[Fill], level: int, box: Box) -> np.ndarray:
-        """RGBX pixels of `box`, which is counted in that level's pixels."""
-        pixels = self._pyramid(photo, photo)[level][box.slices]
+        """BGRA pixels of `box`, which is counted in that level's pixels."""
+        pixels = cv2.cvtColor(self._pyramid(photo, photo)[level][box.slices], cv2.COLOR_RGB2BGRA)
         side = CELL >> level
-        if fills:
-            pixels, cells = pixels.copy(), set(cells_over(box, side))
-            for fill in fills:
-                for cell in cells.intersection(fill.hole.cells):
-                    top = fill.places[cell] * side
-                    square = self._pyramid(fill, photo)[level][top : top + side]
-                    paste(square, box_of(cell, side), pixels, box, cover(fill.hole.cells[cell], level))
-        return cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+        cells = set(cells_over(box, side)) if fills else set()
+        for fill in fills:
+            for cell in cells.intersection(fill.hole.cells):
+                top = fill.places[cell] * side
+                square = cv2.cvtColor(self._pyramid(fill, photo)[level][top : top + side], cv2.COLOR_RGB2BGRA)
+                paste(square, box_of(cell, side), pixels, box, cover(fill.hole.cells[cell], level))
+        return pixels
 
     def thumbnail(self, photo: Photo, side: int) -> np.ndarray:
         levels = self._pyramid(photo, photo)

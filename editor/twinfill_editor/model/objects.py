@@ -72,7 +72,7 @@ class FoundObjects(QObject):
     def toggle(self, found: FoundObject) -> None:
         taken = set(self.taken) ^ {found}
         hole = self.hole_with(taken, [found])
-        self._session.edit("Remove" if found in taken else "Keep", self._session.state.with_job(hole=hole))
+        self._session.edit_job("Remove" if found in taken else "Keep", hole=hole)
 
     @property
     def _occasion(self) -> object:

@@ -40,13 +40,13 @@ class Offers(QObject):
             self._finding.ask(occasion, "", session.request(Service.find_shadow, session.config, state.job))
         elif any(report.repeats for report in summary.references):
             self._considered = occasion
-            session.offered.emit(REPEATS, "Swap", lambda: session.edit("Swap Mode", session.state.with_job(swap=True)))
+            session.offered.emit(REPEATS, "Swap", lambda: session.edit_job("Swap Mode", swap=True))
 
     def _on_found(self, occasion: object, shadow: TiledMask) -> None:
         session, self._considered = self._session, occasion
 
         def add() -> None:
-            session.edit("Add Shadow", session.state.with_job(hole=session.state.job.hole | shadow))
+            session.edit_job("Add Shadow", hole=session.state.job.hole | shadow)
 
         if (shadow - self._offered).area > MIN_SHADOW_SHARE * session.state.job.hole.area:
             self._offered |= shadow

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, Signal
 
 SETTING = "recent"
-MOST = 8
+MAX_FILES = 8
 
 
 class RecentFiles(QObject):
@@ -20,7 +20,7 @@ class RecentFiles(QObject):
         return [Path(name) for name in json.loads(str(self._settings.value(SETTING, "[]")))]
 
     def add(self, path: Path) -> None:
-        paths = list(dict.fromkeys([path.absolute(), *self.paths()]))[:MOST]
+        paths = list(dict.fromkeys([path.absolute(), *self.paths()]))[:MAX_FILES]
         self._settings.setValue(SETTING, json.dumps([str(each) for each in paths]))
         self.changed.emit()
 

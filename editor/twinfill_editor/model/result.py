@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from twinfill.document.fill import Fill, FillKind
 from twinfill.document.job import FillJob
 from twinfill.document.state import State
-from twinfill.document.steering import TiledSteering
+from twinfill.document.steering import TiledSteering, reference_of
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.errors import InputError
 from twinfill.networks.pretrained import MODELS
@@ -162,7 +162,7 @@ class ResultModel(QObject):
 
     def switch(self, name: str) -> None:
         steering = self._session.state.steering
-        on, group = steering.is_off(name), name.partition("-")[0]
+        on, group = steering.is_off(name), reference_of(name)
         if group != name and group in steering.off and self.summary:
             # One proposal of a reference that is off comes on alone.
             others = {each.name for each in self.summary.proposals if each.answers_to(group)}

@@ -48,6 +48,8 @@ class RetouchQueue(QObject):
         self._advance()
 
     def clear(self) -> None:
+        if not self.strokes:
+            return
         self.strokes.clear()
         self._waiting.clear()
         if self._task:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +22,7 @@ from twinfill_editor.worker.client import EngineProcess
 from twinfill_editor.worker.messages import EngineConfig, EngineStatus, ViewMode
 from twinfill_editor.worker.packing import JobPacker
 from twinfill_editor.worker.service import Service
+from twinfill_editor.worker.sharing import shared_photo
 
 T = TypeVar("T")
 
@@ -94,11 +96,14 @@ class Session(QObject):
         self.document.edit(label, state, gesture)
         self.document_changed.emit()
 
+    def edit_job(self, label: str, gesture: object = None, **changes: Any) -> None:
+        self.edit(label, self.state.with_job(**changes), gesture)
+
     def steer(self, label: str, steering: TiledSteering, gesture: object = None) -> None:
         self.edit(label, self.state.with_steering(steering), gesture)
 
     def set_feather(self, pixels: float) -> None:
-        self.edit("Feather", self.state.with_job(feather=int(pixels)), gesture="feather")
+        self.edit_job("Feather", "feather", feather=int(pixels))
 
     def amend(self, state: State) -> None:
         self.document.amend(state)
@@ -142,6 +147,12 @@ class Session(QObject):
     def request(self, method: Callable[..., T], *arguments: object) -> Callable[[TaskContext], T]:
         """Work that calls a method of `Service` in the worker. Jobs and shots are packed off the window's thread."""
         return lambda task: self.engine.call(task, method, *map(self.packer.pack, arguments))
+
+    def shot_of(self, photo: Photo, path: Path | None = None) -> Shot:
+        """Ready to be shown, and for the engine to read. It is slow, so call it in the background."""
+        photo = shared_photo(photo)
+        self.display.prepare(photo)
+        return Shot.of(photo, path)
 
     def has_device(self, device: str) -> bool:
         return device in ("auto", "cpu", *(self.status.devices if self.status else ()))

@@ -83,6 +83,7 @@ class Shoot(QAbstractListModel):
         self._thumbnails: OrderedDict[Path, np.ndarray | None] = OrderedDict()
         self._wanted: deque[Path] = deque(maxlen=MAX_WAITING)
         self._reading = False
+        session.tasks.changed.connect(self._read_next, Qt.ConnectionType.QueuedConnection)
 
     @property
     def finished(self) -> list[Path]:
@@ -144,7 +145,11 @@ class Shoot(QAbstractListModel):
     def _read_next(self) -> None:
         if self._reading or not self._wanted:
             return
-        path, self._reading = self._wanted[-1], True
+        if not (path := self.awaited) or path not in self._wanted:
+            if self._session.tasks.named(Lane.PHOTOS):
+                return  # The photo that the user waits for goes first.
+            path = self._wanted[-1]
+        self._reading = True
 
         def work(task: TaskContext) -> np.ndarray:
             return np.ascontiguousarray(read_thumbnail(path, THUMBNAIL_SIDE))

@@ -42,5 +42,6 @@ class Suggestions(QObject):
             self._finding.ask(paths[index], "", self._session.request(Service.suggest, paths, index))
 
     def _on_found(self, question: object, found: list[Suggestion]) -> None:
-        self._found = found
-        self.changed.emit()
+        if found != self._found:
+            self._found = found
+            self.changed.emit()

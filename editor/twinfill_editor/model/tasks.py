@@ -2,11 +2,13 @@
 
 import enum
 import logging
+import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from twinfill.errors import Cancelled, InputError
 from twinfill.progress import CancelToken
@@ -30,6 +32,8 @@ class Lane(enum.Enum):
 THREADS = {Lane.FILES: 1, Lane.RECOVERY: 1, Lane.ENGINE: 32, Lane.PHOTOS: 2, Lane.THUMBNAILS: 1, Lane.UPKEEP: 2}
 """The engine's threads only wait for its answers."""
 WRITING = (Lane.FILES, Lane.RECOVERY)
+NICENESS = 8
+"""Of background work. Less makes the window wait for a core; more lets other programs starve the engine."""
 
 
 class Task:
@@ -51,8 +55,12 @@ class Tasks(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.running: list[Task] = []
-        self._pools = {lane: ThreadPoolExecutor(count, f"twinfill-{lane.value}") for lane, count in THREADS.items()}
+        self._pools = {lane: ThreadPoolExecutor(n, f"twinfill-{lane.value}", _give_way) for lane, n in THREADS.items()}
         self._arrived.connect(self._receive, Qt.ConnectionType.QueuedConnection)
+        # Work starts once the window has redrawn. Sharing the interpreter with it would make that three times as slow.
+        self._unstarted: list[tuple[Lane, Callable[[], None]]] = []
+        self._next_turn = QTimer(self, singleShot=True)
+        self._next_turn.timeout.connect(self._start)
 
     def run(
         self,
@@ -80,7 +88,8 @@ class Tasks(QObject):
 
         if lane in self._pools:  # A timer may still ask after the window has closed.
             self.running.append(task)
-            self._pools[lane].submit(attempt)
+            self._unstarted.append((lane, attempt))
+            self._next_turn.start()
             self.changed.emit()
         return task
 
@@ -99,9 +108,15 @@ class Tasks(QObject):
             if task.lane not in WRITING:
                 task.token.cancel()
         self.running.clear()
+        self._start()
         while self._pools:
             lane, pool = self._pools.popitem()
             pool.shutdown(wait=lane in WRITING)
+
+    def _start(self) -> None:
+        while self._unstarted:
+            lane, attempt = self._unstarted.pop(0)
+            self._pools[lane].submit(attempt)
 
     def _receive(self, action: Callable[[], None]) -> None:
         action()
@@ -159,6 +174,12 @@ class LatestRequest(Generic[T]):
         task, self.task, self._question = self.task, None, None
         if task:
             self._tasks.cancel(task)
+
+
+def _give_way() -> None:
+    """On Linux this holds for one thread and all that it starts, the engine too. Other systems favour the window."""
+    if sys.platform == "linux":
+        os.nice(NICENESS)
 
 
 def describe(error: Exception) -> str:

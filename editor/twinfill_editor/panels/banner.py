@@ -2,28 +2,27 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from twinfill.document.job import FillJob
 from twinfill_editor.model.session import Session
-from twinfill_editor.widgets.controls import icon_button, label, set_flag
+from twinfill_editor.widgets.controls import Floating, icon_button, label, set_flag
 from twinfill_editor.widgets.layouts import STRETCH, column, configured, row
 
-WIDEST = 680
+MAX_WIDTH = 680
 MARGIN = 10
-SHORTEST_MILLISECONDS = 3000
+MIN_MILLISECONDS = 3000
 MILLISECONDS_PER_CHARACTER = 70
 MAX_LINES = 8
 
 
-class Banner(QFrame):
+class Banner(Floating):
     """A note fades when it has had time to be read. A failure stays until it is closed or the user tries anew."""
 
     def __init__(self, over: QWidget, session: Session) -> None:
-        super().__init__(over)
-        configured(self, objectName="floating", accessibleName="Message")
-        self._over, self._session = over, session
+        super().__init__(over, "Message")
+        self._session = session
         self._filling = False
         self._offered_for: FillJob | None = None
         self._act: Callable[[], object] = lambda: None
@@ -40,17 +39,10 @@ class Banner(QFrame):
         )
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
-        self.hide()
-        over.installEventFilter(self)
         session.notified.connect(self._announce)
         session.offered.connect(self._offer)
         session.opened.connect(self.hide)
         session.document_changed.connect(self._drop_if_stale)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self._place()
-        return False
 
     def _offer(self, message: str, button: str, act: Callable[[], None]) -> None:
         self._announce(message, False, button)
@@ -73,10 +65,10 @@ class Banner(QFrame):
         set_flag(self, "alarming", failure)
         self._timer.stop()
         if not failure:
-            self._timer.start(SHORTEST_MILLISECONDS + MILLISECONDS_PER_CHARACTER * len(message))
+            self._timer.start(MIN_MILLISECONDS + MILLISECONDS_PER_CHARACTER * len(message))
         self.show()
         self.raise_()
-        self._place()
+        self.place()
 
     def _drop_if_stale(self) -> None:
         state = self._session.state
@@ -85,8 +77,8 @@ class Banner(QFrame):
             self.hide()
         self._filling = self._session.state.filling
 
-    def _place(self) -> None:
+    def place(self) -> None:
         beside_text = self.sizeHint().width() - self.text.sizeHint().width()
         wanted = self.text.fontMetrics().size(0, self.text.text()).width() + beside_text + 2 * MARGIN
-        width = min(wanted, WIDEST, self._over.width() - 2 * MARGIN)
+        width = min(wanted, MAX_WIDTH, self._over.width() - 2 * MARGIN)
         self.setGeometry((self._over.width() - width) // 2, MARGIN, width, self.heightForWidth(width))

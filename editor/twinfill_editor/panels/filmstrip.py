@@ -54,7 +54,7 @@ class FilmstripDelegate(QStyledItemDelegate):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor("white"))
             painter.drawEllipse(badge.adjusted(3, 3, -3, -3))
-            theme.coloured_icon(*BADGES[status]).paint(painter, badge)
+            theme.icon(*BADGES[status]).paint(painter, badge)
         painter.restore()
 
 

@@ -13,15 +13,15 @@ from twinfill_editor.widgets.actions import ActionId
 from twinfill_editor.widgets.controls import Number, Section, label, text_button
 from twinfill_editor.widgets.layouts import STRETCH, column, configured, row
 
-FARTHEST_NUDGE = 9999
+MAX_NUDGE = 9999
 IN_PERCENT = ("scale", "colour")
 
 
 class FinishingSection(Section):
     def __init__(self, context: AppContext) -> None:
         self.numbers = {
-            "right": Number("Right", -FARTHEST_NUDGE, FARTHEST_NUDGE, " px", 1, 0.5),
-            "down": Number("Down", -FARTHEST_NUDGE, FARTHEST_NUDGE, " px", 1, 0.5),
+            "right": Number("Right", -MAX_NUDGE, MAX_NUDGE, " px", 1, 0.5),
+            "down": Number("Down", -MAX_NUDGE, MAX_NUDGE, " px", 1, 0.5),
             "degrees": Number("Turn", -180, 180, "°", 2, 0.1),
             "scale": Number("Scale", 25, 400, "%", 1, 0.2),
             "colour": Number("Colour", 0, 100, "%", 0, 5),

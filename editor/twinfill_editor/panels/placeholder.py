@@ -1,6 +1,6 @@
 """Stands in for a photo of the folder while it is read, so that the one before cannot be mistaken for it."""
 
-from PySide6.QtCore import QEvent, QObject, QPointF
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -8,22 +8,16 @@ from twinfill.imaging.boxes import Box, Tile
 from twinfill_editor.model.session import listen
 from twinfill_editor.model.shoot import Shoot
 from twinfill_editor.widgets import theme
+from twinfill_editor.widgets.controls import Floating
 from twinfill_editor.widgets.painter import CanvasPainter
 from twinfill_editor.widgets.viewport import Viewport
 
 
-class Placeholder(QWidget):
+class Placeholder(Floating):
     def __init__(self, over: QWidget, shoot: Shoot) -> None:
-        super().__init__(over, accessibleName="The photo that is being opened")
-        self._over, self._shoot = over, shoot
-        self.hide()
-        over.installEventFilter(self)
+        super().__init__(over, "The photo that is being opened")
+        self._shoot = shoot
         listen(self._refresh, shoot.moved, shoot.thumbnail_read)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self.setGeometry(self._over.rect())
-        return False
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

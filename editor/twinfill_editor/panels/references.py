@@ -131,7 +131,8 @@ class ReferencesPanel(QWidget):
         self._scroller = scrolling(cards)
         self._heading = row(label("References", "heading"), STRETCH, *self.buttons, spacing=2)
         self.setLayout(column(self._heading, self._scroller, spacing=GAP))
-        self._list = cards
+        self._list, self._next_turn = cards, QTimer(self, singleShot=True)
+        self._next_turn.timeout.connect(self.claim_height)
         context.follow_work(
             self._refresh, context.session.display_changed, context.suggestions.changed, context.clips.changed
         )
@@ -153,8 +154,7 @@ class ReferencesPanel(QWidget):
             if report and not report.problem and job.swap:
                 words = takes_summary(index, preview.subjects) if (preview := self._result.preview) else waiting
             card.show_reference(index, words, unusable=bool(report and report.problem))
-        # The cards' new words reach their layouts only on the event loop's next turn.
-        QTimer.singleShot(0, self, self.claim_height)
+        self._next_turn.start()  # The cards' new words reach their layouts only then.
 
     def claim_height(self) -> None:
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)

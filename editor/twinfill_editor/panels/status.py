@@ -13,7 +13,7 @@ from twinfill_editor.widgets.layouts import configured
 from twinfill_editor.widgets.wording import DEVICES
 
 PROGRESS_STEPS = 100
-WIDEST_STAGE = 320
+MAX_STAGE_WIDTH = 320
 
 
 class StatusBar(QStatusBar):
@@ -49,7 +49,7 @@ class StatusBar(QStatusBar):
         self.cancel.setVisible(any(task.cancellable for task in tasks))
         if tasks:
             stage, done = tasks[0].stage, tasks[0].done
-            stage = self.fontMetrics().elidedText(stage, Qt.TextElideMode.ElideMiddle, WIDEST_STAGE)
+            stage = self.fontMetrics().elidedText(stage, Qt.TextElideMode.ElideMiddle, MAX_STAGE_WIDTH)
             self.stage.setText(f"{stage[:1].upper()}{stage[1:]}…")
             self.progress.setMaximum(0 if done is None else PROGRESS_STEPS)
             self.progress.setValue(round((done or 0) * PROGRESS_STEPS))

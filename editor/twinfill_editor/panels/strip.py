@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QSize, Qt
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QWidget
 
 from twinfill_editor.context import AppContext
 from twinfill_editor.widgets.card_list import CardList
-from twinfill_editor.widgets.controls import Card, Elided, ThumbnailView, icon_button, set_flag
-from twinfill_editor.widgets.layouts import column, configured, row, scrolling
+from twinfill_editor.widgets.controls import Card, Elided, Floating, ThumbnailView, icon_button, set_flag
+from twinfill_editor.widgets.layouts import column, row, scrolling
 from twinfill_editor.widgets.wording import plain_tip
 
 THUMBNAIL = 108, 108
@@ -48,13 +48,12 @@ class StripChoice:
     doubtful: bool = False
 
 
-class Strip(QFrame):
+class Strip(Floating):
     """Shows whenever `choices` gives any."""
 
     def __init__(self, over: QWidget, context: AppContext, name: str) -> None:
-        super().__init__(over)
-        configured(self, objectName="floating", accessibleName=name)
-        self._over, self._session, self._result = over, context.session, context.result
+        super().__init__(over, name)
+        self._session, self._result = context.session, context.result
         self._row = row(margin=4, spacing=4)
         self.cards = CardList(self, self._row, StripCard, self.refresh)
         self._scroller = scrolling(self._row)
@@ -62,35 +61,27 @@ class Strip(QFrame):
         self._at_top = False
         self.flip = icon_button("swap-vertical", "Move this strip out of the way", self._flip)
         self.setLayout(row(self._scroller, self.flip, margin=2, spacing=0))
-        self.hide()
-        over.installEventFilter(self)
         context.follow_work(self.refresh)
 
     def choices(self) -> list[StripChoice]:
         raise NotImplementedError
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self._place()
-        return False
 
     def refresh(self) -> None:
         choices = self.choices()
         for card, choice in self.cards.pair_with(choices):
             card.show_choice(choice)
         self.setVisible(bool(choices))
-        self._place()
+        if choices:
+            self.place()
 
     def _flip(self) -> None:
         self._at_top = not self._at_top
-        self._place()
+        self.place()
 
-    def _place(self) -> None:
+    def place(self) -> None:
         self._row.invalidate()
-        wanted, room = (
-            self._row.sizeHint() + QSize(6 + self.flip.sizeHint().width(), 6),
-            self._over.width() - 2 * MARGIN,
-        )
+        wanted = self._row.sizeHint() + QSize(6 + self.flip.sizeHint().width(), 6)
+        room = self._over.width() - 2 * MARGIN
         width = min(wanted.width(), room)
         height = wanted.height() + (self._scroller.horizontalScrollBar().sizeHint().height() if width == room else 0)
         top = MARGIN if self._at_top else self._over.height() - height - MARGIN

@@ -1,6 +1,5 @@
 """The tools at the left, and the bar at the top with the tool's settings and the next step."""
 
-import enum
 import itertools
 import math
 
@@ -20,21 +19,7 @@ from twinfill_editor.widgets.layouts import configured, holding, row
 
 SLIDER_STEPS_PER_DOUBLING = 12
 TOOL_SIDE, GROUP_GAP = 30, 10
-
-
-class Bar(QToolBar):
-    def __init__(self, context: AppContext, name: str) -> None:
-        super().__init__(name)
-        configured(self, objectName=name, movable=False, iconSize=QSize(22, 22))
-        self._context = context
-        self.toggleViewAction().setVisible(False)
-
-    def add(self, *ids: enum.Enum) -> None:
-        for action in map(self._context.actions.__getitem__, ids):
-            self.addAction(action)
-            button = self.widgetForAction(action)
-            button.setAccessibleName(action.iconText())
-            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+TAB_FOCUS = Qt.FocusPolicy.TabFocus
 
 
 class ToolStrip(QWidget):
@@ -44,7 +29,7 @@ class ToolStrip(QWidget):
         super().__init__(accessibleName="Tools")
         self.groups = [[action_button(context.actions[tool]) for tool in group] for group in TOOL_GROUPS]
         for button in itertools.chain(*self.groups):
-            configured(button, parent=self, fixedSize=QSize(TOOL_SIDE, TOOL_SIDE), focusPolicy=Qt.FocusPolicy.TabFocus)
+            configured(button, parent=self, fixedSize=QSize(TOOL_SIDE, TOOL_SIDE), focusPolicy=TAB_FOCUS)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         room = self.height() - GROUP_GAP * len(self.groups)
@@ -57,10 +42,12 @@ class ToolStrip(QWidget):
         self.setFixedWidth(columns * TOOL_SIDE + GROUP_GAP)
 
 
-class TopBar(Bar):
+class TopBar(QToolBar):
     def __init__(self, context: AppContext) -> None:
-        super().__init__(context, "Main")
-        session = context.session
+        super().__init__("Main")
+        configured(self, objectName="Main", movable=False, iconSize=QSize(22, 22))
+        self.toggleViewAction().setVisible(False)
+        self._context, session = context, context.session
         self.brush = Number("Brush size", 1, MAX_BRUSH, " px")
         self.brush.setToolTip("Brush size ([ and ])")
         self.slider = configured(
@@ -83,9 +70,9 @@ class TopBar(Bar):
         self.margin.edited.connect(lambda pixels: session.set_view(object_margin=int(pixels)))
         self.feather.edited.connect(session.set_feather)
 
-        self.add(ActionId.OPEN, ActionId.SAVE_PROJECT)
+        self._add(ActionId.OPEN, ActionId.SAVE_PROJECT)
         self.addSeparator()
-        self.add(ActionId.UNDO, ActionId.REDO)
+        self._add(ActionId.UNDO, ActionId.REDO)
         self._before_settings = self.addSeparator()
         self._brush_setting = self._add_setting("Size", self.slider, self.brush)
         self._margin_setting = self._add_setting("Grow", self.margin, self.smaller, self.larger, self.people)
@@ -94,7 +81,7 @@ class TopBar(Bar):
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(gap)
-        self.add(ActionId.ORIGINAL, ActionId.WIPE, ActionId.SIDE_BY_SIDE)
+        self._add(ActionId.ORIGINAL, ActionId.WIPE, ActionId.SIDE_BY_SIDE)
         self.addSeparator()
         self.fill, self.apply = (
             action_button(context.actions[id], Qt.ToolButtonStyle.ToolButtonTextOnly)
@@ -108,6 +95,11 @@ class TopBar(Bar):
         self.addWidget(self.export)
         listen(self._refresh, session.document_changed, session.view_changed)
 
+    def _add(self, *ids: ActionId) -> None:
+        for action in map(self._context.actions.__getitem__, ids):
+            self.addAction(action)
+            configured(self.widgetForAction(action), accessibleName=action.iconText(), focusPolicy=TAB_FOCUS)
+
     def _add_setting(self, name: str, *widgets: QWidget) -> QAction:
         setting = holding(row(label(name), *widgets))
         setting.setContentsMargins(4, 0, 10, 0)
@@ -118,22 +110,18 @@ class TopBar(Bar):
         self._context.session.set_brush(2 ** (self.slider.sliderPosition() / SLIDER_STEPS_PER_DOUBLING))
 
     def _refresh(self) -> None:
-        session = self._context.session
+        session, tool = self._context.session, self._context.session.view.tool
         self.brush.show_value(session.view.brush)
         if not self.slider.isSliderDown():
             self.slider.setValue(_slider_step(session.view.brush))
         self.margin.show_value(session.view.object_margin)
         self.feather.show_value(session.state.job.feather)
         self._brush_setting.setVisible(session.is_open and isinstance(self._context.toolbox.tool, Brush))
-        self._margin_setting.setVisible(session.view.tool is ToolName.OBJECT)
+        self._margin_setting.setVisible(tool is ToolName.OBJECT)
         self._before_settings.setVisible(session.is_open)
         self.softness.show_value(session.view.softness)
-        self._softness_setting.setVisible(
-            session.view.tool in TOOLS_OF_A_STROKE and session.view.tool is not ToolName.SPOT
-        )
-        self._feather_setting.setVisible(
-            session.is_open and session.view.tool not in (ToolName.OBJECT, *TOOLS_OF_A_STROKE)
-        )
+        self._softness_setting.setVisible(tool in TOOLS_OF_A_STROKE and tool is not ToolName.SPOT)
+        self._feather_setting.setVisible(session.is_open and tool not in (ToolName.OBJECT, *TOOLS_OF_A_STROKE))
         self._fill_step.setVisible(not session.state.filling)
         self._apply_step.setVisible(session.state.filling)
         self.fill.setEnabled(bool(session.state.job.hole))  # A toolbar enables each widget that it shows.

@@ -18,7 +18,7 @@ STEPS = (
     "3.  Press Enter to get back what was really there."
 )
 MAX_RECENT = 5
-WIDEST_NAME = 360
+MAX_NAME_WIDTH = 360
 
 
 class Welcome(QWidget):
@@ -64,7 +64,7 @@ class Welcome(QWidget):
         for index, button in enumerate(self.recent):
             button.setVisible(index < len(paths))
         for button, path in zip(self.recent, paths, strict=False):
-            name = self.fontMetrics().elidedText(path.name, Qt.TextElideMode.ElideMiddle, WIDEST_NAME)
+            name = self.fontMetrics().elidedText(path.name, Qt.TextElideMode.ElideMiddle, MAX_NAME_WIDTH)
             button.setText(plain_menu_text(name))
             button.setToolTip(plain_tip(str(path)))
 

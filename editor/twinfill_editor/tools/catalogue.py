@@ -53,7 +53,7 @@ HINT_TOOLS = {
         "X", "cancel", "Paint what must never be copied, on the target or a reference. Alt lets in what was set aside."
     ),
     ToolName.PIN: ToolSpec(
-        "P", "pin-outline", "Click one spot in both photos. One pin shifts; four make a plane. Alt removes."
+        "P", "pin-outline", "Click one spot in both photos, and the fill bends to meet it. Alt removes."
     ),
     ToolName.MIRROR_AXIS: ToolSpec(
         "A", "reflect-horizontal", "Drag along the line of symmetry. A click takes it away."

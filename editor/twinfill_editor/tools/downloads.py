@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 
-from twinfill.networks.pretrained import MODELS, ModelSpec
+from twinfill.networks.pretrained import MODELS, ModelMissing, ModelSpec
 from twinfill_editor.model.session import Session
 from twinfill_editor.model.tasks import Lane, Task
 from twinfill_editor.widgets.dialogs import Dialogs
@@ -53,6 +53,13 @@ class Downloads:
             )
             return True
         return answer is not None and self.choose_folder(then)
+
+    def recover(self, again: Callable[[], object], error: Exception) -> None:
+        """From work that failed. If it only lacked a model, that is offered, and the work is done `again`."""
+        if isinstance(error, ModelMissing):
+            self.offer(again)
+        else:
+            self._session.complain(error)
 
     def choose_folder(self, then: Callable[[], object] = lambda: None) -> bool:
         if folder := self._dialogs.folder("Choose the Models' Folder"):

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import QRect
-from PySide6.QtGui import QPainterPath, QPolygonF
 
 from twinfill.document.job import FillJob
 from twinfill.document.state import State
 from twinfill.document.tiled_mask import TiledMask
 from twinfill.imaging.boxes import Point
-from twinfill.networks.pretrained import SAM2, ModelMissing
+from twinfill.networks.pretrained import SAM2
 from twinfill_editor.model.session import Session
 from twinfill_editor.model.tasks import Lane, LatestRequest
 from twinfill_editor.model.view import ToolName
@@ -64,7 +63,7 @@ class ObjectTool(OutlineTool):
             self._take(replace(self._last, index=self._last.index + step))
 
     def hover(self, pointer: Pointer | None) -> QRect:
-        self._pointer = pointer if pointer and _is_on_photo(pointer) else None
+        self._pointer = pointer if pointer and pointer.is_on_photo else None
         if self._pointer is None:
             shown, self._preview = self._preview, None
             return EVERYWHERE if shown else QRect()
@@ -75,14 +74,10 @@ class ObjectTool(OutlineTool):
 
     def draw_marks(self, canvas: CanvasPainter, reference: int | None) -> None:
         if self._preview and self._preview[0] == reference and not self._trail:
-            path = QPainterPath()
-            for contour in self._preview[1].contours():
-                path.addPolygon(QPolygonF([canvas.viewport.to_pane(point) for point in contour.tolist()]))
-                path.closeSubpath()
-            canvas.outline(path)
+            canvas.lines([*each.tolist(), each[0]] for each in self._preview[1].contours())
 
     def finish(self, first: Pointer, last: Pointer, *, click: bool) -> None:
-        if not click or _is_on_photo(first):
+        if not click or first.is_on_photo:
             self._select(first, *([first.point] if click else [first.point, last.point]))
 
     def _request(self, pointer: Pointer, *points: Point) -> Callable[[TaskContext], Selection]:
@@ -104,14 +99,11 @@ class ObjectTool(OutlineTool):
             if _photos(session.state.job) == photos:
                 self._take(Selected(selection, selection.likeliest, pointer, session.state), again=False)
 
-        def failed(error: Exception) -> None:
-            if isinstance(error, ModelMissing):
-                self._downloads.offer(
-                    lambda: self._select(pointer, *points) if _photos(session.state.job) == photos else None
-                )
-            else:
-                session.complain(error)
+        def again() -> None:
+            if _photos(session.state.job) == photos:
+                self._select(pointer, *points)
 
+        failed = partial(self._downloads.recover, again)
         session.tasks.run(Lane.ENGINE, "Selecting the object", self._request(pointer, *points), selected, failed)
 
     def _take(self, selected: Selected, *, again: bool = True) -> None:
@@ -144,7 +136,7 @@ class ObjectTool(OutlineTool):
         session, job = self._session, self._session.state.job
         replaced = self._last is not selected and self._last and self._last.selection is selected.selection
         if selected.after and _photos(job) == _photos(selected.after) and not replaced and not region - job.hole:
-            session.edit("Select Object", session.state.with_job(hole=job.hole | shadow), selected.selection)
+            session.edit_job("Select Object", selected.selection, hole=job.hole | shadow)
             if self._last is selected and selected.after == job:
                 self._last = replace(selected, after=session.state.job)
                 self._redraw()
@@ -152,10 +144,6 @@ class ObjectTool(OutlineTool):
     def _forget(self) -> None:
         self._pointer = self._preview = self._last = None
         self._previewing.drop()
-
-
-def _is_on_photo(pointer: Pointer) -> bool:
-    return all(-0.5 <= at < side - 0.5 for at, side in zip(pointer.point, pointer.viewport.photo, strict=True))
 
 
 def _photos(job: FillJob) -> object:

@@ -1,7 +1,6 @@
 """Tools that drag out an outline: the lasso, the rectangle, and the lines that guide the single-photo fill."""
 
 from PySide6.QtCore import QPointF, QRect
-from PySide6.QtGui import QPainterPath, QPolygonF
 
 from twinfill.document.shapes import box_between, polygon
 from twinfill.document.tiled_mask import TiledMask
@@ -42,9 +41,7 @@ class OutlineTool(Tool):
 
     def draw(self, canvas: CanvasPainter, position: QPointF, *, erasing: bool) -> None:
         if self._trail:
-            path = QPainterPath()
-            path.addPolygon(QPolygonF([canvas.viewport.to_pane(corner) for corner in self.corners()]))
-            canvas.outline(path, dashed=True)
+            canvas.lines([self.corners()], dashed=True)
 
     def change_hole(self, label: str, region: TiledMask, *, erase: bool) -> None:
         HoleLayer(self._session).paint(label, None, region, erase=erase)
@@ -78,4 +75,4 @@ class GuideTool(OutlineTool):
 
     def finish(self, first: Pointer, last: Pointer, *, click: bool) -> None:
         line = None if click or first.erase or first.point == last.point else (first.point, last.point)
-        self._session.edit(self._label, self._session.state.with_job(**{self._field: line}))
+        self._session.edit_job(self._label, **{self._field: line})

@@ -47,9 +47,9 @@ class PaintBrush(RetouchBrush):
         if self.pending and self.pending.layer is self._use_here:
             Brush.release(self, first, last, click=click)
             return
-        x, y = map(round, last.point)
-        if first.erase and (point := Box(x, y, x + 1, y + 1).clipped(Box(0, 0, *last.viewport.photo))).area:
-            self._spot.move_to(point)
+        if first.erase and last.is_on_photo:
+            x, y = map(round, last.point)
+            self._spot.move_to(Box(x, y, x + 1, y + 1))
         super().release(first, last, click=click)
 
     def retouch(self, mask: TiledMask, feather: int) -> Retouch:

@@ -51,11 +51,7 @@ class PinTool(Tool):
         elif held and not click:
             pins[held[0]] = pins[held[0]]._replace(**{"target" if last.reference is None else "reference": last.point})
             self._write("Move Pin", pins)
-        elif (
-            first.erase
-            or held
-            or not all(0 <= at < side for at, side in zip(last.point, last.viewport.photo, strict=True))
-        ):
+        elif first.erase or held or not last.is_on_photo:
             self.half = None
         elif self.half and {self.half.reference, last.reference} == {None, self._session.reference}:
             target, reference = (self.half, last) if self.half.reference is None else (last, self.half)

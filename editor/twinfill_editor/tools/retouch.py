@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import reduce
 
 from PySide6.QtCore import QPointF, QRect
-from PySide6.QtGui import QPainterPath
 
 from twinfill.document.job import MAX_FEATHER, FillLayer, FillSettings, Shot
 from twinfill.document.retouching import StrokeCrop, clone, restore
@@ -17,7 +16,7 @@ from twinfill_editor.model.view import ToolName
 from twinfill_editor.tools.brush import Brush, around
 from twinfill_editor.tools.layers import MaskLayer
 from twinfill_editor.tools.tool import Pointer
-from twinfill_editor.widgets.painter import CanvasPainter
+from twinfill_editor.widgets.painter import CanvasPainter, path_of
 from twinfill_editor.widgets.viewport import Viewport
 from twinfill_editor.worker.channel import TaskContext
 from twinfill_editor.worker.service import Service
@@ -133,11 +132,8 @@ class CloneBrush(RetouchBrush):
     def draw(self, canvas: CanvasPainter, position: QPointF, *, erasing: bool) -> None:
         super().draw(canvas, position, erasing=erasing)
         if self._has_source:
-            centre, cross = self._source_at(canvas.viewport, position), QPainterPath()
-            for arm in (QPointF(CROSSHAIR, 0), QPointF(0, CROSSHAIR)):
-                cross.moveTo(centre - arm)
-                cross.lineTo(centre + arm)
-            canvas.outline(cross)
+            centre, arms = self._source_at(canvas.viewport, position), (QPointF(CROSSHAIR, 0), QPointF(0, CROSSHAIR))
+            canvas.outline(path_of((centre - arm, centre + arm) for arm in arms))
 
     def draw_marks(self, canvas: CanvasPainter, reference: int | None) -> None:
         if self.pending and self._source.offset and reference is None:

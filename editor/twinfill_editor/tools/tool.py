@@ -30,6 +30,10 @@ class Pointer:
         return math.dist(self.point, point) * self.viewport.scale
 
     @property
+    def is_on_photo(self) -> bool:
+        return all(-0.5 <= at < side - 0.5 for at, side in zip(self.point, self.viewport.photo, strict=True))
+
+    @property
     def pane(self) -> QRect:
         return QRect(0, 0, *self.viewport.pane)
 

@@ -13,8 +13,6 @@ from twinfill_editor.widgets import theme
 
 T = TypeVar("T")
 Test = Callable[[], object]
-Keys = str | QKeySequence.StandardKey
-
 
 ActionId = enum.Enum(
     "ActionId",
@@ -38,7 +36,7 @@ class Actions:
         menu: QMenu,
         text: str,
         run: Callable[[], object],
-        *keys: Keys,
+        *keys: str,
         id: enum.Enum | None = None,
         glyph: str = "",
         tip: str = "",
@@ -70,7 +68,7 @@ class Actions:
         return action
 
     def add_choice(
-        self, menu: QMenu, text: str, value: T, choose: Callable[[T], object], chosen: Test, *keys: Keys, **options: Any
+        self, menu: QMenu, text: str, value: T, choose: Callable[[T], object], chosen: Test, *keys: str, **options: Any
     ) -> None:
         """One of several that exclude each other."""
         self.add(menu, text, lambda: choose(value), *keys, checked=lambda: chosen() == value, **options)

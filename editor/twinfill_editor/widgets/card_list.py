@@ -9,9 +9,6 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 C = TypeVar("C", bound=QWidget)
 T = TypeVar("T")
 
-NEW_AT_ONCE = 3
-"""Making a card takes milliseconds, and a fill can have hundreds, so the rest wait for the event loop's next turn."""
-
 
 class CardList(QObject, Generic[C]):
     def __init__(self, parent: QObject, layout: QBoxLayout, make: Callable[[], C], refresh: Callable[[], None]) -> None:
@@ -25,12 +22,15 @@ class CardList(QObject, Generic[C]):
     def shown(self) -> list[C]:
         return [card for card in self._cards if not card.isHidden()]
 
+    @property
+    def is_growing(self) -> bool:
+        return self._again.isActive()
+
     def pair_with(self, items: Sequence[T]) -> list[tuple[C, T]]:
-        """Show one card for each item."""
-        for _ in range(min(len(items) - len(self._cards), NEW_AT_ONCE)):
+        """Show one card for each item. A new one takes milliseconds, so each turn of the event loop makes only one."""
+        if len(self._cards) < len(items) and not self.is_growing:
             self._cards.append(self._make())
             self._layout.insertWidget(len(self._cards) - 1, self._cards[-1])
-        if len(self._cards) < len(items):
             self._again.start()
         for index, card in enumerate(self._cards):
             card.setVisible(index < len(items))

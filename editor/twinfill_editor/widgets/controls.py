@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -118,6 +118,24 @@ class Card(QFrame):
             self.clicked.emit()
         else:
             super().keyPressEvent(event)
+
+
+class Floating(QFrame):
+    """Lies over another widget, which therefore does not move when this shows."""
+
+    def __init__(self, over: QWidget, name: str) -> None:
+        super().__init__(over)
+        configured(self, objectName="floating", accessibleName=name, visible=False)
+        self._over = over
+        over.installEventFilter(self)
+
+    def place(self) -> None:
+        self.setGeometry(self._over.rect())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self.place()
+        return False
 
 
 class Switch(QAbstractButton):

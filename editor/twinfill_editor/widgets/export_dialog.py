@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QWidget
 
 from twinfill.document.state import State
 from twinfill.errors import InputError
 from twinfill.photo import EXPORT_FORMATS, export_suffix
 from twinfill.photo.formats import AVIF, HEIC, JPEG, PNG, PSD, WEBP
 from twinfill_editor.widgets.controls import Number, label
+from twinfill_editor.widgets.dialogs import buttons_of
 from twinfill_editor.widgets.layouts import STRETCH, column, configured, row
 from twinfill_editor.worker.export import ExportOptions, losses
 
@@ -58,11 +59,8 @@ class ExportDialog(QDialog):
         form.addRow("Privacy", self.strip)
         if state and state.job.references:
             form.addRow("Layers", self.references)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        buttons = buttons_of(self, "Export…")
         self.setLayout(column(form, self.note, buttons, margin=16, spacing=12))
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         self.accepted.connect(self._remember)
         self.kind.currentIndexChanged.connect(self._refresh)
         for box in (self.automatic, self.strip):

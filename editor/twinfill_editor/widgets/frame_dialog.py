@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QSlider, QWidget
+from PySide6.QtWidgets import QDialog, QSlider, QWidget
 
 from twinfill.imaging.boxes import Box
 from twinfill.imaging.filters import resize
 from twinfill.photo import Clip, for_display, frame_at
 from twinfill_editor.model.tasks import LatestRequest, Tasks, describe
 from twinfill_editor.widgets.controls import ThumbnailView, label
+from twinfill_editor.widgets.dialogs import buttons_of
 from twinfill_editor.widgets.layouts import column, configured, row
 from twinfill_editor.worker.channel import TaskContext
 
@@ -29,12 +30,9 @@ class FrameDialog(QDialog):
             self.slider, maximum=max(math.ceil(clip.seconds * STEPS_PER_SECOND) - 1, 0), pageStep=STEPS_PER_SECOND
         )
         self._reading: LatestRequest[np.ndarray] = LatestRequest(tasks, self._show, self._fail, patient=True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        buttons.addButton("Use This Frame", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        buttons = buttons_of(self, "Use This Frame")
         advice = label(f"Which frame of {clip.name} do you want to mend? The others are its references.", wrap=True)
         self.setLayout(column(advice, self.picture, row(self.slider, self._time), buttons, margin=16, spacing=10))
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         self.finished.connect(lambda _: self._reading.drop())
         self.slider.valueChanged.connect(lambda _: self._read())
         self._read()

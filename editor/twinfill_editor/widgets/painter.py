@@ -1,7 +1,8 @@
 """Drawing photos, masks and marks through a viewport. The cost follows the part of the pane that is redrawn."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, reduce
 
 import cv2
@@ -11,7 +12,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygon
 
 from twinfill.document.fill import Fill
 from twinfill.document.tiled_mask import CELL, TiledMask, box_of, cells_over, paste
-from twinfill.imaging.boxes import Box, Point, Segment, Tile
+from twinfill.imaging.boxes import Box, Point, Tile
 from twinfill.photo import Photo
 from twinfill_editor.model.display import LEVELS, Display, cover
 from twinfill_editor.widgets.controls import as_qimage
@@ -40,7 +41,7 @@ class CanvasPainter:
     def photo(self, display: Display, photo: Photo, fills: Sequence[Fill] = ()) -> None:
         if self._box.area:
             pixels = display.crop(photo, fills, self._level, self._box)
-            self._draw_level(pixels, self._box, QImage.Format.Format_RGBX8888)
+            self._draw_level(pixels, self._box, QImage.Format.Format_RGB32)
 
     def photo_through(
         self,
@@ -58,7 +59,7 @@ class CanvasPainter:
             pixels = np.zeros((*covered.shape, 4), np.uint8)
             paste(display.crop(photo, fills, self._level, known), known, pixels, source)
             pixels[..., 3] &= covered
-            self._draw_level(pixels, box, QImage.Format.Format_RGBA8888)
+            self._draw_level(pixels, box, QImage.Format.Format_ARGB32)
 
     def mask(self, mask: TiledMask, colour: Colour, tinted: bool = True) -> None:
         """Tinted, or as an outline that hides nothing."""
@@ -73,31 +74,23 @@ class CanvasPainter:
                 # A pale edge, since the tint alone is lost on a photo of its own colour.
                 edge = cv2.convertScaleAbs(cv2.dilate(covered, CROSS) - covered, alpha=EDGE_OPACITY)
                 pixels = cv2.max(pixels, cv2.merge([edge] * 4))
-        self._draw_level(pixels, box, QImage.Format.Format_RGBA8888_Premultiplied)
+        self._draw_level(pixels, box, QImage.Format.Format_ARGB32_Premultiplied)
 
     def tiles(self, tiles: Iterable[Tile]) -> None:
         for tile in tiles:
-            self.painter.save()
-            if tile.pixels.shape[1] != tile.box.width:
-                self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            self.painter.drawImage(self.viewport.rect_of(tile.box), as_qimage(tile.pixels))
-            self.painter.restore()
+            with self._hinted(QPainter.RenderHint.SmoothPixmapTransform, tile.pixels.shape[1] != tile.box.width):
+                self.painter.drawImage(self.viewport.rect_of(tile.box), as_qimage(tile.pixels))
 
     def outline(self, path: QPainterPath, colour: Colour = WHITE, *, dashed: bool = False) -> None:
         """A line on a dark edge, which shows on any photo."""
-        self.painter.save()
-        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self.painter.strokePath(path, QPen(SHADE, 3))
-        self.painter.strokePath(
-            path, QPen(QColor(*colour), 1.3, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
-        )
-        self.painter.restore()
+        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        with self._hinted(QPainter.RenderHint.Antialiasing):
+            self.painter.strokePath(path, QPen(SHADE, 3))
+            self.painter.strokePath(path, QPen(QColor(*colour), 1.3, style))
 
-    def segments(self, segments: Iterable[Segment], colour: Colour = WHITE, *, dashed: bool = False) -> None:
-        for start, end in segments:
-            path = QPainterPath(self.viewport.to_pane(start))
-            path.lineTo(self.viewport.to_pane(end))
-            self.outline(path, colour, dashed=dashed)
+    def lines(self, lines: Iterable[Sequence[Point]], colour: Colour = WHITE, *, dashed: bool = False) -> None:
+        """Each through points of the photo."""
+        self.outline(path_of(map(self.viewport.to_pane, line) for line in lines), colour, dashed=dashed)
 
     def dots(self, points: np.ndarray, colour: Colour) -> None:
         left, top, right, bottom = self._visible.grown(math.ceil(4 / self.viewport.scale))
@@ -116,17 +109,19 @@ class CanvasPainter:
         self.caption(text, centre + QPointF(9, -24))
 
     def corners(self, box: Box) -> None:
-        rect, path = self.viewport.rect_of(box), QPainterPath()
-        for x, across in ((rect.left(), 10), (rect.right(), -10)):
-            for y, down in ((rect.top(), 10), (rect.bottom(), -10)):
-                path.addPolygon(QPolygonF([QPointF(x + across, y), QPointF(x, y), QPointF(x, y + down)]))
-        self.outline(path)
+        rect = self.viewport.rect_of(box)
+        self.outline(
+            path_of(
+                (QPointF(x + across, y), QPointF(x, y), QPointF(x, y + down))
+                for x, across in ((rect.left(), 10), (rect.right(), -10))
+                for y, down in ((rect.top(), 10), (rect.bottom(), -10))
+            )
+        )
 
     def marker(self, point: Point, colour: Colour, *, solid: bool) -> None:
         """A triangle that points down at something."""
         tip = self.viewport.to_pane(point) - QPointF(0, 8)
-        path = QPainterPath()
-        path.addPolygon(QPolygonF([tip, tip + QPointF(-7, -11), tip + QPointF(7, -11), tip]))
+        path = path_of([(tip, tip + QPointF(-7, -11), tip + QPointF(7, -11), tip)])
         self.painter.fillPath(path, QColor(*colour) if solid else SHADE)
         self.outline(path, colour)
 
@@ -135,19 +130,21 @@ class CanvasPainter:
         text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, self.viewport.pane[0] - 40)
         rect = QRectF(corner.x(), corner.y(), metrics.horizontalAdvance(text) + 14, metrics.height() + 4)
         rect.translate(-rect.width() if to_the_left else 0, 0)
+        with self._hinted(QPainter.RenderHint.Antialiasing):
+            shade(self.painter, rect)
+            self.painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, text)
+
+    @contextmanager
+    def _hinted(self, hint: QPainter.RenderHint, wanted: bool = True) -> Iterator[None]:
         self.painter.save()
-        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self.painter.setPen(Qt.PenStyle.NoPen)
-        self.painter.setBrush(SHADE)
-        self.painter.drawRoundedRect(rect, 4, 4)
-        self.painter.setPen(QColor(*WHITE))
-        self.painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, text)
+        self.painter.setRenderHint(hint, wanted or self.painter.testRenderHint(hint))
+        yield
         self.painter.restore()
 
     def _covered(self, mask: TiledMask) -> tuple[Box, np.ndarray]:
         """The part of the mask that is being redrawn, at this level."""
         side = CELL >> self._level
-        cells = mask.cells.keys() & cells_over(self._box, side)
+        cells = mask.cells.keys() & cells_over(self._box, side) if mask else ()
         box = reduce(Box.joined, (box_of(cell, side) for cell in cells)).grown(2) if cells else Box(0, 0, 0, 0)
         box = box.clipped(self._box)
         covered = np.zeros((box.height, box.width), np.uint8)
@@ -158,10 +155,10 @@ class CanvasPainter:
     def _at_level(self, box: Box) -> Box:
         """With pixels to spare, so that the edge of a partial redraw is smoothed like the rest."""
         step = 1 << self._level
-
         return Box(*(at // step for at in box)).grown(3).clipped(self._bounds) if box.area else Box(0, 0, 0, 0)
 
     def _draw_level(self, pixels: np.ndarray, box: Box, kind: QImage.Format) -> None:
+        """`pixels` are BGRA, which Qt scales three times as fast as any other order."""
         rect = self.viewport.rect_of(Box(*(at << self._level for at in box)))
         self.painter.save()
         self.painter.setClipRect(self.viewport.rect_of(Box(0, 0, *self.viewport.photo)), Qt.ClipOperation.IntersectClip)
@@ -169,8 +166,23 @@ class CanvasPainter:
         self.painter.restore()
 
 
+def path_of(lines: Iterable[Iterable[QPointF]]) -> QPainterPath:
+    path = QPainterPath()
+    for line in lines:
+        path.addPolygon(QPolygonF(list(line)))
+    return path
+
+
+def shade(painter: QPainter, rect: QRectF | QRect) -> None:
+    """A dark ground, with the pen left ready to write on it."""
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(SHADE)
+    painter.drawRoundedRect(rect, 4, 4)
+    painter.setPen(QColor(*WHITE))
+
+
 @cache
 def _tints(colour: Colour, strongest: float) -> np.ndarray:
     """Premultiplied. The root keeps a thin wire in sight when it is shrunk to less than a pixel."""
     opacity = np.sqrt(np.linspace(0, 1, 256)) * strongest
-    return (opacity[None, :, None] * (*colour, 255)).astype(np.uint8)
+    return (opacity[None, :, None] * (*colour[::-1], 255)).astype(np.uint8)

@@ -9,6 +9,8 @@ from PySide6.QtGui import QAction, QColor, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 THEMES = ("System", "Light", "Dark")
+ICON_SIDE = 72
+"""Enough for a toolbar at 300%."""
 
 
 class Colours(NamedTuple):
@@ -101,17 +103,18 @@ def apply_theme(name: str, window: QWidget) -> None:
 def set_glyph(item: QAction | QAbstractButton, glyph: str) -> None:
     """Give it one of the Material Design icons, now and after every change of theme."""
     item.setProperty("glyph", glyph)
-    item.setIcon(_icon(glyph, _current))
+    if item.icon().cacheKey() != (drawn := icon(glyph, _current.text)).cacheKey():  # Setting one lays out anew.
+        item.setIcon(drawn)
 
 
 @cache
-def _icon(glyph: str, colours: Colours) -> QIcon:
-    return qtawesome.icon(f"mdi6.{glyph}", color=colours.text, color_disabled=_dimmed(colours))
-
-
-@cache
-def coloured_icon(glyph: str, colour: str) -> QIcon:
-    return qtawesome.icon(f"mdi6.{glyph}", color=colour)
+def icon(glyph: str, colour: str) -> QIcon:
+    """Drawn once. qtawesome's own icons run Python at every repaint."""
+    font = qtawesome.icon(f"mdi6.{glyph}", color=colour, color_disabled=_dimmed(_current))
+    drawn = QIcon()
+    for mode in (QIcon.Mode.Normal, QIcon.Mode.Disabled):
+        drawn.addPixmap(font.pixmap(ICON_SIDE, mode), mode)
+    return drawn
 
 
 def _dimmed(colours: Colours) -> QColor:

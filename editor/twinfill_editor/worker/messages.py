@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from twinfill.document.steering import reference_of
 from twinfill.imaging.boxes import Segment, Tile
 from twinfill.inputs import SINGLE_PHOTO
 from twinfill.proposals.swap.takes import Subject
@@ -75,7 +76,7 @@ class ProposalInfo:
 
     def answers_to(self, name: str | None) -> bool:
         """Its own name, or its reference's."""
-        return name in (self.name, self.name.partition("-")[0])
+        return name in (self.name, reference_of(self.name))
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from typing import Any
 
 from twinfill.document.fill import Fill, lay_fills
 from twinfill.document.job import FillJob, Shot
@@ -17,16 +18,13 @@ class JobPacker:
         self._lock = threading.Lock()
         self._latest: tuple[Photo, tuple[Fill, ...], Photo] | None = None
 
-    def pack(self, value: object) -> object:
+    def pack(self, value: object) -> Any:
         if isinstance(value, Shot):
-            return self._target(value)
+            return replace(value, photo=self._photo(value), layers=())
         if isinstance(value, FillJob):
             references = tuple(replace(shot, photo=shot.photo.without_file(), layers=()) for shot in value.references)
-            return replace(value, target=self._target(value.target), references=references)
+            return replace(value, target=self.pack(value.target), references=references)
         return value
-
-    def _target(self, target: Shot) -> Shot:
-        return replace(target, photo=self._photo(target), layers=())
 
     def _photo(self, target: Shot) -> Photo:
         """With its applied fills."""
@@ -37,6 +35,6 @@ class JobPacker:
             if self._latest is None or self._latest[:2] != (target.photo, target.fills):
                 self._latest = None
                 photo = shared_photo(target.photo.without_file())
-                lay_fills(target.fills, Box.of(photo.pixels), photo.pixels, photo.alpha)
+                lay_fills(target.fills, Box.of(photo.pixels), photo)
                 self._latest = target.photo, target.fills, photo
             return self._latest[2]

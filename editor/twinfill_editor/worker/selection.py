@@ -87,11 +87,7 @@ class Selector:
 
 def _without_specks(logits: np.ndarray) -> np.ndarray:
     """Drop stray pieces, and close pinholes, through which the object would stay in the photo."""
-    logits = logits.copy()
-    object_area = np.count_nonzero(logits > 0)
-    for sign in (1, -1):
-        _, labels, statistics, _ = cv2.connectedComponentsWithStats((sign * logits > 0).view(np.uint8))
-        specks = statistics[:, cv2.CC_STAT_AREA] < SPECK * object_area
-        specks[0] = False
-        logits[specks[labels]] *= -1
-    return logits
+    from twinfill.objects.matting import without_specks  # The window has no use for it.
+
+    inside = logits > 0
+    return np.where(without_specks(inside, SPECK * inside.sum()) == inside, logits, -logits)

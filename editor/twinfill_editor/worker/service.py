@@ -92,6 +92,10 @@ class Service:
             fill_id, solved.proposals, result.references, result.structure_lines, result.notes, result.device
         )
 
+    def prepare(self, task: TaskContext, config: EngineConfig, job: FillJob) -> None:
+        """Work on a job only for what the engine keeps of it."""
+        self._fill(task, config, job)
+
     def carry(
         self,
         task: TaskContext,

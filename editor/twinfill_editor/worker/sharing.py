@@ -1,6 +1,5 @@
 """Arrays in shared memory, so that the window and the engine hold one copy of each photo between them."""
 
-import os
 import signal
 import threading
 import uuid
@@ -35,6 +34,7 @@ _attached: weakref.WeakValueDictionary[str, np.ndarray] = weakref.WeakValueDicti
 
 def start_cleaner() -> None:
     """Python's tracker frees shared memory when this process dies. A closing terminal must not take it along."""
+    _to_close()  # At the window's priority: while it unmaps a photo, the window cannot allocate.
     if hasattr(signal, "SIGHUP"):
         usual = signal.signal(signal.SIGHUP, signal.SIG_IGN)
         resource_tracker.ensure_running()
@@ -46,12 +46,11 @@ def shared_copy(array: np.ndarray) -> np.ndarray:
     name, cleanup = f"twinfill-{uuid.uuid4().hex[:16]}", ExitStack()
     if SHARED_FOLDER.is_dir():
         cleanup.enter_context(swept_after_a_kill(SHARED_FOLDER / name))
-    memory = _reserve(name, array.nbytes)
+    memory = _holding(name, array)
     if memory is None:
         cleanup.close()
         return array.copy()
     copy: np.ndarray = np.ndarray(array.shape, array.dtype, memory.buf)
-    copy[...] = array
     _handles[id(copy)] = Handle(memory.name, array.shape, array.dtype.str)
     weakref.finalize(copy, _release, id(copy), memory, cleanup, _to_close())
     return copy
@@ -80,13 +79,16 @@ def attach(handle: Handle) -> np.ndarray:
     return array
 
 
-def _reserve(name: str, length: int) -> SharedMemory | None:
+def _holding(name: str, array: np.ndarray) -> SharedMemory | None:
     memory = None
     try:
-        memory = SharedMemory(name, create=True, size=length)
-        if hasattr(os, "posix_fallocate"):
-            # Linux promises pages that it may not have, and kills the process that touches them.
-            os.posix_fallocate(memory._fd, 0, length)  # type: ignore[attr-defined]
+        memory = SharedMemory(name, create=True, size=array.nbytes)
+        if SHARED_FOLDER.is_dir():
+            # Through the map it would fault on every page, and be killed if Linux lacks one that it promised.
+            with (SHARED_FOLDER / name).open("r+b") as file:
+                file.write(np.ascontiguousarray(array).data)
+        else:
+            np.ndarray(array.shape, array.dtype, memory.buf)[...] = array
     except OSError:
         if memory is not None:
             memory.unlink()
