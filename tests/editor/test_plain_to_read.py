@@ -1,7 +1,10 @@
+from itertools import combinations
+
 import cv2
 import numpy as np
 
 from tests.editor.shots import CORNERS, MIDDLE
+from tests.editor.user import pixels_of
 from twinfill.inputs import SINGLE_PHOTO
 
 
@@ -45,6 +48,12 @@ def test_neither_the_eraser_nor_steering_paint_hides_the_result_and_hints_follow
     under_paint = painted.seen(MIDDLE)
     painted.press("B")
     assert (painted.seen(MIDDLE) == under_paint).all()
+
+
+def test_no_two_tools_look_alike(filled):
+    buttons = [button for group in filled.window.tools.groups for button in group if not button.isChecked()]
+    looks = [pixels_of(button.grab().toImage()).astype(int) for button in buttons]
+    assert min((np.abs(first - second).max(-1) > 60).sum() for first, second in combinations(looks, 2)) > 40
 
 
 def test_the_photo_stays_put_under_a_strip_and_all_fits_1080p_at_200_percent(user, shots):
