@@ -48,6 +48,14 @@ def test_patch_features_are_those_of_transformers(models, shapes):
     assert (found * expected).sum(2).min() > 0.995
 
 
+def test_pictures_of_any_shapes_are_described_together_as_they_are_alone(models, shapes):
+    pictures = [shapes[0], shapes[0][:, :50], shapes[0][:90]]
+    together = models.batch_features(pictures, 30)
+    assert len({each.size for each in together}) > 1
+    for picture, features in zip(pictures, together, strict=True):
+        assert (features * models.patch_features(picture, 30)).sum(2).min() > 0.995
+
+
 def test_the_detector_answers_as_that_of_transformers(models, shapes):
     from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 
@@ -70,7 +78,7 @@ def test_the_detector_answers_as_that_of_transformers(models, shapes):
     assert not theirs.load_state_dict(weights, strict=False).missing_keys
     with torch.inference_mode():
         picture = normalised(shapes[0], (280, 196), CPU)
-        expected, (logits, boxes) = theirs(picture), detr.load(folder)(picture)
+        expected, (logits, boxes) = theirs(picture), detr.load(folder, "cpu")(picture)
     assert (logits.softmax(1) - expected.logits[0].softmax(1)).abs().amax(1).median() < 0.01
     assert (boxes - expected.pred_boxes[0]).abs().mean() < 0.01
 

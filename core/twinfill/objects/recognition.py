@@ -2,7 +2,6 @@
 
 import hashlib
 import threading
-from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -33,21 +32,20 @@ class AnswerCache:
     """The latest answers. Pictures are known by their pixels, so it serves whatever array they come in."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[tuple, Any] = OrderedDict()
+        self._kept: dict[tuple, Any] = {}
         self._lock = threading.Lock()
 
-    def recall(self, image: Image, question: tuple, work: Callable[[], Answer]) -> Answer:
-        key = *question, image.shape, fingerprint(image)
+    def recall(self, images: list[Image], question: tuple, work: Callable[[list[Image]], list[Answer]]) -> list[Answer]:
+        """An answer for each image. `work` is given those that have none yet, all at once."""
+        keys = [(*question, image.shape, fingerprint(image)) for image in images]
         with self._lock:
-            if key in self._kept:
-                self._kept.move_to_end(key)
-                return self._kept[key]
-        answer = work()
+            answers = {key: self._kept[key] for key in keys if key in self._kept}
+        if missing := {key: image for key, image in zip(keys, images, strict=True) if key not in answers}:
+            answers.update(zip(missing, work(list(missing.values())), strict=True))
         with self._lock:
-            self._kept[key] = answer
-            while len(self._kept) > MAX_KEPT:
-                self._kept.popitem(last=False)
-        return answer
+            older = [item for item in self._kept.items() if item[0] not in answers]
+            self._kept = dict([*older, *answers.items()][-MAX_KEPT:])
+        return [answers[key] for key in keys]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +74,11 @@ class Recogniser:
         return tuple(filter(None, (*missing, self.models.device_note)))
 
     def patch_features(self, image: Image, patches: int) -> np.ndarray:
-        return self._recall(image, ("features", patches), lambda: self.models.patch_features(image, patches))
+        return self.batch_features([image], patches)[0]
+
+    def batch_features(self, images: list[Image], patches: int) -> list[np.ndarray]:
+        self.token.check()
+        return self.cache.recall(images, ("features", patches), lambda new: self.models.batch_features(new, patches))
 
     def detections(self, image: Image, side: int = DETECTION_SIDE) -> list[Detection]:
         return self._recall(image, ("detections", side), lambda: self.models.detect(image, side, MIN_SCORE))
@@ -99,7 +101,7 @@ class Recogniser:
 
     def _recall(self, image: Image, question: tuple, work: Callable[[], Answer]) -> Answer:
         self.token.check()
-        return self.cache.recall(image, question, work)
+        return self.cache.recall([image], question, lambda _: [work()])[0]
 
 
 def fingerprint(image: Image) -> bytes:

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -38,7 +38,7 @@ _fetching, _loading = threading.Lock(), threading.Lock()
 
 @dataclass(frozen=True)
 class Pretrained:
-    """A cheap handle: each network is loaded once in a process. Running one that is missing raises `ModelMissing`."""
+    """A cheap handle on the models. Running one that is missing raises `ModelMissing`."""
 
     store: ModelStore = field(default_factory=ModelStore)
     device: str = "cpu"
@@ -71,9 +71,13 @@ class Pretrained:
 
     def patch_features(self, image: Image, patches: int = 700) -> np.ndarray:
         """DINOv2's last layer, as (rows, columns, 384) unit vectors on a grid that stretches over the whole image."""
+        return self.batch_features([image], patches)[0]
+
+    def batch_features(self, images: Sequence[Image], patches: int) -> list[np.ndarray]:
+        """`patch_features` of images of any shapes, in one pass."""
         from twinfill.networks.pretrained import dinov2
 
-        return self._run(DINOV2, dinov2.load, lambda network: dinov2.patch_features(network, image, patches))
+        return self._run(DINOV2, dinov2.load, lambda network: dinov2.patch_features(network, images, patches))
 
     def detect(self, image: Image, side: int = 1066, min_score: float = 0.5) -> list[Detection]:
         """DETR's boxes, the surest first. The image is scaled until its longer side is `side`."""
@@ -136,10 +140,16 @@ class Pretrained:
         return answer
 
 
-@cache
 def _network(spec: ModelSpec, load: Callable[..., Any], folder: Path, device: str, *options: int) -> Any:
+    """On the CPU, DINOv2 and DETR are only their mapped files. Dropping them gives that memory back."""
     try:
-        network = load(folder, *options)
+        return (load if device == "cpu" and spec != SAM2 else partial(_kept, load))(folder, device, *options)
     except Exception as error:
+        if device != "cpu":  # The CPU will show whether the files are at fault.
+            raise
         raise InputError(f"{folder}: holds no usable {spec.title} model ({first_line(error)})") from error
-    return network.to(device).eval()
+
+
+@cache
+def _kept(load: Callable[..., Any], *arguments: Any) -> Any:
+    return load(*arguments)

@@ -12,13 +12,13 @@ from torch import Tensor
 from twinfill.imaging.boxes import Box, Image, Point
 from twinfill.networks.pretrained.outputs import Embedding, Outlines
 from twinfill.networks.pretrained.store import CONFIG, SAM2
-from twinfill.networks.pretrained.tensors import as_array, device_of, mixed_precision, normalised
+from twinfill.networks.pretrained.tensors import as_array, mixed_precision, normalised
 
 BOXES_AT_ONCE = 8
 """The decoder copies the embedding for each box, so more take more memory and are no quicker."""
 
 
-def load(folder: Path, side: int) -> Any:
+def load(folder: Path, device: str, side: int) -> Any:
     model_type = json.loads((folder / CONFIG).read_bytes())["model_type"]
     if not model_type.startswith(SAM2.model_type):
         raise ValueError(f"it is a {model_type} model")
@@ -35,13 +35,12 @@ def load(folder: Path, side: int) -> Any:
     network, found = loaded
     if found["missing_keys"]:
         raise ValueError("some of its weights are missing")
-    return network
+    return network.to(device).eval()
 
 
 def embed(network: Any, image: Image, side: int) -> Embedding:
-    device = device_of(network)
-    with mixed_precision(device):
-        features = network.get_image_embeddings(normalised(image, (side, side), device))
+    with mixed_precision(network.device):
+        features = network.get_image_embeddings(normalised(image, (side, side), network.device))
     return Embedding(Box.of(image).size, side, [level.float() for level in features])
 
 
@@ -75,7 +74,7 @@ def _in_square(places: np.ndarray, embedding: Embedding) -> Tensor:
 def _decode(
     network: Any, embedding: Embedding, prompts: dict[str, Tensor], candidates: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    device = device_of(network)
+    device = network.device
     answer = network(
         image_embeddings=[level.to(device) for level in embedding.features],
         multimask_output=candidates,

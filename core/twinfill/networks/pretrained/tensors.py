@@ -1,20 +1,16 @@
-"""What the three models' inputs and weights have in common."""
+"""What the three models' inputs and answers have in common."""
 
 from contextlib import AbstractContextManager
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from twinfill.imaging.boxes import Image, Size
 from twinfill.imaging.filters import resize
 from twinfill.imaging.pixels import as_float
 
 IMAGENET_MEAN, IMAGENET_DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
-
-
-def device_of(network: nn.Module) -> torch.device:
-    return next(network.parameters()).device
 
 
 def normalised(image: Image, size: Size, device: torch.device) -> Tensor:
