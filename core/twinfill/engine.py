@@ -97,7 +97,9 @@ class Engine:
             inspections = [Inspection(pair, pair) for pair in pairs]
             if pairs:
                 with stages.stage("Looking for what is in the way", 0.2):
-                    inspections = inspect_references(target, subject, pairs, recogniser, token)
+                    inspections = inspect_references(
+                        target, subject, pairs, recogniser, token, is_inverted=kept is not None
+                    )
                     guidance = without_bystanders(target, hole, guidance, inspections, recogniser)
             pairs, roles = [each.pair for each in inspections], assign_roles(inspections, len(windows))
             with stages.stage("Aligning", 0.3):

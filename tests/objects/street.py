@@ -1,12 +1,33 @@
-"""A made-up square, and figures to stand in it."""
+"""A made-up square, and figures to stand in it, and a detector that knows them."""
+
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from tests.scenes import painting
+from twinfill.networks.pretrained import DETR, Detection, Pretrained
+from twinfill.objects.regions import regions
 
 SIZE = 360, 240
 RED, BLUE, YELLOW = (200, 30, 30), (20, 40, 200), (235, 215, 20)
+
+
+@dataclass(frozen=True)
+class ColourDetector(Pretrained):
+    """Takes each red or blue figure for a person."""
+
+    def available(self, spec, token=None, progress=None):
+        return spec == DETR
+
+    def missing_note(self, specs):
+        return ""
+
+    def detect(self, image, side=0, min_score=0):
+        red, green, blue = np.moveaxis(image.astype(int), 2, 0)
+        scale = side / max(image.shape)
+        assert scale >= 1
+        return [Detection("person", 0.99, each.box) for each in regions(np.maximum(red, blue) > 2.2 * green + 20, 600)]
 
 
 def square(step=0):

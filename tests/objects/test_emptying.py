@@ -3,37 +3,17 @@
 import pickle
 import subprocess
 import sys
-from dataclasses import dataclass
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.objects.street import BLUE, RED, SIZE, YELLOW, painted, shadow, shape, shot, wrong_share
+from tests.objects.street import BLUE, RED, SIZE, YELLOW, ColourDetector, painted, shadow, shape, shot, wrong_share
 from twinfill import Box, Cancelled, Engine, Findings, Guidance, InputError, ObjectKind, SceneObject, Tile
-from twinfill.networks.pretrained import DETR, Detection, Pretrained
 from twinfill.objects.occluders.bystanders import without_bystanders
 from twinfill.objects.occluders.inspection import Inspection
 from twinfill.objects.recognition import Recogniser
-from twinfill.objects.regions import regions
-
-
-@dataclass(frozen=True)
-class ColourDetector(Pretrained):
-    """Takes each red or blue figure for a person."""
-
-    def available(self, spec, token=None, progress=None):
-        return spec == DETR
-
-    def missing_note(self, specs):
-        return ""
-
-    def detect(self, image, side=0, min_score=0):
-        red, green, blue = np.moveaxis(image.astype(int), 2, 0)
-        scale = side / max(image.shape)
-        assert scale >= 1
-        return [Detection("person", 0.99, each.box) for each in regions(np.maximum(red, blue) > 2.2 * green + 20, 600)]
 
 
 @pytest.mark.parametrize("count", [1, 3])

@@ -6,11 +6,26 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.objects.street import BLUE, RED, SIZE, YELLOW, painted, shadow, shape, shot, square, wrong_share
+from tests.objects.street import (
+    BLUE,
+    RED,
+    SIZE,
+    YELLOW,
+    ColourDetector,
+    painted,
+    shadow,
+    shape,
+    shot,
+    square,
+    wrong_share,
+)
+from tests.scenes import Scene, covered
 from twinfill import Engine, Reference
 from twinfill.imaging.filters import resize
 from twinfill.networks.pretrained import Pretrained
 from twinfill.objects.occluders.hidden_shadows import trace_shadows
+from twinfill.objects.occluders.strays import find_strays
+from twinfill.objects.stack.alignment import AlignedShot
 from twinfill.objects.stack.borders import find_border
 from twinfill.objects.stack.layer import Layer
 
@@ -66,6 +81,48 @@ def test_a_shadow_in_a_reference_is_set_aside_too(offline):
     hole = HOLE | shape(200, 170, (40, 16))
     result = offline.fill(TARGET, hole, [shot((140, RED), step=1, shadows=True), shot(step=2), shot(step=3)])
     assert set_aside(result.references[0])[shadow(138, 129)].mean() > 0.9
+
+
+@pytest.mark.parametrize(("parallax", "shift", "radii"), [(0.25, 11, (22, 36)), (0.5, 12, (12, 60))])
+def test_near_scenery_that_lies_elsewhere_in_each_shot_is_not_set_aside(offline, parallax, shift, radii):
+    def view(step):
+        photo, sign = Scene(*SIZE).shot(step, parallax), shape(180 + shift * step, 150, radii)
+        return np.where(sign[..., None], np.roll(square(), shift * step, axis=1)[::-1], photo)
+
+    hole = shape(200, 140, (34, 50))
+    result = offline.fill(covered(view(0), hole), hole, [view(1), view(-1)])
+    assert [each.clear > 0.97 for each in result.references] == [True, True]
+
+
+def test_a_passer_by_takes_none_of_the_shifted_scenery_around_them_along():
+    photo, everywhere = square(), np.ones_like(HOLE)
+    photo[140:] = np.roll(photo[140:], 7, axis=1)
+    photo[shape(180)] = BLUE
+    seen = AlignedShot(None, Layer.of(photo, everywhere), np.eye(3), None, parallax=1)
+    found = find_strays(seen, Layer.of(square(), everywhere), painted(180, 40), ~everywhere)
+    assert found[shape(180)].all()
+    assert found.sum() < 1.6 * shape(180).sum()
+
+
+def test_a_passer_by_is_followed_to_where_no_other_shot_sees(offline):
+    result = offline.fill(TARGET, painted(180, 14), [shot((180, BLUE), step=1), shot(step=2)[:150], shot(step=3)[:150]])
+    assert wrong_share(result.image, shape(180)[:140].nonzero()) < 0.01
+    assert set_aside(result.references[0])[shape(178, 129)].all()
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_when_all_but_one_person_is_replaced_no_passer_by_comes_in(offline, count):
+    references = [shot((70, BLUE), step=1, shadows=True), shot((290, YELLOW), step=2)][:count]
+    result = offline.fill(shot((180, RED), (240, BLUE)), ~HOLE, references)
+    assert set_aside(result.references[0])[shape(68, 129) | shadow(68, 129)].mean() > 0.95
+    assert np.mean(result.image[shape(70), 2] > 2.2 * result.image[shape(70), 1] + 20) < 0.01
+    assert wrong_share(result.image, shape(240) | shape(290)) < 0.01
+
+
+def test_a_lone_replacement_keeps_what_is_new_in_it_but_for_people():
+    result = Engine(models=ColourDetector()).fill(TARGET, ~HOLE, [shot((70, BLUE), (290, (90, 230, 90)), step=1)])
+    assert set_aside(result.references[0])[shape(68, 129)].all()
+    assert wrong_share(result.image, shape(290)) > 0.8
 
 
 def test_the_user_can_erase_what_was_set_aside_and_exclusion_wins(offline):

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import twinfill_resources as sample
+from tests.objects import street
 from twinfill import Engine
-from twinfill.networks.pretrained import ModelStore, Pretrained
+from twinfill.networks.pretrained import DINOV2, ModelStore, Pretrained
 from twinfill.photo import read_photo
 
 SIZE = 444, 300
@@ -24,15 +25,10 @@ def photos():
 
 @pytest.fixture
 def asked(monkeypatch):
-    """The size of each picture that DINOv2 is given."""
-    sizes, patch_features = [], Pretrained.patch_features
-
-    def counted(self, image, patches):
-        sizes.append(image.shape)
-        return patch_features(self, image, patches)
-
-    monkeypatch.setattr(Pretrained, "patch_features", counted)
-    return sizes
+    """Each model, every time that it is run."""
+    specs, run = [], Pretrained._run
+    monkeypatch.setattr(Pretrained, "_run", lambda self, spec, *rest: specs.append(spec) or run(self, spec, *rest))
+    return specs
 
 
 def with_cone_moved(photos):
@@ -51,10 +47,27 @@ def test_the_subject_in_another_pose_is_not_copied_back_and_is_looked_at_once(ph
     assert returned[cone & hole].mean() < 0.05
     assert 0.05 < result.references[0].clear < 1 - (cone & hole).sum() / hole.sum()
     assert result.notes == []
+    assert asked.count(DINOV2) == 1
+    asked.clear()
     wider = hole.copy()
     wider[200:206, 215:225] = True
     engine.fill(target, wider, [reference])
-    assert len(asked) == 2
+    assert asked == []
+
+
+class DrawnPeople(Pretrained):
+    """The real models, but for DETR, which does not take drawings for people."""
+
+    detect = street.ColourDetector.detect
+
+
+def test_a_stranger_wholly_inside_the_hole_is_not_copied_and_a_friend_behind_the_subject_is():
+    engine, hole = Engine(models=DrawnPeople()), street.painted(180, 14)
+    stranger = engine.fill(street.shot((180, street.YELLOW)), hole, [street.shot((182, street.BLUE), step=1)])
+    assert np.mean(stranger.image[hole, 2] > 2.2 * stranger.image[hole, 1] + 20) < 0.01
+    assert stranger.references[0].clear > 0.3
+    pair, friend = street.shot((162, street.BLUE), (180, street.YELLOW)), street.shot((162, street.BLUE), step=1)
+    assert engine.fill(pair, street.painted(180), [friend]).references[0].clear > 0.97
 
 
 def test_scenery_in_a_loose_hole_is_not_taken_for_the_subject(photos):

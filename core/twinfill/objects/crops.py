@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from twinfill.imaging.boxes import Box, Image
+from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import Homography, transform_points
+from twinfill.imaging.geometry import Homography, Positions, transform_points
 from twinfill.objects.stack.tones import to_levels
 
 
@@ -31,3 +31,8 @@ def box_in_frame(frame: Frame, box: Box) -> Box:
     scaled = box.within(frame.box) * np.tile(np.divide(frame.size, frame.box.size), 2)
     corner = np.clip(np.floor(scaled[:2]), 0, np.subtract(frame.size, 1))
     return Box(*np.r_[corner, np.clip(np.ceil(scaled[2:]), corner + 1, frame.size)].astype(int).tolist())
+
+
+def in_box(places: Positions, box: Box) -> Mask:
+    x, y = places[..., 0], places[..., 1]
+    return (x >= box.left) & (x < box.right) & (y >= box.top) & (y < box.bottom)

@@ -1,54 +1,33 @@
 """Change detection: what stands in the target and not in the scene, as whole objects."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from twinfill.imaging.boxes import Box, Mask
-from twinfill.imaging.filters import dilate, distance_to
-from twinfill.imaging.frames import Frame
-from twinfill.objects.crops import box_in_photo
+from twinfill.imaging.filters import distance_to
+from twinfill.imaging.threads import parallel_map
 from twinfill.objects.finding.movement import have_moved
 from twinfill.objects.finding.shadows import Shade, cast_by, find_shade
 from twinfill.objects.finding.things import Thing, complete_things
 from twinfill.objects.kinds import LIVING
 from twinfill.objects.recognition import Recogniser
 from twinfill.objects.regions import Region, connected_to, grown, opened, regions, solid, union
-from twinfill.objects.stack.alignment import AlignedShot, Stack
+from twinfill.objects.stack.alignment import Stack
 from twinfill.objects.stack.cues import is_foreign, shows_again, stands_in_target
 from twinfill.objects.stack.layer import VISIBLE
-from twinfill.objects.stack.plate import Plate, count_votes, foreign_costs, outline_costs, solve_plate
+from twinfill.objects.stack.plate import Plate
 from twinfill.reports import ObjectKind
 
-TARGET_BONUS = 0.02
-"""What nothing speaks against stays."""
-TWIN = 0.1
-"""A shot with less change than this part of the most changed one's repeats the target, and has no vote."""
 MIN_AREA, MIN_STRIKING = 30, 15
 """In the frame's pixels: of an unknown thing, and of its part that differs by twice what is visible."""
-SAME_ON_LENS = 0.04
 CLEARANCE = 3
 """Around what is kept, where no change counts."""
 MAX_LIMB = 0.4
 """A change beside someone, and smaller than this part of them, is theirs."""
 MAX_SHADE = 0.8
 """A change of which more than this is shade is only a shadow."""
-
-
-def clean_plate(stack: Stack) -> Plate:
-    layers = [stack.target, *(shot.layer for shot in stack.shots)]
-    changes = [opened((stack.target.difference(each) > VISIBLE) & each.valid, 3) for each in layers]
-    most = max(np.count_nonzero(each) for each in changes)
-    voters = [
-        layer.valid & (np.count_nonzero(change) >= TWIN * most) for layer, change in zip(layers, changes, strict=True)
-    ]
-    voters[0] = stack.target.valid & ~stack.hole
-    contested = dilate(np.any(changes, axis=0), 3) | stack.hole
-    costs = count_votes(layers, voters).dissent + foreign_costs(layers, ~contested)
-    if sum(each.any() for each in voters) <= 2:
-        costs += outline_costs(layers, solid(np.any(changes, axis=0), 2, 0.002 * contested.size))
-    costs[0] -= TARGET_BONUS
-    return solve_plate(layers, costs, [voters[0], *(layer.valid for layer in layers[1:])], contested)
 
 
 def find_changes(
@@ -64,21 +43,21 @@ def find_changes(
     visible, beside_kept = opened(difference > VISIBLE, 2), grown(kept & ~known, CLEARANCE)
     changed = solid(visible & ~beside_kept, 2, max_gap=0.002 * visible.size)
     attached = _attached(stack, plate, known, changed)
-    unknown = [
-        each
-        for each in regions(changed & ~attached, MIN_AREA)
-        if not _is_limb(each, still)
-        and _is_thing(each, stack, plate, difference)
-        and not _is_cast_from_out_of_sight(each, stack, shade)
-    ]
+
+    def is_unknown(each: Region) -> bool:
+        is_explained = _is_limb(each, still) or _is_cast_from_out_of_sight(each, stack, shade)
+        return not is_explained and _is_thing(each, stack, plate, difference)
+
+    rest = list(regions(changed & ~attached, MIN_AREA))
+    unknown = list(compress(rest, parallel_map(is_unknown, rest)))
     # One that stands before a kept thing was cut off at its outline.
     unknown = complete_things(stack, unknown, grown(beside_kept, 2), visible, recogniser)
     moved += [Thing(ObjectKind.OTHER, each) for each in unknown]
     bodies = known | union(unknown, shape)
     extras = bodies | attached
     if any(shot.is_flat for shot in stack.shots):
-        for body in regions(bodies | attached):
-            extras |= cast_by(union([body], shape), shade, changed)
+        for cast in parallel_map(lambda body: cast_by(union([body], shape), shade, changed), regions(extras)):
+            extras |= cast
     return _share_out(moved, extras & ~(kept & ~bodies)), still
 
 
@@ -96,18 +75,19 @@ def _is_thing(region: Region, stack: Stack, plate: Plate, difference: np.ndarray
     if np.count_nonzero(region.values(difference) > 2 * VISIBLE) < MIN_STRIKING:
         return False
     seeing = stack.shots_showing(region)
-    if not seeing or _is_on_the_lens(region, stack, seeing):
+    if not seeing:
         return False
     nearest = min(seeing, key=lambda shot: shot.parallax)
     is_outlined = stands_in_target(region, stack.target, plate.layer)
     if nearest.is_flat:
         is_there = is_outlined or is_foreign(region, stack.target, [plate.layer])
     else:
-        is_thick = distance_to(~np.pad(region.mask, 1)).max() > min(nearest.parallax / 2, 6)
-        is_there = is_outlined and is_thick and is_foreign(region, stack.target, [shot.layer for shot in seeing])
+        is_there = is_outlined and is_foreign(region, stack.target, [shot.layer for shot in seeing])
     if not is_there:
         return False
-    found_again = [shows_again(region, stack.target, shot.layer, shot.greatest_shift + 2) for shot in seeing]
+    # A lamp post near the camera shifts far more than the scene does.
+    reaches = {shot: shot.greatest_shift + (2 if shot.is_steady else min(region.box.size)) for shot in seeing}
+    found_again = [shows_again(region, stack.target, shot.layer, reach) for shot, reach in reaches.items()]
     return not (all(found_again) if nearest.is_flat else any(found_again))
 
 
@@ -124,18 +104,6 @@ def _is_cast_from_out_of_sight(region: Region, stack: Stack, shade: Shade) -> bo
     around = region.padded(4, Box.of(stack.hole))
     is_seen = np.any([shot.layer.valid[around.box.slices] for shot in stack.shots], axis=0)
     return region.values(shade.faint).mean() > MAX_SHADE and not is_seen.all()
-
-
-def _is_on_the_lens(region: Region, stack: Stack, shots: list[AlignedShot]) -> bool:
-    """A frame or a date stamp keeps its place in the picture, so it moves against the scene when the camera turns."""
-    frame = Frame(box_in_photo(stack.frame, region.box), region.box.size)
-    own, photos = frame.image(stack.photo), (shot.pair.reference.image for shot in shots)
-    alike = [
-        photo.shape == stack.photo.shape
-        and np.mean(np.abs(frame.image(photo) - own).max(2)[region.mask] < SAME_ON_LENS * own.max()) > 0.5
-        for photo in photos
-    ]
-    return all(alike)
 
 
 def _share_out(things: list[Thing], extras: Mask) -> list[Thing]:

@@ -53,7 +53,7 @@ def _has_moved(thing: Thing, stack: Stack, plate: Plate, recogniser: Recogniser)
         return False
     may_pose = thing.kind in LIVING and region.area > MIN_RECOGNISED * stack.hole.size
     if may_pose and not is_plain and recogniser.has(DINOV2):
-        if all(_is_recognised(region, stack.target, shot, recogniser) for shot in gone[:MAX_ASKED]):
+        if _is_recognised(region, stack.target, gone[:MAX_ASKED], recogniser):
             return False
     elif not all(shot.is_flat for shot in gone) and not is_foreign(region, stack.target, [s.layer for s in gone]):
         gone = [shot for shot in gone if shot.is_flat]
@@ -68,13 +68,20 @@ def _reach(region: Region, shot: AlignedShot) -> int:
     return max(round(SWAY * min(region.box.size)), shot.greatest_shift)
 
 
-def _is_recognised(region: Region, target: Layer, shot: AlignedShot, recogniser: Recogniser) -> bool:
-    """Whether most of its patches have their like near the same place in the shot."""
-    around = region.padded(max(region.box.size) // 6 + shot.greatest_shift, Box.of(target.valid))
-    own, other = (recogniser.patch_features(each.image[around.box.slices], PATCHES) for each in (target, shot.layer))
-    grid = Frame(around.box, (own.shape[1], own.shape[0]))
+def _is_recognised(region: Region, target: Layer, shots: list[AlignedShot], recogniser: Recogniser) -> bool:
+    """Whether most of its patches have their like near the same place in each shot."""
+    margin = max(region.box.size) // 6 + max(shot.greatest_shift for shot in shots)
+    around = region.padded(margin, Box.of(target.valid))
+    crops = [each.image[around.box.slices] for each in (target, *(shot.layer for shot in shots))]
+    own, *others = recogniser.batch_features(crops, PATCHES)
+    grid = Frame(around.box, Box.of(own).size)
     covered = resize(around.mask.astype(np.float32), grid.size)
     inside = covered >= min(0.5, covered.max())
-    is_near = norm(grid.points[inside][:, None, None] - grid.points) <= max(_reach(region, shot), 1.1 * grid.step)
-    likeness = np.where(is_near, np.tensordot(own[inside], other, (1, 2)), 0).max((1, 2))
-    return bool(np.mean(likeness < SAME_PATCH) < GONE)
+    distances = norm(grid.points[inside][:, None, None] - grid.points)
+
+    def has_left(shot: AlignedShot, other: np.ndarray) -> bool:
+        is_near = distances <= max(_reach(region, shot), 1.1 * grid.step)
+        likeness = np.where(is_near, np.tensordot(own[inside], other, (1, 2)), 0).max((1, 2))
+        return bool(np.mean(likeness < SAME_PATCH) >= GONE)
+
+    return not any(map(has_left, shots, others))

@@ -8,10 +8,10 @@ from twinfill.errors import InputError
 from twinfill.imaging.boxes import Box, Image, Mask, Tile
 from twinfill.imaging.filters import resize
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.threads import run_concurrently
+from twinfill.imaging.threads import parallel_map, run_concurrently
 from twinfill.networks.pretrained import DETR, ModelMissing
 from twinfill.objects.crops import box_in_frame, box_in_photo
-from twinfill.objects.finding.changes import clean_plate, find_changes
+from twinfill.objects.finding.changes import find_changes
 from twinfill.objects.finding.shadows import REACH, cast_by, find_shade
 from twinfill.objects.finding.things import Thing, detect, detect_closely, outline_things
 from twinfill.objects.kinds import CARRIED, kind_of
@@ -20,7 +20,7 @@ from twinfill.objects.regions import Region, grown, solid, union
 from twinfill.objects.stack.alignment import Stack, align_stack
 from twinfill.objects.stack.borders import without_borders
 from twinfill.objects.stack.layer import VISIBLE
-from twinfill.objects.stack.plate import Plate
+from twinfill.objects.stack.plate import Plate, clean_plate
 from twinfill.progress import CancelToken
 from twinfill.reports import Findings, ObjectKind, SceneObject
 
@@ -92,7 +92,7 @@ def find_shadow(target: Image, mask: Mask, pairs: list[PairMatches]) -> Mask:
 
 
 def _compare(target: Image, hole: Mask | None, pairs: list[PairMatches], frame: Frame) -> tuple[Stack, Plate]:
-    stack = align_stack(target, hole, [without_borders(target, pair)[0] for pair in pairs], frame)
+    stack = align_stack(target, hole, parallel_map(lambda pair: without_borders(target, pair)[0], pairs), frame)
     return stack, clean_plate(stack)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.inputs import Guidance
 from twinfill.networks.pretrained import DETR
+from twinfill.objects.crops import box_through
 from twinfill.objects.finding.things import detect
 from twinfill.objects.kinds import LIVING, kind_of
 from twinfill.objects.occluders.inspection import Inspection
@@ -28,7 +29,7 @@ def without_bystanders(
     if not all(each.is_blocked for each in inspections) or not recogniser.has(DETR):
         return guidance
     box, people = Box.around(hole), np.zeros_like(hole)
-    around = box.grown(round(REACH * box.area**0.5)).clipped(Box.of(hole))
+    around = box_through(np.eye(3), box.grown(round(REACH * box.area**0.5)), Box.of(hole))
     for each in detect(target, around, recogniser, SIDE):
         if kind_of(each.label) in LIVING and hole[each.box.slices].mean() < MAX_PAINTED:
             people[each.box.slices] = True

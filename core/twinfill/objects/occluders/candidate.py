@@ -7,6 +7,7 @@ import numpy as np
 
 from twinfill.imaging.boxes import Image
 from twinfill.imaging.geometry import Homography, Positions, pixel_grid
+from twinfill.objects.occluders.suspicion import Signs
 from twinfill.objects.stack.alignment import AlignedShot
 from twinfill.objects.stack.layer import Layer
 
@@ -14,7 +15,7 @@ from twinfill.objects.stack.layer import Layer
 @dataclass(frozen=True, eq=False)
 class Candidate:
     layer: Layer
-    is_flat: bool
+    signs: Signs
     photo: Image
     to_photo: Homography
     """From the stack's frame, roughly."""
@@ -22,10 +23,10 @@ class Candidate:
     """Where exactly each pixel of the frame lies in the photo."""
 
     @classmethod
-    def of_shot(cls, shot: AlignedShot) -> Self:
+    def of_shot(cls, shot: AlignedShot, signs: Signs) -> Self:
         """The models see the reference itself, so what they say of it holds after another stroke."""
-        return cls(shot.layer, shot.is_flat, shot.pair.reference.image, shot.homography, shot.to_reference())
+        return cls(shot.layer, signs, shot.pair.reference.image, shot.homography, shot.to_reference())
 
     @classmethod
-    def of_plate(cls, layer: Layer) -> Self:
-        return cls(layer, False, layer.image, np.eye(3), pixel_grid(layer.valid.shape))
+    def of_plate(cls, layer: Layer, signs: Signs) -> Self:
+        return cls(layer, signs, layer.image, np.eye(3), pixel_grid(layer.valid.shape))

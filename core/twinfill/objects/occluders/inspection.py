@@ -14,6 +14,7 @@ from twinfill.imaging.sampling import sample_mask
 from twinfill.imaging.threads import parallel_map
 from twinfill.networks.pretrained import DINOV2
 from twinfill.objects.crops import box_through
+from twinfill.objects.occluders.replacing import find_passers_by
 from twinfill.objects.occluders.voting import Blocked, find_blocked, frame_around
 from twinfill.objects.recognition import Recogniser
 from twinfill.objects.stack.alignment import AlignedShot, Stack, align_stack
@@ -46,15 +47,26 @@ class Inspection:
 
 
 def inspect_references(
-    target: Image, hole: Mask, pairs: list[PairMatches], recogniser: Recogniser, token: CancelToken
+    target: Image,
+    hole: Mask,
+    pairs: list[PairMatches],
+    recogniser: Recogniser,
+    token: CancelToken,
+    *,
+    is_inverted: bool = False,
 ) -> list[Inspection]:
-    inspections = [Inspection(pair, *without_borders(target, pair)) for pair in pairs]
+    """If it `is_inverted`, `hole` is what is kept, and all else is to be filled."""
+    inspections = parallel_map(lambda pair: Inspection(pair, *without_borders(target, pair)), pairs)
     if not any(len(pair.matches) for pair in pairs):
         return inspections
     # Asked for even if no reference turns out to need it, so that a user learns at once that it is missing.
     recogniser.has(DINOV2)
-    stack = align_stack(target, hole, [each.pair for each in inspections], frame_around(hole))
-    found = zip(stack.shots, find_blocked(stack, recogniser, token), strict=True)
+    stack = align_stack(target, hole, [each.pair for each in inspections], frame_around(~hole if is_inverted else hole))
+    if is_inverted:
+        blocked, stack = find_passers_by(stack, recogniser), replace(stack, hole=~stack.hole)
+    else:
+        blocked = find_blocked(stack, recogniser, token)
+    found = zip(stack.shots, blocked, strict=True)
     for inspection in parallel_map(lambda each: _mark(inspections[each[0].pair.index], stack, *each), found):
         inspections[inspection.pair.index] = inspection
     return inspections

@@ -7,7 +7,7 @@ import numpy as np
 from twinfill.imaging.boxes import Mask
 from twinfill.imaging.filters import dilate, gaussian_blur
 from twinfill.objects.regions import opened, regions, union
-from twinfill.objects.stack.alignment import FLAT, Stack
+from twinfill.objects.stack.alignment import FLAT, STEADY, Stack
 from twinfill.objects.stack.colours import ColourDensity
 from twinfill.objects.stack.layer import VISIBLE, Layer
 
@@ -15,15 +15,15 @@ COLOUR_CELLS = 4
 LIKE_SUBJECT = 0.4
 FOREIGN = 0.6
 MAX_LOG_RATIO = 2.5
-MIN_SETTLED = 0.4
-"""The scene's colours are learnt where all shots agree, which leaves out the crowd, if that is this much of it."""
 RIM_WIDTH = 4
 MIN_SUSPECT = 0.018
 """The part of a hole that must look wrong for the models to be asked. Lower misses less, and asks more often."""
 MIN_CROSSED = 0.15
 """The same for the part of its rim."""
-DOUBT = (0.6, FLAT), (1, 3.5)
-"""Parallaxes, and how many times as much it takes at each. Parallax makes any rim differ."""
+DOUBT = 1, 3.5
+"""How many times as much it takes, from a steady shot to one with parallax. Parallax makes any rim differ."""
+THINNEST = 1, 7
+"""Of what counts, in the same two shots. Parallax leaves slivers, which are thinner than a patch of DINOv2."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +52,8 @@ class Signs:
 
 
 def learn_palette(stack: Stack) -> Palette:
-    image, outside = stack.target.image, ~stack.hole
-    changes = [
-        (stack.target.difference(shot.layer) > VISIBLE) & shot.layer.valid for shot in stack.shots if shot.is_flat
-    ]
-    settled = outside & ~opened(np.any([stack.hole, *changes], axis=0), 3)
-    is_enough = np.count_nonzero(settled) > MIN_SETTLED * np.count_nonzero(outside)
-    subject, scene = (
-        ColourDensity.of(image, where, COLOUR_CELLS) for where in (stack.hole, settled if is_enough else outside)
-    )
+    image = stack.target.image
+    subject, scene = (ColourDensity.of(image, where, COLOUR_CELLS) for where in (stack.hole, ~stack.hole))
     return Palette(subject, scene, _likeness(subject, scene, image))
 
 
@@ -79,9 +72,10 @@ def read_signs(stack: Stack, palette: Palette, layer: Layer, *, is_flat: bool) -
 def suspect_holes(hole: Mask, signs: Signs, parallax: float, used: Mask, witnessed: Mask) -> Mask:
     """The holes in which a shot is worth a closer look, where it is `used`. Others agree where `witnessed`."""
     odd = opened((signs.like_subject > LIKE_SUBJECT) | (signs.foreign > FOREIGN), 3)
-    suspect, alone = used & (signs.repeated | (odd & ~witnessed)), used & ~witnessed
+    thinnest = round(np.interp(parallax, (STEADY, FLAT), THINNEST))
+    suspect, alone = opened(used & (signs.repeated | (odd & ~witnessed)), thinnest), used & ~witnessed
     rim, crossed = hole & dilate(~hole, RIM_WIDTH), dilate(signs.crossing, RIM_WIDTH) & alone
-    doubt = np.interp(parallax, *DOUBT)
+    doubt = np.interp(parallax, (STEADY, FLAT), DOUBT)
     found = [
         each
         for each in regions(hole)

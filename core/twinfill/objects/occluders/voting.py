@@ -1,6 +1,6 @@
 """What stands before the scene in each reference, where the hole needs it: the subject again, or a passer-by."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,16 +9,15 @@ from twinfill.imaging.filters import dilate
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.threads import parallel_map
 from twinfill.objects.occluders.candidate import Candidate
-from twinfill.objects.occluders.examining import FEW_SHOTS, Sighting, confirm_in_plate, examine, prepare
-from twinfill.objects.occluders.probe import Closeup, plan_view
+from twinfill.objects.occluders.examining import FEW_SHOTS, Sighting, confirm_in_plate, examine
+from twinfill.objects.occluders.probe import Closeup, look_for_subject, plan_view
 from twinfill.objects.occluders.repeats import find_repeats
+from twinfill.objects.occluders.strays import MARGIN, find_strays
 from twinfill.objects.occluders.suspicion import LIKE_SUBJECT, Signs, learn_palette, read_signs, suspect_holes
 from twinfill.objects.recognition import Recogniser
-from twinfill.objects.regions import Region, connected_to, grown, opened, regions, solid, thickness, union
-from twinfill.objects.stack.alignment import AlignedShot, Stack
-from twinfill.objects.stack.colours import ColourDensity
-from twinfill.objects.stack.cues import shows_again
-from twinfill.objects.stack.layer import VISIBLE, Layer
+from twinfill.objects.regions import grown, opened, solid, thickness
+from twinfill.objects.stack.alignment import Stack
+from twinfill.objects.stack.layer import VISIBLE
 from twinfill.objects.stack.plate import FOREIGN_COST, Plate, compose_plate, count_votes, solve_plate
 from twinfill.progress import CancelToken
 
@@ -35,11 +34,6 @@ MIN_WITNESSES = 2
 SUBJECT_COST, REPEAT_COST = 0.5, 1.0
 """For having the subject's colours, and for showing it just as the target does. Being outvoted by all costs 1."""
 TARGET_BONUS = 0.1
-MIN_FOREIGN = 0.25
-MAX_STRAY = 0.25
-"""Of the frame. Where a shot from elsewhere differs over more, it shows the scene in other light."""
-MAX_SHIFT = 0.35
-MARGIN = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +75,9 @@ def find_blocked(stack: Stack, recogniser: Recogniser, token: CancelToken) -> li
             for index, seen in _examine(stack, signs, chosen, view, recogniser).items():
                 found = _with_sighting(stack, found, index, seen, signs[index], support[index + 1], examined)
             plate, support = _vote(stack, signs, found)
-    strays = parallel_map(lambda shot: _strays(stack, shot, plate), stack.shots)
+    scene = replace(plate.layer, valid=~stack.hole | (plate.source > 0))
+    seen_once = stack.hole & (np.sum([shot.layer.valid for shot in stack.shots], axis=0) == 1)
+    strays = parallel_map(lambda shot: find_strays(shot, scene, stack.hole, seen_once & shot.layer.valid), stack.shots)
     return [Blocked(each.occluders | stray, each.subject) for each, stray in zip(found, strays, strict=True)]
 
 
@@ -106,16 +102,16 @@ def _vote(stack: Stack, signs: list[Signs], found: list[Blocked]) -> tuple[Plate
 
 def _suspects(stack: Stack, signs: list[Signs], plate: Plate, support: np.ndarray, holes: Mask) -> dict[int, Mask]:
     """By shot, the holes in which the plate takes something doubtful from it."""
-    suspects = {
-        index: suspect_holes(holes, own, stack.shots[index].parallax, used, support[index + 1] >= MIN_WITNESSES)
-        for index, own in enumerate(signs)
-        if (used := (plate.source == index + 1) & holes).any()
-    }
-    return {index: where for index, where in suspects.items() if where.any()}
+
+    def suspect(index: int) -> Mask:
+        used, witnessed = (plate.source == index + 1) & holes, support[index + 1] >= MIN_WITNESSES
+        return suspect_holes(holes, signs[index], stack.shots[index].parallax, used, witnessed) if used.any() else used
+
+    return {index: where for index, where in enumerate(parallel_map(suspect, range(len(signs)))) if where.any()}
 
 
 def _choose(suspects: dict[int, Mask], examined: set[int]) -> list[int]:
-    """Two at a time, which keeps two cores busy."""
+    """Two at a time: what the models find in them may clear the others."""
     worst = sorted(suspects.keys() - examined, key=lambda index: (-np.count_nonzero(suspects[index]), index))
     return worst[: min(2, MAX_EXAMINED - len(examined))]
 
@@ -123,10 +119,9 @@ def _choose(suspects: dict[int, Mask], examined: set[int]) -> list[int]:
 def _examine(
     stack: Stack, signs: list[Signs], chosen: list[int], view: Closeup, recogniser: Recogniser
 ) -> dict[int, Sighting]:
-    candidates = {index: Candidate.of_shot(stack.shots[index]) for index in chosen}
-    probe = prepare(stack, view, list(candidates.values()), recogniser)
-    sightings = parallel_map(lambda index: examine(stack, candidates[index], signs[index], probe, recogniser), chosen)
-    return dict(zip(chosen, sightings, strict=True))
+    candidates = [Candidate.of_shot(stack.shots[index], signs[index]) for index in chosen]
+    looks = zip(candidates, look_for_subject(stack, view, candidates, recogniser), strict=True)
+    return dict(zip(chosen, parallel_map(lambda look: examine(stack, view, *look, recogniser), looks), strict=True))
 
 
 def _with_sighting(
@@ -149,26 +144,3 @@ def _with_sighting(
             added = grown(opened(sure & (shot.layer.difference(stack.shots[index].layer) < VISIBLE), 5), MARGIN)
         updated.append(Blocked(each.occluders | added, each.subject | (added & seen.subject)))
     return updated
-
-
-def _is_shifted(thing: Region, own: Layer, plate: Layer) -> bool:
-    """Something near the camera that the hole hides wholly is in the plate too, a little to one side."""
-    return shows_again(thing, own, plate, round(MAX_SHIFT * min(thing.box.size)))
-
-
-def _strays(stack: Stack, shot: AlignedShot, plate: Plate) -> Mask:
-    """Where the shot differs from the plate in a hole, with the rest of each such thing."""
-    difference = shot.layer.difference(plate.layer) * (shot.layer.valid & ~(stack.hole & (plate.source == 0)))
-    changed = opened(difference > VISIBLE, 2)
-    if not (changed & stack.hole).any():
-        return np.zeros_like(changed)
-    if not shot.is_flat:
-        foreign = ColourDensity.of(plate.layer.image, ~stack.hole | (plate.source > 0), 4).foreignness(shot.layer.image)
-        patches = [each for each in regions(solid(opened(changed, 4), 2), 60) if each.area < MAX_STRAY * changed.size]
-        changed = union([each for each in patches if each.values(foreign).mean() > MIN_FOREIGN], changed.shape)
-    else:
-        changed = connected_to(opened(changed, 3), changed | opened(difference > 0.6 * VISIBLE, 4))
-    things = connected_to(opened(changed & stack.hole, 3), solid(changed, 3, np.count_nonzero(changed) / 10))
-    things = union([each for each in regions(things) if not _is_shifted(each, shot.layer, plate.layer)], things.shape)
-    # A neighbour who stays in the target differs from the reference too, and must not eat into the hole.
-    return (grown(things & stack.hole, MARGIN) | (dilate(things, 1) & ~stack.hole)) & shot.layer.valid

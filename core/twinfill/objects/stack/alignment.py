@@ -25,6 +25,8 @@ from twinfill.objects.stack.tones import match_tones, to_levels
 
 FLAT = 1.5
 """With less parallax than this, in pixels, a difference is a change. With more, it may be only misalignment."""
+STEADY = 0.6
+"""With less, the camera has only turned, and not even a near thing has shifted."""
 PARALLAX_REACH = 4
 """A near thing may shift this many times as far as most of the scene does."""
 MIN_SHOWN = 0.7
@@ -60,6 +62,10 @@ class AlignedShot:
     @property
     def is_flat(self) -> bool:
         return self.parallax < FLAT
+
+    @property
+    def is_steady(self) -> bool:
+        return self.parallax < STEADY
 
     @property
     def greatest_shift(self) -> int:

@@ -4,6 +4,7 @@ Each pixel prefers a shot that others agree with, and whose colour is at home th
 shots differ, so a passer-by is taken whole or not at all, and whole they are outvoted.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -13,6 +14,9 @@ from twinfill.imaging.boxes import Mask
 from twinfill.imaging.expansion import FORBIDDEN, LabelEnergy, grid_edges
 from twinfill.imaging.filters import dilate, gradient_magnitude, resize
 from twinfill.imaging.pixels import grey
+from twinfill.imaging.threads import parallel_map
+from twinfill.objects.regions import opened, solid
+from twinfill.objects.stack.alignment import Stack
 from twinfill.objects.stack.colours import ColourDensity
 from twinfill.objects.stack.layer import VISIBLE, Layer
 
@@ -28,6 +32,10 @@ OUTLINE_COST = 2.0
 SHARP_EDGE = 12.0
 """In levels a pixel."""
 COLOUR_CELLS = 8
+TARGET_BONUS = 0.02
+"""What nothing speaks against stays."""
+TWIN = 0.1
+"""A shot with less change than this part of the most changed one's repeats the target, and has no vote."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,27 +55,40 @@ class Plate:
     """The index of the layer that each pixel comes from."""
 
 
+def clean_plate(stack: Stack) -> Plate:
+    """With a vote for the target too, outside its hole."""
+    layers = [stack.target, *(shot.layer for shot in stack.shots)]
+    changes = parallel_map(lambda each: opened((stack.target.difference(each) > VISIBLE) & each.valid, 3), layers)
+    changed, most = np.any(changes, axis=0), max(np.count_nonzero(each) for each in changes)
+    voters = [
+        layer.valid & (np.count_nonzero(change) >= TWIN * most) for layer, change in zip(layers, changes, strict=True)
+    ]
+    voters[0] = stack.target.valid & ~stack.hole
+    contested = dilate(changed, 3) | stack.hole
+    scene = ColourDensity.of(stack.target.image, ~contested, COLOUR_CELLS)
+    costs = count_votes(layers, voters).dissent
+    costs += parallel_map(lambda each: FOREIGN_COST * scene.foreignness(each.image), layers)
+    if sum(each.any() for each in voters) <= 2:
+        costs += _outline_costs(layers, solid(changed, 2, 0.002 * contested.size))
+    costs[0] -= TARGET_BONUS
+    return solve_plate(layers, costs, [voters[0], *(layer.valid for layer in layers[1:])], contested)
+
+
 def count_votes(layers: list[Layer], voters: list[Mask]) -> Votes:
     """`voters` says where each layer has a say."""
     count = len(layers)
     alike, asked = np.zeros((2, count, *voters[0].shape), np.uint8)
     strides = {round(each) for each in np.linspace(1, count // 2, MAX_WITNESSES // 2)} if count > 1 else set()
     pairs = {tuple(sorted((index, (index + stride) % count))) for index in range(count) for stride in strides}
-    for first, second in pairs:
-        same = layers[first].difference(layers[second]) < VISIBLE
+    agreements = parallel_map(lambda pair: layers[pair[0]].difference(layers[pair[1]]) < VISIBLE, pairs)
+    for (first, second), same in zip(pairs, agreements, strict=True):
         for one, other in ((first, second), (second, first)):
             alike[one] += same & voters[other]
             asked[one] += voters[other]
     return Votes(alike, (asked - alike) / (asked + np.float32(1)))
 
 
-def foreign_costs(layers: list[Layer], settled: Mask) -> np.ndarray:
-    """(layers, h, w): the cost of each colour, by how rare it is where the first layer is known to show the scene."""
-    scene = ColourDensity.of(layers[0].image, settled, COLOUR_CELLS)
-    return FOREIGN_COST * np.stack([scene.foreignness(layer.image) for layer in layers])
-
-
-def outline_costs(layers: list[Layer], changed: Mask) -> np.ndarray:
+def _outline_costs(layers: list[Layer], changed: Mask) -> np.ndarray:
     """(layers, h, w): where two shots begin to differ, the one that has an edge there holds the occluder."""
     outline = dilate(changed, 2) & dilate(~changed, 1)
     edges = [gradient_magnitude(grey(layer.image).astype(np.float32)) for layer in layers]
@@ -83,11 +104,15 @@ def solve_plate(layers: list[Layer], costs: np.ndarray, allowed: list[Mask], con
     nodes = dilate(free, 1)
     source = np.zeros(free.shape, np.uint8)
     if nodes.any():
-        barred = np.stack([resize(each.astype(np.float32), size)[nodes] < 0.99 for each in allowed])
+
+        def at_nodes(pictures: Iterable[np.ndarray]) -> np.ndarray:
+            return np.stack(parallel_map(lambda each: resize(each, size)[nodes], pictures))
+
+        barred = at_nodes(each.view(np.uint8) * np.uint8(255) for each in allowed) < 253
         barred[1:, ~free[nodes]] = True
         barred[0, barred.all(0)] = False
-        data = np.where(barred, np.float32(FORBIDDEN), np.stack([resize(each, size)[nodes] for each in costs]))
-        values = np.stack([resize(_or_target(layer, layers[0]), size)[nodes] for layer in layers])
+        data = np.where(barred, np.float32(FORBIDDEN), at_nodes(costs))
+        values = at_nodes(_or_target(layer, layers[0]) for layer in layers)
         source[nodes] = LabelEnergy(data, values * np.float32(SEAM_COST), grid_edges(nodes)).minimised()
     return compose_plate(layers, cv2.resize(source, (width, height), interpolation=cv2.INTER_NEAREST_EXACT))
 
