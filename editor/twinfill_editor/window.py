@@ -1,8 +1,9 @@
 """The window: it lays out the views, and hears the few events that belong to no one view."""
 
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QSettings, QSize, Qt
+from PySide6.QtCore import QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QWidget
 
@@ -153,6 +154,10 @@ class MainWindow(QMainWindow):
         session, awaited = self.session, self.context.shoot.awaited
         at_work = session.is_open or awaited is not None
         if self._pages.currentIndex() != at_work:
+            # Laying out the other page fills one turn of the event loop, so it is drawn in the next, and only once.
+            for part in (self._pages, self._dock):
+                part.setUpdatesEnabled(False)
+                QTimer.singleShot(1, part, partial(part.setUpdatesEnabled, True))
             self._pages.setCurrentIndex(at_work)
             self.banner.raise_()
         self._dock.setVisible(at_work)

@@ -35,7 +35,8 @@ def measure(megapixels, files):
     hole = np.zeros(target.shape[:2], bool)
     figures = {"find the heads": seconds(engine.find_heads, target)}
     heads = engine.find_heads(target)
-    for label, added in (("the first person's takes", heads[:1]), ("everyone else's takes", heads[1:])):
+    steps = {"the first person's takes": heads[:1], "one more person's": heads[1:2], "everyone else's": heads[2:]}
+    for label, added in steps.items():
         for head in added:
             hole[head.area.box.slices] |= head.area.pixels
         figures[label] = seconds(lambda: engine.fill(target, hole, references, swap=True).subjects)

@@ -32,6 +32,17 @@ def test_the_strip_shows_each_shot_aligned_and_the_chosen_one_is_brushed_in(user
     )
 
 
+def test_the_strip_keeps_off_the_spot_and_passes_over_a_shot_that_does_not_match(user, shots):
+    user.drop(shots.target, shots.unrelated, shots.reference)
+    user.press("F")
+    strip = user.window.shot_strip
+    for spot in ((160, 176), (160, 64)):
+        user.click(spot, keys=ALT)
+        assert not strip.geometry().intersects(user.pane.viewport.rect_of(user.session.view.spot).toRect())
+    unrelated, matching = strip.cards.shown
+    assert unrelated.title.text() == "1 · no match" and matching.property("chosen")
+
+
 def test_in_an_open_fill_it_steers_that_shots_proposal(filled, shots):
     filled.drop(shots.second)
     filled.press("F")

@@ -41,6 +41,7 @@ def test_neither_the_eraser_nor_steering_paint_hides_the_result_and_hints_follow
     assert "Enter applies" in hint.text()
     plain = painted.seen(MIDDLE)
     painted.press("E")
+    assert "Enter applies" in hint.text() and "Erase" in hint.text()
     assert (painted.seen(MIDDLE) == plain).all()
     painted.press("U")
     painted.drag((150, 80), (170, 80))

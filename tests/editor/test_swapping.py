@@ -19,10 +19,13 @@ def test_a_click_shows_a_persons_takes_and_each_person_takes_their_own(arrive, m
         photograph([Person("ann", 165, 156, smiles=True), Person("bob", 335, 145)], pan=12),
         photograph([Person("bob", 70, smiles=True), Person("ann", 240, 160, shoulders=24, lean=-50)], pan=-15),
     ]
+    looked_at, detect = [], KeyedModels.detect
+    monkeypatch.setattr(KeyedModels, "detect", lambda *asked: looked_at.append(asked) or detect(*asked))
     monkeypatch.setattr(service, "Pretrained", KeyedModels)
     user = arrive(process=EngineInThisProcess())
     user.drop(*(write(tmp_path / f"{number}.png", shot) for number, shot in enumerate(shots)))
     user.choose("Fill", "Swap")
+    assert len(looked_at) == len(shots) and not user.hole.any()  # Before anyone is chosen.
     user.click((ann.x + 30, 230))
     strip = user.window.swap_strip.cards
     user.wait(lambda: len(strip.shown) == 3)
@@ -43,7 +46,7 @@ def test_a_click_shows_a_persons_takes_and_each_person_takes_their_own(arrive, m
     assert strip.shown[1].property("chosen")
     user.click((ann.x, 120), keys=ALT)
     changed = (user.photo_on_screen() != target).any(-1)[90:]
-    assert changed[:, 210:].any() and not changed[:, :210].any()
+    assert changed[:, 210:].any() and not changed[:, :210].any() and len(looked_at) == len(shots)
 
 
 def test_the_strip_shows_this_spot_in_every_reference_and_a_click_takes_it_whole(user, shots):

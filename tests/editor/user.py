@@ -74,7 +74,9 @@ class User:
 
     def settle(self):
         def busy():
-            return self.session.tasks.running or any(each.is_growing for each in self.window.findChildren(CardList))
+            if self.session.tasks.running or not self.pane.updatesEnabled():
+                return True
+            return any(each.is_growing for each in self.window.findChildren(CardList))
 
         self.wait(lambda: not busy())
 

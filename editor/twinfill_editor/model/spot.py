@@ -145,6 +145,10 @@ class Spot(QObject):
 
     def _on_pictured(self, asked: tuple[str, Box], picture: np.ndarray | None) -> None:
         self._pictures[asked[0]] = picture
+        session = self._session
+        usable = [self._pictures.get(shot.key, True) is not None for shot in session.state.job.references]
+        if any(usable) and not usable[session.reference or 0]:
+            session.set_view(reference=usable.index(True))
         self._update()
         self.changed.emit()
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QWidget
 
+from twinfill.imaging.boxes import Box
+from twinfill_editor.canvas.area import CanvasArea
 from twinfill_editor.context import AppContext
 from twinfill_editor.widgets.card_list import CardList
 from twinfill_editor.widgets.controls import Card, Elided, Floating, ThumbnailView, icon_button, set_flag
@@ -51,14 +52,15 @@ class StripChoice:
 class Strip(Floating):
     """Shows whenever `choices` gives any."""
 
-    def __init__(self, over: QWidget, context: AppContext, name: str) -> None:
+    def __init__(self, over: CanvasArea, context: AppContext, name: str) -> None:
         super().__init__(over, name)
         self._session, self._result = context.session, context.result
         self._row = row(margin=4, spacing=4)
         self.cards = CardList(self, self._row, StripCard, self.refresh)
         self._scroller = scrolling(self._row)
         self._scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._at_top = False
+        self._at_top, self._pane = False, over.target
+        self._avoided: Box | None = None
         self.flip = icon_button("swap-vertical", "Move this strip out of the way", self._flip)
         self.setLayout(row(self._scroller, self.flip, margin=2, spacing=0))
         context.follow_work(self.refresh)
@@ -66,11 +68,20 @@ class Strip(Floating):
     def choices(self) -> list[StripChoice]:
         raise NotImplementedError
 
+    def subject(self) -> Box | None:
+        """The part of the photo that the choices are for."""
+        raise NotImplementedError
+
     def refresh(self) -> None:
         choices = self.choices()
         for card, choice in self.cards.pair_with(choices):
             card.show_choice(choice)
         self.setVisible(bool(choices))
+        if choices and (box := self.subject()) and box != self._avoided:
+            # Only once for each, so that the user's own move holds.
+            self._avoided, rect = box, self._pane.viewport.rect_of(box)
+            room_above, room_below = rect.top(), self._pane.height() - rect.bottom()
+            self._at_top = room_below < min(THUMBNAIL[1] + 6 * MARGIN, room_above - MARGIN)
         if choices:
             self.place()
 

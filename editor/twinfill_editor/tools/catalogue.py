@@ -76,6 +76,9 @@ def hint(tool: ToolName, state: State) -> str:
         return "Enter applies the fill, and Esc steps back. Paint to add to the hole, or click the fill to inspect it."
     if tool is ToolName.BRUSH and state.job.hole:
         return f"Press Enter to {'swap it' if state.job.swap else 'fill'}. Paint to add more; Alt or right-drag erases."
+    if tool in (ToolName.LASSO, ToolName.RECTANGLE, ToolName.ERASER) and state.job.hole:
+        step = "applies the fill" if state.filling else "swaps it" if state.job.swap else "fills the hole"
+        return f"Enter {step}. {TOOL_SPECS[tool].hint.replace('what should go', 'more')}"
     if tool is ToolName.CHOOSE and state.job.swap:
         return "Click a person, then the face to take. Alt-click leaves them as they were."
     text = TOOL_SPECS[tool].hint

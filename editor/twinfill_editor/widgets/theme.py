@@ -48,7 +48,7 @@ QToolButton#section:!focus {{ border-color: transparent; }}
 QToolButton#tab {{ background: none; color: {faint}; font-weight: 600; border-radius: 0; border-bottom-width: 2px; }}
 QToolButton#tab:checked {{ color: {text}; }}
 QToolButton#tab:checked:!focus {{ border-color: transparent transparent {accent} transparent; }}
-QListView {{ background: {window}; border: none; border-top: 1px solid {line}; }}
+QListView {{ background: {window}; border: none; }}
 QFrame#card {{ background: {base}; border: 2px solid {base}; border-radius: 7px; }}
 QFrame#card:hover {{ border-color: {line}; }}
 QFrame#card[chosen="true"] {{ border-color: {accent}; }}
