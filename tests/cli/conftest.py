@@ -1,3 +1,4 @@
+import shutil
 from typing import NamedTuple
 
 import pytest
@@ -13,14 +14,20 @@ class Run(NamedTuple):
     lines: list[str]
 
 
+@pytest.fixture(scope="session")
+def street_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("street")
+    save(folder / "street.png", covered(TRUTH, HOLE))
+    save(folder / "mask.png", HOLE)
+    save(folder / "other.png", SCENE.shot(1))
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def street(tmp_path, monkeypatch):
+def street(street_files, tmp_path, monkeypatch):
     """The working folder, with a photo, its mask and a reference in it."""
     monkeypatch.chdir(tmp_path)
-    save("street.png", covered(TRUTH, HOLE))
-    save("mask.png", HOLE)
-    save("other.png", SCENE.shot(1))
-    return tmp_path
+    return shutil.copytree(street_files, tmp_path, dirs_exist_ok=True)
 
 
 @pytest.fixture

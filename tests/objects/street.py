@@ -10,6 +10,7 @@ from twinfill.networks.pretrained import DETR, Detection, Pretrained
 from twinfill.objects.regions import regions
 
 SIZE = 360, 240
+SQUARE = painting(400, 280, seed=4)
 RED, BLUE, YELLOW = (200, 30, 30), (20, 40, 200), (235, 215, 20)
 
 
@@ -32,7 +33,7 @@ class ColourDetector(Pretrained):
 
 def square(step=0):
     """Seen by a camera that turned a little with each step."""
-    return painting(400, 280, seed=4)[20 + step : 260 + step, 20 + 2 * step : 380 + 2 * step].copy()
+    return SQUARE[20 + step : 260 + step, 20 + 2 * step : 380 + 2 * step].copy()
 
 
 def shape(x, y=130, radii=(16, 42)):
