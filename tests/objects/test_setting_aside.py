@@ -119,6 +119,12 @@ def test_when_all_but_one_person_is_replaced_no_passer_by_comes_in(offline, coun
     assert wrong_share(result.image, shape(240) | shape(290)) < 0.01
 
 
+def test_a_small_spot_that_no_replacement_shows_continues_the_replacement(offline):
+    target, reference, unseen = TARGET.copy(), shot(), shape(60, 60, (10, 10))
+    target[shape(60, 60, (35, 35))] = reference[shape(60, 60, (35, 35))] = 250
+    assert offline.fill(target, ~HOLE, [Reference(reference, exclude=unseen)]).image[unseen].min() > 235
+
+
 def test_a_lone_replacement_keeps_what_is_new_in_it_but_for_people():
     result = Engine(models=ColourDetector()).fill(TARGET, ~HOLE, [shot((70, BLUE), (290, (90, 230, 90)), step=1)])
     assert set_aside(result.references[0])[shape(68, 129)].all()

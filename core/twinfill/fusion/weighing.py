@@ -70,7 +70,8 @@ def weigh(assessment: Assessment, steering: Steering, runtime: Runtime, token: C
     share, tone = weights[-1][maps.crop.filled].mean(), even_tone(maps, soft[:-1], weights[:-1], images[:-1])
     quick = share < 1 - WORTH_FULL_FILL
     fill, image = proposer.fill(token, quick=quick), proposer.image(token, quick=quick)
-    has_remainder = quick and share > WORTH_FULL_FILL
+    # The quick fill of an inverted hole has only the kept thing to go on.
+    has_remainder = quick and share > (WORTH_FULL_FILL if assessment.proposals.window.has_rim else 0)
     blend = _relight(maps, weights, tone, assessment.images, None if has_remainder else image)
     return Fusion(assessment, specs, fill, image, has_remainder, blend)
 
