@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -64,6 +65,21 @@ def test_the_raised_arm_of_someone_who_stays_is_theirs(offline):
 def test_a_slow_walker_is_removed_whole():
     references = [shot((180 + 9 * step, RED), step=step) for step in (1, 2, 3)]
     assert Engine(models=ColourDetector()).find_moved(shot((180, RED)), references)[shape(180)].all()
+
+
+def test_a_car_takes_the_shade_beneath_it_even_where_every_shot_has_some():
+    class CarDetector(ColourDetector):
+        def detect(self, *arguments):
+            return [replace(each, label="car") for each in super().detect(*arguments)]
+
+    def traffic(*figures, step=0):
+        photo = shot(*figures, step=step)
+        photo[172 - step : 179 - step] = 10
+        return photo
+
+    hole = Engine(models=CarDetector()).find_moved(traffic((180, RED)), [traffic(step=1), traffic(step=2)])
+    assert hole[172:179, 170:190].all()
+    assert not hole[190:].any()
 
 
 def test_where_the_reference_is_blocked_the_neighbours_are_no_source():

@@ -9,7 +9,7 @@ from twinfill.imaging.boxes import Box, Mask
 from twinfill.imaging.filters import distance_to
 from twinfill.imaging.threads import parallel_map
 from twinfill.objects.finding.movement import have_moved
-from twinfill.objects.finding.shadows import Shade, cast_by, find_shade
+from twinfill.objects.finding.shadows import Shade, cast_by, find_shade, with_underside
 from twinfill.objects.finding.things import Thing, complete_things
 from twinfill.objects.kinds import LIVING
 from twinfill.objects.recognition import Recogniser
@@ -38,6 +38,12 @@ def find_changes(
     still = [t for t, has in zip(things, has_moved, strict=True) if not has and t.kind is not ObjectKind.OTHER]
     moved = [thing for thing, has in zip(things, has_moved, strict=True) if has]
     moved = [each for each in moved if each.kind is not ObjectKind.OTHER or not _is_limb(each.region, still)]
+    moved = [
+        replace(each, region=with_underside(each.region, Box.of(stack.hole)))
+        if each.kind is ObjectKind.VEHICLE
+        else each
+        for each in moved
+    ]
     known, kept = (union([thing.region for thing in some], shape) for some in (moved, still))
     difference, shade = stack.target.difference(plate.layer) * stack.target.valid, find_shade(stack, plate)
     visible, beside_kept = opened(difference > VISIBLE, 2), grown(kept & ~known, CLEARANCE)

@@ -29,6 +29,8 @@ MIN_PATCH, MIN_SHARE = 8, 0.01
 """Of a patch of shade, in pixels, and of the whole shadow, as a part of the object."""
 BALANCE_REACH = 6
 MAX_LIGHTENED = 0.08
+CLEARANCE, SPILL = 0.25, 0.15
+"""How far its shade reaches below a vehicle's body, and below its wheels, in its heights."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,15 @@ def _compare_light(target: Layer, other: Layer) -> np.ndarray:
     roughness = cv2.medianBlur(gradient_magnitude(grey(ratios)), 5)
     deep = (light < DEEP) & differs & (roughness < MAX_ROUGHNESS) & (tint < MAX_TINT)
     return np.stack([opened(deep, 2), opened(darker, 3) | (darker & differs), (light > 1 / DEEP) & differs])
+
+
+def with_underside(vehicle: Region, within: Box) -> Region:
+    """With the ground beneath it. In slow traffic that is in shade in every shot, so no comparison shows it."""
+    vehicle = vehicle.trimmed()
+    drop, below = (round(share * vehicle.box.height) for share in (CLEARANCE, SPILL))
+    padded = vehicle.padded_to(vehicle.box.joined(vehicle.box.shifted(0, below)).clipped(within))
+    column = np.ones((drop + 1, 1), np.uint8)
+    return Region(padded.box, cv2.dilate(padded.mask.view(np.uint8), column, anchor=(0, drop)) > 0)
 
 
 def cast_by(thing: Mask, shade: Shade, changed: Mask) -> Mask:

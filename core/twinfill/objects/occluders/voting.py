@@ -31,8 +31,8 @@ MAX_EXAMINED = 4
 PLATE_PATCHES, CROWD_PATCHES = 450, 300
 """The more shots there are, the more the vote can be trusted, and the less closely each needs to be looked at."""
 MIN_WITNESSES = 2
-SUBJECT_COST, REPEAT_COST = 0.5, 1.0
-"""For having the subject's colours, and for showing it just as the target does. Being outvoted by all costs 1."""
+SUBJECT_COST = 0.5
+"""For having the subject's colours. Being outvoted by all costs 1."""
 TARGET_BONUS = 0.1
 
 
@@ -96,7 +96,7 @@ def _vote(stack: Stack, signs: list[Signs], found: list[Blocked]) -> tuple[Plate
     costs = votes.dissent
     costs[0] -= TARGET_BONUS
     for cost, each in zip(costs[1:], signs, strict=True):
-        cost += FOREIGN_COST * each.foreign + SUBJECT_COST * each.like_subject + REPEAT_COST * each.repeated
+        cost += FOREIGN_COST * each.foreign + SUBJECT_COST * each.like_subject
     return solve_plate(layers, costs, allowed, contested), votes.support
 
 
