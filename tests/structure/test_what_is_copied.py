@@ -38,6 +38,14 @@ def test_a_rail_goes_on_across_the_hole(seed):
     assert (filled(photo, hole)[rail & hole].mean(1) > 170).mean() > 0.85
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_post_whose_foot_is_hidden_goes_on_into_the_hole(seed):
+    photo = grainy((260, 320), (90, 110, 80), seed)
+    photo[:175, 156:164] = 200
+    hole = oval(photo, (160, 150), (35, 50))
+    assert (filled(photo, hole)[100:160, 158:162].mean(2) > 160).mean() > 0.85
+
+
 @pytest.fixture(scope="module")
 def sample():
     return cv2.imread(str(resources.SAMPLE_TRUTH))[..., ::-1].copy()

@@ -38,7 +38,8 @@ class Fusion:
     specs: list[ProposalSpec]
     """As they are rendered."""
     single_photo: SinglePhotoFill
-    single_image: Image
+    is_quick: bool
+    """Whether that is the quick form of it."""
     has_remainder: bool
     """Whether the single-photo fill is to be made anew, for only what the references leave."""
     blend: Blend
@@ -57,8 +58,7 @@ def weigh(assessment: Assessment, steering: Steering, runtime: Runtime, token: C
     specs, allowed = [each.spec for each in assessment.images], _allowed(assessment, steering)
     if not allowed[:-1].any():
         quick = not allowed.any()
-        fill, image = proposer.fill(token, quick=quick), proposer.image(token, quick=quick)
-        return Fusion(assessment, specs, fill, image, False, Blend.plain(allowed))
+        return Fusion(assessment, specs, proposer.fill(token, quick=quick), quick, False, Blend.plain(allowed))
     single = (maps.downsample(proposer.image(token, quick=True)) - maps.mean) / maps.contrast
     log_weights = runtime.run(partial(_log_weights, maps, assessment.assessed, single, allowed))
     log_weights[[spec.kind is Kind.PARALLAX for spec in specs] + [False]] += PARALLAX_BONUS
@@ -73,7 +73,7 @@ def weigh(assessment: Assessment, steering: Steering, runtime: Runtime, token: C
     # The quick fill of an inverted hole has only the kept thing to go on.
     has_remainder = quick and share > (WORTH_FULL_FILL if assessment.proposals.window.has_rim else 0)
     blend = _relight(maps, weights, tone, assessment.images, None if has_remainder else image)
-    return Fusion(assessment, specs, fill, image, has_remainder, blend)
+    return Fusion(assessment, specs, fill, quick, has_remainder, blend)
 
 
 def _allowed(assessment: Assessment, steering: Steering) -> np.ndarray:

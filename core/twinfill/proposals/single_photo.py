@@ -44,14 +44,25 @@ class SinglePhotoProposer:
 
     def __init__(self, window: Window, guidance: Guidance) -> None:
         self._window, self._guidance = window, guidance
-        self._fills: dict[bool, tuple[SinglePhotoFill, Image]] = {}
+        self._fills: dict[bool, SinglePhotoFill] = {}
+        self._images: dict[bool, Image] = {}
 
     def fill(self, token: CancelToken, *, quick: bool) -> SinglePhotoFill:
-        return self._make(token, quick)[0]
+        if quick not in self._fills:
+            window = self._window
+            box = window.box.grown(MARGIN).clipped(Box.of(window.hole))
+            plan = plan_structure(window.target, window.hole, box, self._guidance, quick, token)
+            self._fills[quick] = SinglePhotoFill(plan)
+        return self._fills[quick]
 
     def image(self, token: CancelToken, *, quick: bool) -> Image:
         """Over the window's close frame, with the target around the hole."""
-        return self._make(token, quick)[1]
+        if quick not in self._images:
+            plan, close = self.fill(token, quick=quick).plan, self._window.close
+            frame = Frame(plan.box, plan.box.scaled_size(1 / close.frame.step))
+            filled = sample(plan.render(frame.size), transform_points(frame.from_photo, close.frame.points))
+            self._images[quick] = np.where(close.hole[..., None], filled, close.image)
+        return self._images[quick]
 
     def fill_remainder(self, given: list[Tile], remainder: Tile, token: CancelToken) -> SinglePhotoFill:
         """Fill only `remainder`, a mask, continuing the `given` tiles as well as the photo (Appendix A.4)."""
@@ -70,16 +81,6 @@ class SinglePhotoProposer:
             return self.fill(token, quick=False)
         box = remainder.box.grown(MARGIN).clipped(part).within(part)
         return SinglePhotoFill(plan_structure(photo, hole, box, guidance, False, token), (part.left, part.top))
-
-    def _make(self, token: CancelToken, quick: bool) -> tuple[SinglePhotoFill, Image]:
-        if quick not in self._fills:
-            window, close = self._window, self._window.close
-            box = window.box.grown(MARGIN).clipped(Box.of(window.hole))
-            plan = plan_structure(window.target, window.hole, box, self._guidance, quick, token)
-            frame = Frame(box, box.scaled_size(1 / close.frame.step))
-            filled = sample(plan.render(frame.size), transform_points(frame.from_photo, close.frame.points))
-            self._fills[quick] = SinglePhotoFill(plan), np.where(close.hole[..., None], filled, close.image)
-        return self._fills[quick]
 
 
 def _shifted(line: Segment, right: int, down: int) -> Segment:

@@ -71,7 +71,8 @@ class FusedFill:
     def sketches(self) -> list[Tile]:
         """From the working-size pictures by which it was weighed. What is unfilled is grey."""
         fusion, close, blend = self.fusion, self.fusion.window.close.frame, self.fusion.blend
-        images = [*(each.graded for each in fusion.assessment.images), fusion.single_image]
+        single = fusion.assessment.proposals.single_photo.image(NEVER_CANCELLED, quick=fusion.is_quick)
+        images = [*(each.graded for each in fusion.assessment.images), single]
         blended = mix(blend.weights, images) * blend.gain + blend.tone
         blended[blend.weights.sum(0) < 0.5] = 0.55
         frame = Frame(self.box, self.box.scaled_size(1 / close.step))

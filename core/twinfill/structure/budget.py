@@ -11,7 +11,7 @@ from twinfill.imaging.boxes import Box, Mask
 @dataclass(frozen=True)
 class Budget:
     thorough: bool = True
-    """Whether to try every family, align the transforms and refine the labels."""
+    """Whether to try every family, follow lines, align the transforms and refine the labels."""
     context: float = 2.0
     """How far around the hole to copy from, in sides of a square of its box's area."""
     finest_pixels: int = 700_000

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinfill.imaging.filters import gaussian_blur
 from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.imaging.jit import compiled, jitable
 from twinfill.imaging.sampling import sample
@@ -20,6 +19,7 @@ from twinfill.structure.transforms import (
     Transforms,
     apply_each,
     families_of,
+    jacobian_at,
     shift_by,
     transform_point,
 )
@@ -29,8 +29,9 @@ CERTAIN, DOUBTFUL = 0.45, 0.95
 """Parts of a random shift's error. A transform that the rim confirms may copy what stands out: it is a true repeat."""
 PROVEN, PLAIN = 0.25, 0.25
 """Below that error a copy may break the rim's bounds, if they allow so much texture: a plain rim proves nothing."""
-ACROSS, UPWARDS = 0.06, 0.16
-"""For each radius of the hole between a doubtful copy and its source. Scenes are layered, so height matters more."""
+NEAR, ACROSS, UPWARDS = 0.6, 0.4, 0.9
+"""A cost grows with the root of the distance to the source, in radii of the hole, plus `NEAR`. Less of that repeats
+what lies at the rim. Scenes are layered, so height matters more."""
 LINE_WEIGHT, LINE_DENSITY = 3.0, 3
 """Of an edge that is missing from a crossing line, and extra sample points there. Higher forces false lines too."""
 ONE_OFF_COST = 6.0
@@ -39,19 +40,23 @@ PRIOR_WEIGHT, CERTAINTY_WEIGHT, MIN_SPREAD = 0.07, 0.06, 0.05
 """Of a colour's distance from the rim's prior, plainly and in its spreads. Higher prefers bland copies."""
 FLAT_WEIGHT = 1.0
 """Of having less texture than the rim, since every other term favours what is flat. Higher brings clutter."""
+GRAIN_WEIGHT = 4.0
+"""Of grain that differs on the rim. Higher keeps lines and texture going, and minds colour less."""
+GRAIN_DOUBT = 0.8
+"""Higher asks a closer match of grain before a one-off is copied, and so loses more true repeats."""
 GUIDED_COST = 0.35
 """Lower follows the user's guidance even where the rim speaks against it."""
 MIRROR_COST = 1.16
 """A false symmetry catches the eye more than a false repeat."""
 MAX_ZOOM = 3.0
 """Past it a copy is a smear, or has lost its detail."""
-ENLARGING, SHRINKING = 0.22, 0.05
+ENLARGING, SHRINKING = 0.22, 0.15
 """An enlarged copy is soft, which shows more than a shrunk one's finer grain."""
 TURNING = 3.0
 """Higher keeps windows upright, and gives up on arches."""
 UNTURNED = 0.05
 """The most that a copy is charged for missing the vanishing points, when it turns nothing."""
-RIGID, NEARLY_RIGID = 0.004, 0.03
+RIGID, NEARLY_RIGID = 0.004, 0.04
 """When translation is left out, so is a perspective shift that is one in all but name."""
 BATCH = 300
 """Transforms at a time: enough to be worth a thread, and few enough to stay in the processor's cache."""
@@ -110,29 +115,33 @@ class CostModel:
 
     def costs(self, candidates: Candidates, level: PyramidLevel, points: Positions) -> np.ndarray:
         """(candidates, points of the level): the error to expect, or `UNUSABLE`."""
-        ratio, typical = self.rim.expected(candidates.errors, transform_points(level.frame.to_photo, points))
+        ratio, typical, grain = self.rim.expected(candidates.errors, transform_points(level.frame.to_photo, points))
         guided, mirrors = candidates.guided, candidates.families == SYMMETRY
         costs = ratio * typical * np.select([guided, mirrors], [GUIDED_COST, MIRROR_COST], 1)[:, None].astype("f4")
         local, vanishing = level.local(candidates.transforms), self.vanishing @ level.frame.from_photo.T
-        prior, looks, radius = self.prior.at(points), gaussian_blur(level.picture, 1.0), self.radius
-        _charge(level.source, looks, self.saliency, local, guided, ratio, points, prior, vanishing, radius, costs)
+        prior, looks, radius = self.prior.at(points), level.blurred, self.radius
+        evidence = ratio, np.exp(GRAIN_WEIGHT * grain)
+        _charge(level.source, looks, self.saliency, local, guided, evidence, points, prior, vanishing, radius, costs)
         lines = at(self.line_steps, points)
         on_line = np.flatnonzero(lines[:, 0] > 0)
-        costs[:, on_line] += LINE_WEIGHT * _broken_lines(level, local, lines[on_line, :2], lines[on_line, 2:])
+        # A line is only a guess, which a true repeat overrules.
+        weights = np.interp(ratio[:, on_line], (PROVEN, CERTAIN), (0, LINE_WEIGHT))
+        costs[:, on_line] += weights * self._broken_lines(level, local, lines[on_line, :2], lines[on_line, 2:])
         return costs
 
-
-def _broken_lines(level: PyramidLevel, local: Transforms, points: Positions, steps: np.ndarray) -> np.ndarray:
-    """(transforms, points): how much of the step across a line each copy lacks."""
-    heights = np.hypot(*steps.T)
-    high, low = (sample(level.grey, apply_each(local, points + side * steps / heights[:, None])) for side in (1, -1))
-    return np.clip(heights - (high - low), 0, heights)
+    def _broken_lines(self, level: PyramidLevel, local: Transforms, points: Positions, steps: np.ndarray) -> np.ndarray:
+        """(transforms, points): how much of the step across a line each copy lacks. A figure's edge does not count."""
+        heights = np.hypot(*steps.T)
+        sides = [apply_each(local, points + side * steps / heights[:, None]) for side in (1, -1)]
+        high, low = (sample(level.grey, side) for side in sides)
+        ground = np.maximum(1 - sample(self.saliency.total, sides[0]), 0)
+        return heights - np.clip(high - low, 0, heights) * ground
 
 
 def cheapest(costs: np.ndarray, count: int) -> np.ndarray:
     """The usable rows that are among the `count` cheapest of any column."""
     rows = np.argpartition(costs.T, count)[:, :count].T if len(costs) > count else np.indices(costs.shape)[0]
-    return np.unique(rows[np.take_along_axis(costs, rows, 0) < UNUSABLE])
+    return np.flatnonzero(np.bincount(rows[np.take_along_axis(costs, rows, 0) < UNUSABLE]))
 
 
 def greedy_cover(costs: np.ndarray, count: int) -> np.ndarray:
@@ -161,7 +170,7 @@ def _charge(
     saliency: Saliency,
     transforms: Transforms,
     guided: np.ndarray,
-    ratios: np.ndarray,
+    evidence: tuple[np.ndarray, np.ndarray],
     points: Positions,
     prior: RimPrior,
     vanishing: np.ndarray,
@@ -169,14 +178,16 @@ def _charge(
     costs: np.ndarray,
 ) -> None:
     """Raise each cost by what the copy brings, and by how it distorts that."""
-    (figures, one_offs), (mean, spread, low, high) = saliency, prior
+    (figures, one_offs), (mean, spread, low, high), (ratios, grains) = saliency, prior, evidence
     for label in range(len(transforms)):
         for n in range(len(points)):
             x, y, ratio = points[n, 0], points[n, 1], ratios[label, n]
             u, v = transform_point(transforms, label, x, y)
             if not mask_at(source, u, v):
                 costs[label, n] = UNUSABLE
-            elif not guided[label]:
+            elif guided[label]:
+                costs[label, n] *= min(grains[label, n], 1)
+            else:
                 row, column, bounded = np.uint32(v + 0.5), np.uint32(u + 0.5), True
                 surprise, certainty = 0.0, PRIOR_WEIGHT + CERTAINTY_WEIGHT / (spread[n] + MIN_SPREAD)
                 for channel in range(CHANNELS):
@@ -185,12 +196,15 @@ def _charge(
                     lack = mean[n, channel] - value
                     surprise += FLAT_WEIGHT * max(lack, 0) if channel == TEXTURE else certainty * abs(lack)
                 allowed = bounded or (ratio < PROVEN and high[n, TEXTURE] > PLAIN)
-                extra = _distortion(transforms, label, x, y, u, v, vanishing) if allowed else UNUSABLE
-                far = (ACROSS * abs(u - x) + UPWARDS * abs(v - y)) / radius
-                extra += _ramp(ratio, CERTAIN, DOUBTFUL) * (figures[row, column] + far)
-                extra += _ramp(ratio, PROVEN, CERTAIN) * ONE_OFF_COST * one_offs[row, column]
-                cost = costs[label, n] * (1 + extra) + _ramp(ratio, PROVEN, DOUBTFUL) * surprise
-                costs[label, n] = cost if extra < UNUSABLE else UNUSABLE
+                distortion = _distortion(transforms, label, x, y, u, v, vanishing) if allowed else UNUSABLE
+                far = np.sqrt(NEAR + np.sqrt((ACROSS * (u - x)) ** 2 + (UPWARDS * (v - y)) ** 2) / radius)
+                # One letter can match another exactly, so proof takes the grain of the wider rim too.
+                doubt = max(ratio, GRAIN_DOUBT * grains[label, n])
+                figure = _ramp(ratio, CERTAIN, DOUBTFUL) * figures[row, column]
+                figure += _ramp(doubt, PROVEN, CERTAIN) * ONE_OFF_COST * one_offs[row, column]
+                cost = costs[label, n] * (far * grains[label, n] * (1 + distortion) + figure)
+                cost += _ramp(ratio, PROVEN, DOUBTFUL) * surprise
+                costs[label, n] = cost if distortion < UNUSABLE else UNUSABLE
 
 
 @jitable
@@ -201,12 +215,9 @@ def _ramp(value: float, start: float, end: float) -> float:
 @jitable
 def _distortion(h: Transforms, label: int, x: float, y: float, u: float, v: float, vanishing: np.ndarray) -> float:
     """The cost of stretching and turning what (x, y) copies from (u, v), or `UNUSABLE`."""
-    # The Jacobian, and its singular values.
-    w = 1 / (h[label, 2, 0] * x + h[label, 2, 1] * y + h[label, 2, 2])
-    a, b = (h[label, 0, 0] - u * h[label, 2, 0]) * w, (h[label, 0, 1] - u * h[label, 2, 1]) * w
-    c, d = (h[label, 1, 0] - v * h[label, 2, 0]) * w, (h[label, 1, 1] - v * h[label, 2, 1]) * w
+    a, b, c, d = jacobian_at(h, label, x, y, u, v)
     first, second = np.sqrt((a + d) ** 2 + (c - b) ** 2), np.sqrt((a - d) ** 2 + (c + b) ** 2)
-    longest, shortest = (first + second) / 2, abs(first - second) / 2
+    longest, shortest = (first + second) / 2, abs(first - second) / 2  # Its singular values.
     if longest > MAX_ZOOM or shortest < 1 / MAX_ZOOM:
         return UNUSABLE
     turn = (abs(c) / (abs(a) + abs(c)) + abs(b) / (abs(b) + abs(d))) / 2

@@ -13,7 +13,7 @@ BOUNDARY_WEIGHT = 5.0
 """The paper's alpha, raised from 2 to hold its own against the inner terms."""
 PIECE_RADIUS = 14
 """In a deeper hole the inner terms are scaled down. Lower gives fewer, larger pieces, which suit the rim less."""
-EXPECTED_WEIGHT = 3.0
+EXPECTED_WEIGHT = 2.2
 """Higher takes the rim's favourite at each pixel, at the price of more seams."""
 CONSENSUS_WEIGHT = 0.6
 """Higher leaves out what only one label brings, and with it some true detail."""

@@ -1,9 +1,12 @@
 """The E step: finding the transforms that the photo's own regularity suggests (Algorithm 2)."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from twinfill.imaging.filters import dilate, resize
 from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.imaging.threads import run_concurrently
 from twinfill.inputs import Family, Guidance
@@ -12,8 +15,9 @@ from twinfill.structure import perspective
 from twinfill.structure.budget import Budget
 from twinfill.structure.candidates import UNUSABLE, Candidates, CostModel, cheapest, greedy_cover
 from twinfill.structure.direct_alignment import align, rim_templates
+from twinfill.structure.grain import grain_of
 from twinfill.structure.guidance import angle_of, guided_transforms
-from twinfill.structure.lines import NO_SEGMENTS, crossing_lines, line_segments
+from twinfill.structure.lines import NO_SEGMENTS, crossing_lines, line_segments, no_lines
 from twinfill.structure.pyramid import PyramidLevel
 from twinfill.structure.rim_error import rim_cells
 from twinfill.structure.rim_prior import RimPrior, rim_prior
@@ -32,6 +36,10 @@ STEPS = (3, 2)
 """Of alignment, at half size and then at full size. Fewer leave lines a pixel apart."""
 GENERATORS = 8
 """So many have their powers and products tried, at a cost in their square."""
+LINE_REACH = 2
+"""In the cut's pixels, each side of a crossing edge. More carries thicker posts on, and lets clutter in beside."""
+ONE_OFF_SAY = 0.1
+"""In the test on the rim. Higher fetches look-alikes to continue lettering, and lower overlooks its true repeats."""
 MIN_SHARE = 0.2
 """Of the hole around an anchor, which a seed must be able to fill. Lower admits shifts too short to matter."""
 
@@ -52,18 +60,23 @@ def estimate_transforms(
         saliency = find_saliency(coarse)
         return saliency, rim_prior(coarse, level, saliency.total)
 
-    (found, lines), (segments, vanishing), (saliency, prior), matches, rim = run_concurrently(
+    jobs: list[Callable[[], Any]] = [
         lambda: _from_patches(features.within(budget.search_pixels), guidance, wanted, budget.patches),
         from_segments,
         from_rim,
         lambda: perspective.self_matches(features) if thorough else perspective.NO_MATCHES,
-        lambda: rim_cells(level, int(SCREENING_SHARE * budget.rim_points)),
-    )
-    crossing = crossing_lines(coarse, segments, saliency.total)
+        lambda: rim_cells(level, grain_of(half), int(SCREENING_SHARE * budget.rim_points)),
+    ]
+    # A quick fill's jobs are too small for threads, which would only take turns at the interpreter's lock.
+    answers = run_concurrently(*jobs) if thorough else [job() for job in jobs]
+    (found, lines), (segments, vanishing), (saliency, prior), matches, rim = answers
+    crossing = crossing_lines(coarse, segments, saliency.total) if thorough else no_lines(coarse)
     if Family.PERSPECTIVE in wanted:
         shifts = perspective.perspective_shifts(features, matches, lines)
         found = np.r_[found, shifts, perspective.slides(half, vanishing), perspective.zooms(level)]
     found = np.r_[found, crossing.slides]
+    # Few rays meet a thin line, so the prior would be sure that it is not there.
+    prior = prior._replace(spread=np.maximum(prior.spread, dilate(crossing.steps[..., 0] > 0, LINE_REACH)))
     model = CostModel(rim, guidance.families, prior, vanishing, saliency, crossing.steps, coarse.radius)
     token.check()
     candidates, model = _search(model, found, half, coarse, budget) if thorough else (model.tested(found), model)
@@ -108,10 +121,11 @@ def _search(
             seeds = align(template, seeds, steps)
         return rough + model.tested(seeds.reshape(-1, 3, 3))
 
+    say = 1 - (1 - ONE_OFF_SAY) * resize(screening.saliency.one_offs, level.frame.size)
     transforms, (rim, *templates) = run_concurrently(
         lambda: shortlist(transforms),
         lambda: (
-            rim_cells(level, budget.rim_points),
+            rim_cells(level, screening.rim.grain, budget.rim_points, say),
             *(rim_templates(each, anchors, projective=projective) for each in (half, level)),
         ),
     )

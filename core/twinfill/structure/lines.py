@@ -11,7 +11,7 @@ from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.pixels import as_bytes
 from twinfill.imaging.sampling import sample, sample_mask
 from twinfill.structure.pyramid import PyramidLevel, at, positions_of
-from twinfill.structure.transforms import Transforms, shift_by
+from twinfill.structure.transforms import NO_TRANSFORMS, Transforms, shift_by
 
 MIN_SIDE = 16
 """OpenCV's detectors fail on less."""
@@ -27,6 +27,9 @@ MIN_STEP, MIN_STEADINESS = 0.04, 1.0
 """Its step in grey, and that over the step's deviation along it. Lower joins edges that merely happen to line up."""
 LONG_CHORD = 80
 """Each so many pixels in the hole ask for one more of steadiness, since a long line is likelier to be chance."""
+LONE_STEADINESS, LONE_SHARE = 2.5, 0.8
+"""An edge that goes in and is not seen to come out must be so many times steadier, and goes a part of the way. Laxer
+carries more posts and rails on, and also what ends just inside the rim."""
 MAX_SLIDES = 12
 """The strongest lines get slides of their own, each of which must be judged."""
 NO_SEGMENTS = np.empty((0, 2, 2), np.float32)
@@ -37,6 +40,10 @@ class CrossingLines(NamedTuple):
     """(h, w, 4) over the level: for a pixel on a line, its place on it and the step in grey across it, as a vector."""
     slides: Transforms
     """Along each line, by enough to bring it across."""
+
+
+def no_lines(level: PyramidLevel) -> CrossingLines:
+    return CrossingLines(np.zeros((*level.hole.shape, 4), np.float32), NO_TRANSFORMS)
 
 
 def line_segments(level: PyramidLevel) -> np.ndarray:
@@ -50,16 +57,19 @@ def line_segments(level: PyramidLevel) -> np.ndarray:
 
 
 def crossing_lines(level: PyramidLevel, segments: np.ndarray, saliency: np.ndarray) -> CrossingLines:
-    """Edges that go into the hole, and come out on its other side or leave the photo under it."""
+    """Edges that go into the hole, and come out on its other side, leave the photo under it, or are very steady."""
     entries, ways, lengths = _chords(level, segments)
     needed = MIN_STEADINESS + lengths / LONG_CHORD
-    entries, near = _edge_beyond(level, saliency, entries, -ways, needed)
-    exits, far = _edge_beyond(level, saliency, entries + ways * lengths[:, None], ways, needed)
+    entries, near, steadiness = _edge_beyond(level, saliency, entries, -ways, needed)
+    exits, far, _ = _edge_beyond(level, saliency, entries + ways * lengths[:, None], ways, needed)
     near = -near
     far = np.where(np.isnan(far), near * (lengths < 4 * PROBE), far)
     strengths = np.where(near * far > 0, np.minimum(np.abs(near), np.abs(far)), 0)
+    ending = (strengths == 0) & (steadiness > LONE_STEADINESS * needed)
+    strengths[ending], lengths[ending] = np.abs(near[ending]), LONE_SHARE * lengths[ending]
+    exits[ending] = (entries + ways * lengths[:, None])[ending]
     lines = np.argsort(strengths)[np.count_nonzero(strengths == 0) :]
-    steps = np.zeros((*level.hole.shape, 4), np.float32)
+    steps = no_lines(level).steps
     for line in lines:
         points = np.linspace(entries[line], exits[line], int(lengths[line]) + 1)
         x, y = np.rint(points).clip(0, np.subtract(level.frame.size, 1)).astype(int).T
@@ -92,9 +102,12 @@ def _chords(level: PyramidLevel, segments: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def _edge_beyond(
-    level: PyramidLevel, saliency: np.ndarray, starts: np.ndarray, ways: np.ndarray, steadiness: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each start, moved aside onto the edge that goes on from it, and its step: 0 for none, NaN outside the photo."""
+    level: PyramidLevel, saliency: np.ndarray, starts: np.ndarray, ways: np.ndarray, needed: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each start, moved aside onto the edge that goes on from it, its step, and how steady that is.
+
+    The step is 0 where there is no edge as steady as `needed`, and NaN outside the photo.
+    """
     normals = _normals(ways)[:, None, None]
     along = starts[:, None] + ways[:, None] * np.arange(1, PROBE + 1, dtype=np.float32)[:, None]
     probes = along[:, None] + normals * ASIDE[:, None, None]
@@ -104,11 +117,13 @@ def _edge_beyond(
     means = steps.sum(2) / count
     deviations = np.sqrt(np.abs(np.square(steps).sum(2) / count - means**2))
     # The tops of a row of letters line up too, so the edge of a figure must be far steadier.
-    steadiness = steadiness * (1 + sample(saliency, along).mean(1))
-    means *= np.abs(means) > np.maximum(steadiness[:, None] * deviations, MIN_STEP)
+    steady = np.abs(means) / ((deviations + 1e-6) * (1 + sample(saliency, along).mean(1, keepdims=True)))
+    means *= (steady > needed[:, None]) & (np.abs(means) > MIN_STEP)
     best = (np.abs(means) * (1 - np.abs(ASIDE) / 4) - 1e-6 * np.abs(ASIDE)).argmax(1)
     outside = ~sample_mask(np.ones_like(level.known), along[:, 1])
-    return starts + normals[:, 0, 0] * ASIDE[best, None], np.where(outside, np.nan, means[np.arange(len(best)), best])
+    each = np.arange(len(best)), best
+    moved = starts + normals[:, 0, 0] * ASIDE[best, None]
+    return moved, np.where(outside, np.nan, means[each]), steady[each] * (means[each] != 0) * ~outside
 
 
 def _normals(ways: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from twinfill.imaging.jit import jitable
 from twinfill.imaging.membrane import membrane
 from twinfill.imaging.pixels import as_float, grey
 from twinfill.imaging.resampling import resample_outside
+from twinfill.imaging.sampling import sample
 from twinfill.imaging.threads import unlocked_property
 from twinfill.structure.transforms import Transforms
 
@@ -119,6 +120,10 @@ class PyramidLevel:
     def grey(self) -> np.ndarray:
         return cv2.cvtColor(self.picture, cv2.COLOR_RGBA2GRAY)
 
+    @unlocked_property
+    def blurred(self) -> np.ndarray:
+        return gaussian_blur(self.picture, 1.0)
+
     def local(self, transforms: Transforms) -> Transforms:
         """Transforms of the photo as transforms of this level: S H S^-1, which is what eq. 25 means."""
         return self.frame.from_photo @ transforms @ self.frame.to_photo
@@ -144,7 +149,9 @@ def _smoothly_filled(photo: MaskedPhoto, frame: Frame, missing: Mask) -> tuple[I
 
 
 def positions_of(mask: Mask) -> Positions:
-    return _unravel(np.flatnonzero(mask), mask.shape[1])
+    """Row by row."""
+    found = cv2.findNonZero(mask.view(np.uint8))
+    return np.empty((0, 2), np.float32) if found is None else found.reshape(-1, 2).astype(np.float32)
 
 
 def stratified_sample(weights: np.ndarray, count: int) -> Positions:
@@ -153,19 +160,15 @@ def stratified_sample(weights: np.ndarray, count: int) -> Positions:
     if len(chosen) > count:
         running = np.cumsum(weights.ravel()[chosen], dtype=np.float64)
         marks = (np.arange(count) + np.random.default_rng(0).random(count)) * (running[-1] / count)
-        chosen = chosen[np.unique(np.searchsorted(running, marks))]
-    return _unravel(chosen, weights.shape[1])
-
-
-def _unravel(indices: np.ndarray, width: int) -> Positions:
-    return np.stack(np.divmod(indices, width)[::-1], 1).astype(np.float32)
+        hits = np.searchsorted(running, marks)
+        chosen = chosen[hits[np.diff(hits, prepend=-1) > 0]]
+    return np.stack(np.divmod(chosen, weights.shape[1])[::-1], 1).astype(np.float32)
 
 
 def at(picture: np.ndarray, points: Positions) -> np.ndarray:
     """The pixels nearest to the points."""
-    x, y = np.moveaxis(np.rint(points).astype(np.intp), -1, 0)
-    pixels = np.ravel_multi_index((y, x), picture.shape[:2], mode="clip")
-    return picture.reshape(-1, *picture.shape[2:]).take(pixels, 0)
+    plain = picture.view(np.uint8) if picture.dtype == bool else picture
+    return sample(plain, np.asarray(points, np.float32), cv2.INTER_NEAREST).view(picture.dtype)
 
 
 @jitable

@@ -8,6 +8,7 @@ import numpy as np
 from twinfill.imaging.boxes import Box, Mask
 from twinfill.imaging.filters import dilate, gaussian_blur, gradients, resize
 from twinfill.imaging.pixels import as_bytes
+from twinfill.structure.grain import structure_tensor
 from twinfill.structure.pyramid import PyramidLevel, at, stratified_sample
 from twinfill.structure.rim_error import rim_density
 
@@ -27,6 +28,8 @@ LINE_SCALE = 3.0
 """In pixels: over how much a line must keep its direction. Less takes the strokes of letters for lines."""
 STRIKING, MIN_AREA, MAX_FIGURES = 1.5, 20, 30
 """A whole figure's contrast over the rim's, its pixels, and how many are tested. Laxer bars more plain texture."""
+FAINT_EDGE = 2
+"""In pixels around a one-off, since worn paint has faint parts. More bars the ground between figures too."""
 TWIN_LIKENESS, NEAREST_TWIN = 0.7, 5
 """A twin's correlation, and its least distance in pixels. Lower takes one word for the twin of another."""
 
@@ -82,13 +85,12 @@ def _sort_figures(level: PyramidLevel, striking: Mask, compact: np.ndarray, exce
         own = excess[box.slices][numbers[box.slices] == number]
         repeated[number] = likeness.max() > TWIN_LIKENESS
         one_off[number] = not repeated[number] and np.abs(own.sum(0)).sum() > ONE_SIGN * np.abs(own).sum()
-    return dilate(repeated[numbers], 1), one_off[numbers]
+    return dilate(repeated[numbers], 1), dilate(one_off[numbers], FAINT_EDGE)
 
 
 def _coherence(grey: np.ndarray) -> np.ndarray:
     """Of the structure tensor: 1 where edges all run one way, and 0 where they run every way."""
-    across, down = gradients(grey)
-    xx, xy, yy = (gaussian_blur(product, LINE_SCALE) for product in (across * across, across * down, down * down))
+    xx, xy, yy = structure_tensor(*gradients(grey), LINE_SCALE)
     return np.sqrt((xx - yy) ** 2 + 4 * xy**2) / (xx + yy + 1e-6)
 
 

@@ -89,3 +89,15 @@ def transform_point(transforms: Transforms, label: int, x: float, y: float) -> t
         (transforms[label, 0, 0] * x + transforms[label, 0, 1] * y + transforms[label, 0, 2]) * scale + away,
         (transforms[label, 1, 0] * x + transforms[label, 1, 1] * y + transforms[label, 1, 2]) * scale + away,
     )
+
+
+@jitable
+def jacobian_at(h: Transforms, label: int, x: float, y: float, u: float, v: float) -> tuple[float, float, float, float]:
+    """Row by row, where (x, y) is copied from (u, v)."""
+    w = 1 / (h[label, 2, 0] * x + h[label, 2, 1] * y + h[label, 2, 2])
+    return (
+        (h[label, 0, 0] - u * h[label, 2, 0]) * w,
+        (h[label, 0, 1] - u * h[label, 2, 1]) * w,
+        (h[label, 1, 0] - v * h[label, 2, 0]) * w,
+        (h[label, 1, 1] - v * h[label, 2, 1]) * w,
+    )
