@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,8 +10,8 @@ import numpy as np
 from twinfill.align.image_features import FeatureCache
 from twinfill.align.matching import IS_THE_TARGET, PairMatches
 from twinfill.align.window import Window
-from twinfill.imaging.boxes import Image, Mask
-from twinfill.imaging.threads import parallel_map
+from twinfill.imaging.boxes import Image, Mask, Tile
+from twinfill.imaging.threads import parallel_map, run_concurrently
 from twinfill.inputs import Steering
 from twinfill.networks.pretrained import DETR, DINOV2, MODELS, SAM2, ModelMissing
 from twinfill.objects.heads.figures import Figure, covered_by, find_figures, main_figures, people_boxes
@@ -149,19 +150,32 @@ class Swapper:
 
     def _person_options(self, group: Group, bust: Bust, windows: list[Window], shots: list[PeopleShot]) -> Options:
         scenes = [(shot.pair.reference, shot.group.figures) for shot in shots if not shot.pair.problem]
-        key = bust, *(shot.key for shot in shots)
-        plate = self.cache.recall(key, lambda: people.fill_plate(group.image, bust, scenes, self.plain_fill))
+        matches = {
+            shot: match_figures(group.figures, shot.group.figures, same_scene=not shot.pair.problem) for shot in shots
+        }
+
+        def same_person(shot: PeopleShot) -> Bust | None:
+            figure = matches[shot].get(bust.figure)
+            return self._bust(shot.group, figure, bust.whole) if figure else None
+
+        def fill_plate() -> Tile:
+            # It takes as long as all the outlines, and keeps only one core busy, so they are made meanwhile.
+            outlining = (partial(same_person, shot) for shot in shots)
+            return run_concurrently(lambda: people.fill_plate(group.image, bust, scenes, self.plain_fill), *outlining)[
+                0
+            ]
+
+        plate = self.cache.recall((bust, *(shot.key for shot in shots)), fill_plate)
         site = people.person_site(group.image, windows[0].hole, bust, plate)
         patch = next((open_patch(each) for each in windows if bust.whole and _reaches(site, each)), None)
 
         def graft(shot: PeopleShot) -> Graft | str:
-            matched = match_figures(group.figures, shot.group.figures, same_scene=not shot.pair.problem)
-            if bust.figure not in matched:
+            if (same := same_person(shot)) is None:
                 return shot.pair.problem or NOT_THERE
-            same = self._bust(shot.group, matched[bust.figure], bust.whole)
+            zoom = group_zoom(matches[shot])
             donor = patch and patch_donor(patch, shot.pair)
             found = people.graft_with_surroundings(site, bust, donor, same) if isinstance(donor, Donor) else None
-            return found or people.graft_person(site, bust, shot.pair.reference, same, group_zoom(matched)) or HIDDEN
+            return found or people.graft_person(site, bust, shot.pair.reference, same, zoom) or HIDDEN
 
         def recalled(shot: PeopleShot) -> Graft | str:
             kept = self.cache.recall((plate, shot.pair.index, site.allowed.tobytes()), lambda: graft(shot))
