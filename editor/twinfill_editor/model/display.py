@@ -38,6 +38,11 @@ class Display:
         for shot in state.job.references:
             self.prepare(shot.photo, shot.fills)
 
+    def hand_over(self, photo: Photo, copy: Photo) -> None:
+        """What was prepared for a photo serves its copy, and no longer keeps it alive."""
+        first, *halves = self._pyramid(photo, photo)
+        self._levels[copy] = [copy.pixels if np.may_share_memory(first, photo.pixels) else first, *halves]
+
     def crop(self, photo: Photo, fills: Sequence[Fill], level: int, box: Box) -> np.ndarray:
         """BGRA pixels of `box`, which is counted in that level's pixels."""
         pixels = cv2.cvtColor(self._pyramid(photo, photo)[level][box.slices], cv2.COLOR_RGB2BGRA)

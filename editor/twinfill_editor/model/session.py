@@ -12,6 +12,7 @@ from twinfill.document.history import Document
 from twinfill.document.job import Shot
 from twinfill.document.state import State
 from twinfill.document.steering import TiledSteering
+from twinfill.imaging.threads import run_concurrently
 from twinfill.networks.pretrained import ModelSpec
 from twinfill.photo import Photo
 from twinfill_editor.model.display import Display
@@ -82,8 +83,8 @@ class Session(QObject):
         before, side = (max(each.state.job.target.photo.size) for each in (self.document, document))
         self.document, self.packer = document, JobPacker()
         self.view = self.view.tools_at(side / before) if same_tools else ViewState.for_photo(side)
-        for signal in (self.opened, self.document_changed, self.view_changed):
-            signal.emit()
+        self.opened.emit()
+        self.document_changed.emit()  # Whoever follows the view follows the document too.
 
     def close(self) -> None:
         self.open(Document(State.of(Shot.of(NO_PHOTO))))
@@ -150,9 +151,9 @@ class Session(QObject):
 
     def shot_of(self, photo: Photo, path: Path | None = None) -> Shot:
         """Ready to be shown, and for the engine to read. It is slow, so call it in the background."""
-        photo = shared_photo(photo)
-        self.display.prepare(photo)
-        return Shot.of(photo, path)
+        shared, _ = run_concurrently(lambda: shared_photo(photo), lambda: self.display.prepare(photo))
+        self.display.hand_over(photo, shared)
+        return Shot.of(shared, path)
 
     def has_device(self, device: str) -> bool:
         return device in ("auto", "cpu", *(self.status.devices if self.status else ()))

@@ -49,6 +49,7 @@ class Task:
 
 class Tasks(QObject):
     changed = Signal()
+    """Of the work that has a name."""
     noticed = Signal(str)
     _arrived = Signal(object)
 
@@ -90,14 +91,14 @@ class Tasks(QObject):
             self.running.append(task)
             self._unstarted.append((lane, attempt))
             self._next_turn.start()
-            self.changed.emit()
+            self._announce(task)
         return task
 
     def cancel(self, task: Task) -> None:
         if task in self.running:
             self.running.remove(task)
             task.token.cancel()
-            self.changed.emit()
+            self._announce(task)
 
     def named(self, *lanes: Lane) -> list[Task]:
         return [task for lane in lanes or Lane for task in self.running if task.lane is lane and task.stage]
@@ -112,6 +113,10 @@ class Tasks(QObject):
         while self._pools:
             lane, pool = self._pools.popitem()
             pool.shutdown(wait=lane in WRITING)
+
+    def _announce(self, task: Task) -> None:
+        if task.stage:
+            self.changed.emit()
 
     def _start(self) -> None:
         while self._unstarted:
@@ -129,7 +134,7 @@ class Tasks(QObject):
     def _finish(self, task: Task, callback: Callable[[Any], object], outcome: object) -> None:
         if task in self.running:
             self.running.remove(task)
-            self.changed.emit()
+            self._announce(task)
             callback(outcome)
 
 
