@@ -41,7 +41,7 @@ def assign_roles(inspections: list[Inspection], window_count: int) -> Roles:
     repeating = frozenset(each.pair.index for each in inspections if each.repeats)
     if window_count * (len(inspections) - len(repeating)) <= 2 * MAX_DENSE:
         return Roles(repeating)
-    steady = [each for each in inspections if each.is_steady]
+    steady = [each for each in inspections if each.is_flat]
     aligned = {each.pair.index: each.warp_over for each in steady if each.warp_over}
     return Roles(repeating, frozenset(each.pair.index for each in steady), aligned)
 

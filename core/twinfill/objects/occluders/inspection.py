@@ -38,7 +38,7 @@ class Inspection:
     """The same, with all that was set aside excluded."""
     set_aside: tuple[Tile, ...] = ()
     repeats: bool = False
-    is_steady: bool = False
+    is_flat: bool = False
     """Whether the camera hardly moved between it and the target."""
     warp_over: Callable[[Frame], Warp] | None = None
     """Its alignment over any window, if that is exact enough to fill by."""
@@ -73,7 +73,7 @@ def inspect_references(
 
 
 def _mark(inspection: Inspection, stack: Stack, shot: AlignedShot, blocked: Blocked) -> Inspection:
-    inspection = replace(inspection, is_steady=shot.is_flat)
+    inspection = replace(inspection, is_flat=shot.is_flat)
     if shot.is_flat and stack.frame.step < MAX_EXACT_STEP:
         inspection = replace(inspection, warp_over=partial(shot.warp_over, stack.frame))
     if not (blocked.occluders & stack.hole).any():

@@ -30,6 +30,9 @@ MIN_SHOWN = 0.25
 MIN_HIDDEN = 0.33
 MAX_CHANGED = 0.12
 MAX_SWALLOWED = 0.2
+"""With more of the subject in it, an outline has run on over the subject, who stands before the thing."""
+MIN_NEW = 0.3
+"""Of someone who is mostly outside the hole. With less they are in the target too, and have only swayed."""
 MIN_SETTLED = 0.7
 """The part of the surroundings that must agree with the target. With less, a difference at the rim proves nothing."""
 MIN_CROSSER = 30
@@ -65,15 +68,16 @@ def sight_things(
     changed, plainly_subject = shot.signs.difference > VISIBLE, subject & (shot.signs.like_subject > LIKE_SUBJECT)
     for each, outline in zip(found, recogniser.outlines(picture, [d.box for d in found], OUTLINE_SIDE), strict=True):
         thing = sample_mask(outline, places)
-        inside, outside = changed[thing & stack.hole], changed[thing & ~stack.hole]
-        if not inside.size:
+        inside, outside = thing & stack.hole, thing & ~stack.hole
+        if not inside.any():
             continue
+        shown = outside.sum() / inside.sum()
         # One who is mostly under the hole, and alike there too, is the subject, not quite painted over.
-        is_other = outside.size > inside.size or (outside.size > MIN_SHOWN * inside.size and inside.mean() > MIN_HIDDEN)
-        if is_other and outside.mean() < MAX_CHANGED:
-            # Its outline may have swallowed the subject, who stands before it.
-            staying |= thing & (plainly_subject[thing & stack.hole].mean() < MAX_SWALLOWED)
-        elif kind_of(each.label) in LIVING:
+        is_other = shown > 1 or (shown > MIN_SHOWN and changed[inside].mean() > MIN_HIDDEN)
+        if is_other and changed[outside].mean() < MAX_CHANGED:
+            if plainly_subject[inside].mean() < MAX_SWALLOWED:
+                staying |= thing
+        elif kind_of(each.label) in LIVING and (shown <= 1 or shot.signs.crossing[outside].mean() > MIN_NEW):
             passing |= thing
     return passing, staying & ~passing
 

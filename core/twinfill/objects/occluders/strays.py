@@ -19,6 +19,7 @@ FAINT = 0.6 * VISIBLE
 FLOW_BITE = 8
 """How far into a passer-by the flow may draw the scenery beside them, in the frame's pixels."""
 MIN_STRAY = 60
+"""In pixels. Parallax leaves smaller specks."""
 MIN_FOREIGN = 0.25
 MAX_STRAY = 0.25
 """Of the frame. Where a shot from elsewhere differs over more, it shows the scene in other light."""
