@@ -15,9 +15,6 @@ from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.pixels import as_bytes, grey
 from twinfill.imaging.threads import parallel_map
 
-FEATURE_PIXELS = 330_000
-FEW_PHOTOS = 7
-"""Among more, some will match easily, and the time is better spent on those."""
 PART_SIDE = 240
 PART_OVERLAP = 24
 
@@ -65,16 +62,15 @@ class FeatureCache:
     """Keeps the last photos' features. A photo with a mask is searched in parts, so a stroke costs only its own."""
 
     def __init__(self) -> None:
-        self._known: dict[bytes, Keypoints] = {}
+        self._known: dict[int, dict[bytes, Keypoints]] = {}
 
-    def describe(self, photos: Sequence[tuple[Image, Mask | None]]) -> list[ImageFeatures]:
-        """Each photo comes with what is hidden in it, if anything is."""
-        pixels = FEATURE_PIXELS if len(photos) <= FEW_PHOTOS else FEATURE_PIXELS // 2
+    def describe(self, photos: Sequence[tuple[Image, Mask | None]], pixels: int) -> list[ImageFeatures]:
+        """On copies of about so many pixels. Each photo comes with what is hidden in it, if anything is."""
         divided = parallel_map(lambda photo: _divide(*photo, pixels), photos)
         wanted = {part.fingerprint: part for parts in divided for part in parts}
-        known = {key: self._known[key] for key in wanted.keys() & self._known.keys()}
+        known = {key: found for key, found in self._known.get(pixels, {}).items() if key in wanted}
         missing = sorted((part for key, part in wanted.items() if key not in known), key=lambda part: -part.box.area)
-        self._known = known = known | dict(
+        self._known[pixels] = known = known | dict(
             parallel_map(lambda part: (part.fingerprint, part.detect_keypoints()), missing)
         )
         keypoints = (Keypoints.joined([known[part.fingerprint] for part in parts]) for parts in divided)

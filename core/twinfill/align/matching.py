@@ -1,6 +1,7 @@
 """Matching each reference to the target, trying harder when the first matches are few (TransFill, Section 3.1)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,12 +10,19 @@ from twinfill.align.image_features import FeatureCache, ImageFeatures
 from twinfill.align.matches import Matches, filter_by_neighbours, fit_fundamental, match_keypoints
 from twinfill.align.semantic import PatchDescriber, match_semantically
 from twinfill.align.sift import Keypoints, detect_after_warp
-from twinfill.imaging.boxes import Image, Mask
+from twinfill.imaging.boxes import Box, Image, Mask
+from twinfill.imaging.frames import Frame
 from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import Reference
 from twinfill.networks.pretrained import DINOV2
 from twinfill.progress import CancelToken
 
+COARSE_PIXELS, FINE_PIXELS = 110_000, 330_000
+"""What SIFT looks at. A fill tries the coarse size first, since dense matching follows."""
+FEW_PHOTOS = 6
+"""Among more, some will match easily, and the time is better spent on those."""
+ENOUGH_COARSE = 60
+"""Matches. Fewer seldom reach every surface around the hole."""
 MIN_MATCHES = 20
 """Photos of different scenes reach about half of this."""
 PLENTY_OF_MATCHES = 120
@@ -53,26 +61,28 @@ def match_references(
     token: CancelToken,
     describer: PatchDescriber | None = None,
 ) -> list[PairMatches]:
-    if not references:
-        return []
-    own, *others = cache.describe([(target, hole), *((each.image, each.exclude) for each in references)])
-
-    def match(index: int) -> PairMatches:
-        token.check()
-        reference = references[index]
-        if _is_same(reference.image, target) and not reference.pins:
-            return PairMatches(index, reference, NO_MATCHES, np.ones(0, bool), own.frame.step, IS_THE_TARGET)
-        matches, inliers = match_images(own, others[index])
-        return PairMatches(index, reference, matches, inliers, own.frame.step, None if len(matches) else UNRELATED)
-
-    pairs = parallel_map(match, range(len(references)))
+    fine = FINE_PIXELS if len(references) <= FEW_PHOTOS else FINE_PIXELS // 2
+    tolerance = Frame.fitting(Box.of(target), fine).step
+    pairs = [
+        PairMatches(index, each, NO_MATCHES, np.ones(0, bool), tolerance, _problem_before_matching(each, target))
+        for index, each in enumerate(references)
+    ]
+    for pixels, match in [(COARSE_PIXELS, _match_once)] * (hole is not None) + [(fine, _match_thoroughly)]:
+        if unmatched := [pair for pair in pairs if pair.problem == UNRELATED]:
+            token.check()
+            photos = [(pair.reference.image, pair.reference.exclude) for pair in unmatched]
+            own, *others = cache.describe([(target, hole), *photos], pixels)
+            found = parallel_map(partial(match, own, token), others)
+            for pair, (matches, inliers) in zip(unmatched, found, strict=True):
+                if len(matches):
+                    pairs[pair.index] = replace(pair, matches=matches, inliers=inliers, problem=None)
     if describer is None or any(np.count_nonzero(pair.inliers) >= SURE_MATCHES for pair in pairs):
         return pairs
     weak = [pair for pair in pairs if pair.problem == UNRELATED and not pair.reference.pins][:MAX_SEMANTIC]
     for pair in weak if weak and describer.has(DINOV2) else []:
         if found := match_semantically(target, hole, pair.reference.image, describer):
-            tolerance = SEMANTIC_TOLERANCE * max(own.frame.step, 1)
-            pairs[pair.index] = PairMatches(pair.index, pair.reference, found, np.ones(len(found), bool), tolerance)
+            loose = SEMANTIC_TOLERANCE * max(tolerance, 1)
+            pairs[pair.index] = PairMatches(pair.index, pair.reference, found, np.ones(len(found), bool), loose)
     return pairs
 
 
@@ -94,8 +104,16 @@ def find_kept(
     return kept if under > outside else None
 
 
-def match_images(target: ImageFeatures, reference: ImageFeatures) -> tuple[Matches, np.ndarray]:
-    """Matches between the whole photos, and which of them obey the epipolar geometry."""
+def _match_once(target: ImageFeatures, token: CancelToken, reference: ImageFeatures) -> tuple[Matches, np.ndarray]:
+    token.check()
+    matches = filter_by_neighbours(match_keypoints(target.keypoints, reference.keypoints, target.frame.step))
+    return _verified(matches, max(target.frame.step, reference.frame.step), ENOUGH_COARSE)
+
+
+def _match_thoroughly(
+    target: ImageFeatures, token: CancelToken, reference: ImageFeatures
+) -> tuple[Matches, np.ndarray]:
+    token.check()
     tolerance = target.frame.step
     matches = filter_by_neighbours(match_keypoints(target.keypoints, reference.keypoints, tolerance))
     if len(matches) < 1.5 * MIN_MATCHES:
@@ -104,13 +122,19 @@ def match_images(target: ImageFeatures, reference: ImageFeatures) -> tuple[Match
     if MIN_MATCHES // 2 <= len(matches) < PLENTY_OF_MATCHES:
         more = _match_after_warp(target, reference, matches)
         matches = filter_by_neighbours((matches + more).one_to_one(tolerance))
-    inliers = fit_fundamental(matches, max(tolerance, reference.frame.step))[1]
-    return (matches, inliers) if np.count_nonzero(inliers) >= MIN_MATCHES else (NO_MATCHES, inliers[:0])
+    return _verified(matches, max(tolerance, reference.frame.step), MIN_MATCHES)
 
 
-def _is_same(first: Image, second: Image) -> bool:
-    """A few rows tell nearly all photos apart."""
-    return np.array_equal(first[::64], second[::64]) and np.array_equal(first, second)
+def _verified(matches: Matches, tolerance: float, fewest: int) -> tuple[Matches, np.ndarray]:
+    """The matches and which of them obey the epipolar geometry, or none if too few do."""
+    inliers = fit_fundamental(matches, tolerance)[1]
+    return (matches, inliers) if np.count_nonzero(inliers) >= fewest else (NO_MATCHES, inliers[:0])
+
+
+def _problem_before_matching(reference: Reference, target: Image) -> str:
+    # A few rows tell nearly all photos apart.
+    is_same = np.array_equal(reference.image[::64], target[::64]) and np.array_equal(reference.image, target)
+    return IS_THE_TARGET if is_same and not reference.pins else UNRELATED
 
 
 def _match_after_warp(target: ImageFeatures, reference: ImageFeatures, matches: Matches) -> Matches:

@@ -1,10 +1,11 @@
 """Completing the parallax field where the hole hides it, in the reference's frame, which has no hole.
 
 A robust thin plate is fitted to the measured parallax, and softened along the reference's edges. The network
-corrects how stiff the plate is at each node, and how far each measurement is believed.
+corrects how stiff the plate is at each node, what shape it has at rest, and how far each measurement is believed.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -28,6 +29,8 @@ MATCH_NOISE = 0.2
 OUTLIER = 0.3
 SOFTENED_ROUNDS = 3
 MAX_CORRECTION = 7.0
+REST_SCALE = 0.5
+"""Of the shape at rest, in spreads of the measured nearness."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,8 @@ class CompletionInputs:
     """(2, rows, columns): by how many of the window's pixels a unit of parallax moves each node."""
     spacing: Tensor
     """(1, 1, 1): the window's pixels from node to node."""
+    frontal: Tensor
+    """(1, rows, columns): the parallax of a plane that faces the camera. What exceeds it is called nearness."""
     places: Tensor
     """(measurements, 2) of (column, row)."""
     parallax: Tensor
@@ -55,11 +60,30 @@ class CompletionInputs:
     def shape(self) -> tuple[int, int]:
         return self.direction.shape[2], self.direction.shape[3]
 
-    def hidden(self, surface: Tensor) -> Tensor:
+    def hidden(self, parallax: Tensor) -> Tensor:
         """Which nodes land in the hole, at that parallax."""
-        right, down = (self.direction * surface / self.spacing).unbind(1)
+        right, down = (self.direction * parallax / self.spacing).unbind(1)
         shift = torch.stack([right / self.shape[1], down / self.shape[0]], -1)
-        return grid_sample(self.hole, unit_grid(surface) - 2 * shift)
+        return grid_sample(self.hole, unit_grid(parallax) - 2 * shift)
+
+
+@dataclass(frozen=True, eq=False)
+class _Nearness:
+    """The measurements, from the frontal plane at their mean."""
+
+    samples: GridSamples
+    values: Tensor
+    plane: Tensor
+    spread: Tensor
+    """(batch, 1, 1, 1)"""
+
+    @classmethod
+    def of(cls, inputs: CompletionInputs, trust: Tensor) -> Self:
+        samples, shares = GridSamples.at(inputs.places, inputs.shape), trust / trust.sum(2, keepdim=True)
+        values = inputs.parallax - samples.read(inputs.frontal)
+        mean = (values * shares).sum(2, keepdim=True)
+        spread = ((values - mean).abs() * shares).sum(2, keepdim=True) + OUTLIER
+        return cls(samples, values - mean, inputs.frontal + mean[..., None], spread[..., None])
 
 
 def grid_shape(height: int, width: int) -> tuple[int, int]:
@@ -73,8 +97,9 @@ class Completion(nn.Module):
         self.look = nn.Sequential(
             convolutions(3, width // 2, width // 2, stride=2), convolutions(width // 2, width, stride=2)
         )
-        self.body = UNet(width + 2 * len(STENCILS) + 7, [width, width * 3 // 2, width * 2, width * 2])
+        self.body = UNet(width + 2 * len(STENCILS) + 11, [width, width * 3 // 2, width * 2, width * 2])
         self.stiffen = zero_init(nn.Conv2d(width, len(STENCILS), 3, padding=1))
+        self.rest = zero_init(nn.Conv2d(width, 1, 3, padding=1))
         self.remember = zero_init(nn.Conv2d(width, width, 1))
         self.believe = nn.Sequential(nn.Linear(width + 6, width), nn.PReLU(), zero_init(nn.Linear(width, 1)))
 
@@ -84,34 +109,38 @@ class Completion(nn.Module):
     def forward(
         self,
         inputs: CompletionInputs,
-        samples: GridSamples,
+        measured: _Nearness,
         description: Tensor,
         surface: Tensor,
         plate: Tensor,
         weights: Tensor,
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Factors for the stiffness and for the weights, given the surface so far, and the next round's description.
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Factors for the stiffness and for the weights, the shape at rest, and the next round's description.
 
         `plate` holds the surface's bends and the reference's edges, by stencil.
         """
-        misfit = torch.asinh((inputs.parallax - samples.read(surface)) / OUTLIER)
-        kept, total, pull = samples.spread(torch.cat([weights * 10, inputs.count, misfit * inputs.count], 1)).split(
-            1, 1
-        )
+        samples, level = measured.samples, surface / measured.spread
+        misfit = torch.asinh((measured.values - samples.read(surface)) / OUTLIER)
+        sums = samples.spread(torch.cat([weights * 10, inputs.count, misfit * inputs.count], 1))
+        kept, total, pull = sums.split(1, 1)
         relief = surface - functional.avg_pool2d(surface, 9, 1, 4, count_include_pad=False)
-        state = [kept.log1p(), total / 4, pull / (total + 1), inputs.hidden(surface), torch.asinh(relief / 2)]
-        features = self.body(torch.cat([description, plate, *state, inputs.direction], 1))
+        state = [kept.log1p(), total / 4, pull / (total + 1), inputs.hidden(surface + measured.plane)]
+        shape = torch.asinh(torch.cat([relief / 2, level, 10 * differences(level)[:, :2, 0]], 1))
+        scale = (measured.spread.log() / 2).expand_as(surface)
+        features = self.body(torch.cat([description, plate, *state, shape, scale, inputs.direction], 1))
         precision, correlation, agreed, unique = inputs.quality.split(1, 1)
         own = [precision.log() / 3, (1.01 - correlation).log() / 2, agreed, unique, misfit / 2, misfit.abs() / 2]
         belief = self.believe(torch.cat([samples.read(features), *own], 1).mT).mT
-        return _factor(self.stiffen(features)), _factor(belief), description + self.remember(features)
+        rest = self.rest(features) * measured.spread * REST_SCALE
+        return _factor(self.stiffen(features)), _factor(belief), rest, description + self.remember(features)
 
 
 def complete(inputs: CompletionInputs, network: Completion | None) -> list[Tensor]:
     """Parallax at every node, after each round: first the smooth plate, last the one that best follows edges."""
-    samples, measured = GridSamples.at(inputs.places, inputs.shape), inputs.parallax
     precision, _, agreed, unique = inputs.quality.split(1, 1)
     trust = inputs.count * (0.3 + 0.7 * agreed * unique) * MATCH_NOISE**2 / (1 / precision + MATCH_NOISE**2)
+    nearness = _Nearness.of(inputs, trust)
+    samples, measured = nearness.samples, nearness.values
 
     def believed(surface: Tensor) -> Tensor:
         return trust / (1 + (samples.read(surface) - measured) ** 2 / (OUTLIER**2 + 1 / precision))
@@ -130,13 +159,13 @@ def complete(inputs: CompletionInputs, network: Completion | None) -> list[Tenso
     for _ in range(SOFTENED_ROUNDS):
         surface = surfaces[-1].detach()
         strain, weights = differences(surface)[:, :, 0] / tear, believed(surface)
-        softened = stiffness * edges / (1 + strain**2).sqrt()
+        softened, rest = stiffness * edges / (1 + strain**2).sqrt(), torch.zeros_like(surface)
         if network is not None:
             plate = torch.cat([torch.asinh(strain) / 2, edges.log() / 3], 1)
-            stiffer, belief, description = network(inputs, samples, description, surface, plate, weights)
+            stiffer, belief, rest, description = network(inputs, nearness, description, surface, plate, weights)
             softened, weights = softened * stiffer, weights * belief
-        surfaces.append(fit_thin_plate(samples, measured, weights, softened))
-    return surfaces
+        surfaces.append(rest + fit_thin_plate(samples, measured - samples.read(rest), weights, softened))
+    return [surface + nearness.plane for surface in surfaces]
 
 
 def _edges(reference: Tensor) -> Tensor:

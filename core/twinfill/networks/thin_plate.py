@@ -74,7 +74,7 @@ def fit_thin_plate(samples: GridSamples, values: Tensor, weights: Tensor, stiffn
     """Minimise sum(weights * (surface at the samples - values)^2) + sum(stiffness * differences(surface)^2).
 
     `values` and `weights` are (batch, 1, samples), `stiffness` (batch, stencils, rows, columns), and the surface
-    (batch, 1, rows, columns). Gradients reach `weights` and `stiffness`.
+    (batch, 1, rows, columns). Gradients reach all three.
     """
     return _Fit.apply(samples, values, weights, stiffness)
 
@@ -84,15 +84,15 @@ class _Fit(torch.autograd.Function):
     def forward(context: Any, samples: GridSamples, values: Tensor, weights: Tensor, stiffness: Tensor) -> Tensor:
         factors = _factorise(_normal_matrix(samples, weights, stiffness))
         surface = _substitute(factors, samples.spread(weights * values))
-        context.saved = samples, values, factors, surface.detach()
+        context.saved = samples, values.detach(), weights.detach(), factors, surface.detach()
         return surface
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[None, None, Tensor, Tensor]:
-        samples, values, factors, surface = context.saved
+    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor, Tensor]:
+        samples, values, weights, factors, surface = context.saved
         adjoint = _substitute(factors, gradient)
-        by_weight = samples.read(adjoint) * (values - samples.read(surface))
-        return None, None, by_weight, -(differences(adjoint) * differences(surface))[:, :, 0]
+        pull = samples.read(adjoint)
+        return None, pull * weights, pull * (values - samples.read(surface)), -(differences(adjoint) * differences(surface))[:, :, 0]
 
 
 def _double(values: Tensor) -> Tensor:

@@ -5,9 +5,8 @@ from dataclasses import fields
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from twinfill.imaging.regression import cauchy, robust_regression
-from twinfill.imaging.tensors import resize_smoothly
 from twinfill.networks.completion import NODE_PIXELS, Completion, CompletionInputs, complete
 from twinfill.networks.thin_plate import GridSamples, differences
 from twinfill.training.holes import distance_outside, random_hole
@@ -25,7 +24,7 @@ VISIBLE_SHIFT = 0.6
 """The misplacement, in working pixels, past which an edge's error stops growing with its square."""
 STEEPEST = 0.12
 FLOOR = 0.05
-BENDING = 1.5
+BENDING = 1.0
 """The cost of bending what is hidden. Higher keeps shapes where depth is a guess, and follows true edges less."""
 
 
@@ -47,11 +46,11 @@ def completion_loss(network: Completion, batch: Batch) -> tuple[Tensor, dict[str
 
 
 def cut_parallax(sample: Sample, random: np.random.Generator) -> Sample | None:
-    """A square of a measured pair, turned and mirrored at random, with a hole. Places are in nodes."""
+    """A square of a measured pair, with a hole. It may be mirrored, but stays upright. Places are in nodes."""
     size = np.array(sample["reference"].shape[:0:-1])
     side = round(size.min() * random.uniform(0.55, 1))
     corner = np.clip(random.choice(sample["places"]) - side / 2, 0, size - side).astype(int)
-    spacing, turn, middle = side / NODES, np.diag(random.choice((-1, 1), 2))[random.permutation(2)], (NODES - 1) / 2
+    spacing, turn, middle = side / NODES, np.diag([random.choice((-1, 1)), 1]), (NODES - 1) / 2
 
     def direction_at(places: np.ndarray) -> np.ndarray:
         in_photo = (places - middle) @ turn * spacing + corner + (side - 1) / 2
@@ -62,7 +61,11 @@ def cut_parallax(sample: Sample, random: np.random.Generator) -> Sample | None:
     if inside.sum() < 4 * MIN_POINTS:
         return None
     places, quality, slope = places[inside], sample["quality"][inside], sample["slope"][inside] @ turn.T
-    parallax = _without_main_plane(places, sample["parallax"][inside]) * random.uniform(0.8, 1.9)
+    # A window's own homography would take the main plane out.
+    terms, nodes = np.c_[places, np.ones(len(places))], np.stack(np.meshgrid(np.arange(NODES), np.arange(NODES)), -1)
+    plane, gain = np.linalg.lstsq(terms[::8], sample["parallax"][inside][::8])[0], np.exp(random.uniform(-0.5, 0.6))
+    parallax = (sample["parallax"][inside] - terms @ plane) * gain
+    frontal = (nodes - middle) @ (turn @ sample["frontal_slope"] * spacing - plane[:2]) * gain
     direction = direction_at(places)
     hole = random_hole(random, middle + random.normal(0, 0.08 * NODES, 2), NODES * random.uniform(0.55, 1.1))
     in_target = places - direction * parallax[:, None] / spacing
@@ -80,13 +83,13 @@ def cut_parallax(sample: Sample, random: np.random.Generator) -> Sample | None:
     reach = np.linalg.norm(direction[hidden], axis=1)
     steepness = np.abs((slope * direction)[hidden].sum(1)) / (reach + 1e-6)
     importance = (np.minimum(steepness, STEEPEST) ** 1.5 + 1e-6) * real
-    nodes = np.stack(np.meshgrid(np.arange(NODES), np.arange(NODES)), -1)
     reference = sample["reference"][:, corner[1] : corner[1] + side, corner[0] : corner[0] + side]
     arrays = {
         "reference": _varied(reference, turn, random),
         "hole": (distance_outside(hole, nodes) < 0).repeat(NODE_PIXELS, 0).repeat(NODE_PIXELS, 1)[None],
         "direction": direction_at(nodes).transpose(2, 0, 1),
         "spacing": np.full((1, 1, 1), spacing),
+        "frontal": frontal[None],
         "places": places[known],
         "parallax": parallax[None, known],
         "quality": quality[known].T,
@@ -105,14 +108,10 @@ def _draw(among: np.ndarray, count: int, random: np.random.Generator) -> tuple[n
     return np.resize(indices, count), (np.arange(count) < len(indices)) * max(len(indices) / count, 1)
 
 
-def _without_main_plane(places: np.ndarray, parallax: np.ndarray) -> np.ndarray:
-    """As a window's own homography would leave it."""
-    terms, some = np.c_[places / NODES, np.ones(len(places))], slice(None, None, 8)
-    return parallax - terms @ robust_regression(terms[some], parallax[some], [2.0] * 4, ridge=1e-6, kernel=cauchy)
-
-
 def _varied(reference: np.ndarray, turn: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    small = resize_smoothly(torch.from_numpy(reference).float(), [NODE_PIXELS * NODES] * 2)
-    small = small if turn[0, 0] else small.transpose(1, 2)
-    small = small.flip([axis for axis, sign in zip((2, 1), turn.sum(1), strict=True) if sign < 0])
-    return small.numpy()[random.permutation(3)] * random.uniform(0.75, 1.35)
+    """In other colours, so that the few real scenes are not learnt by heart."""
+    picture = torch.from_numpy(reference[None, :, :, :: turn[0, 0]].copy())
+    small = functional.interpolate(picture, NODE_PIXELS * NODES, mode="bilinear", antialias=True)[0].numpy()
+    mixing = np.eye(3)[random.permutation(3)] + random.normal(0, 0.12, (3, 3))
+    mixing *= random.uniform(0.7, 1.3) * random.choice((-1, 1), p=(0.15, 0.85)) / 255
+    return np.tensordot(mixing.astype(np.float32), small, 1)

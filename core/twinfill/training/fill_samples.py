@@ -22,7 +22,8 @@ from twinfill.progress import NEVER_CANCELLED
 from twinfill.proposals.proposing import ProposalSet, propose
 from twinfill.training.holes import distance_outside, random_hole
 from twinfill.training.phases import Sample
-from twinfill.training.synthetic import distorted, layered_shots, recoloured, relit, with_passer_by
+from twinfill.training.rendered import rendered_shots
+from twinfill.training.synthetic import distorted, recoloured, relit, with_passer_by
 
 FILLS_WITH_ONE, FILLS_WITH_SEVERAL = 7, 2
 RECOLOURED, RELIT, DISTORTED = 0.25, 0.15, 0.12
@@ -57,7 +58,7 @@ def _draw_shots(photos: list[Image], random: np.random.Generator) -> Iterator[li
     """Each is a target and its references."""
     for count in [2] * FILLS_WITH_ONE + [3] * FILLS_WITH_SEVERAL * (len(photos) > 2):
         yield [photos[index] for index in random.permutation(len(photos))[:count]]
-    yield layered_shots(photos, 2 + (random.random() < 0.3), random)
+    yield rendered_shots(photos, 2 + (random.random() < 0.3), random)
 
 
 def _made_harder(

@@ -46,7 +46,7 @@ def random_hole(random: np.random.Generator, centre: np.ndarray, extent: float) 
 def distance_outside(bars: np.ndarray, points: np.ndarray) -> np.ndarray:
     """How far each of (..., 2) points is from the hole; negative inside it."""
     nearest = np.full(points.shape[:-1], np.inf, np.float32)
-    for start_x, start_y, end_x, end_y, radius in bars:
+    for start_x, start_y, end_x, end_y, radius in bars.tolist():
         x, y, run, rise = points[..., 0] - start_x, points[..., 1] - start_y, end_x - start_x, end_y - start_y
         along = np.clip((x * run + y * rise) / (run**2 + rise**2 + 1e-6), 0, 1)
         nearest = np.minimum(nearest, np.sqrt((x - along * run) ** 2 + (y - along * rise) ** 2) - radius)

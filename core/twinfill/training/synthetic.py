@@ -1,16 +1,16 @@
-"""Made-up second shots: changes of colour and viewpoint (TransFill, Section 4.1), true parallax, and passers-by."""
+"""Made-up second shots: changes of colour and shape (TransFill, Section 4.1), and passers-by."""
 
 import cv2
 import numpy as np
 
 from twinfill.imaging.boxes import Image, Mask
 from twinfill.imaging.filters import gaussian_blur, resize
-from twinfill.imaging.geometry import Homography, pixel_grid, transform_points
+from twinfill.imaging.geometry import pixel_grid
 from twinfill.imaging.sampling import sample
 from twinfill.training.holes import distance_outside, random_bars
 
-MAX_PARALLAX, MAX_DISTORTION = 0.05, 0.012
-"""As parts of the photo's length."""
+MAX_DISTORTION = 0.012
+"""As a part of the photo's length."""
 
 
 def recoloured(photo: Image, random: np.random.Generator) -> Image:
@@ -42,35 +42,6 @@ def distorted(photo: Image, random: np.random.Generator) -> Image:
 def with_passer_by(photo: Image, texture: Image, centre: np.ndarray, random: np.random.Generator) -> tuple[Image, Mask]:
     cover = _shape(photo, centre, random.uniform(0.25, 0.6), random)
     return photo + cover * (_cloth(texture, photo, random) - photo), cover[..., 0] > 0.01
-
-
-def layered_shots(photos: list[Image], count: int, random: np.random.Generator) -> list[Image]:
-    """Views from a moving camera of one photo, with cut-outs standing before it at several depths and slants."""
-    back = photos[random.integers(len(photos))]
-    size, grid = np.array(back.shape[1::-1]), pixel_grid(back.shape)
-    layers = [(back, np.ones_like(back[..., :1]))]
-    for _ in range(random.integers(2, 7)):
-        cover = _shape(back, random.random(2) * size, random.uniform(0.3, 1.1), random)
-        layers.append((_cloth(photos[random.integers(len(photos))], back, random), cover))
-    slants = random.normal(0, 0.2, (len(layers), 2)) / size
-    nearness = np.c_[slants, np.sort(random.random(len(layers))) - slants @ size / 2]
-    shots = []
-    for number in range(count):
-        heading, shot = random.uniform(0, 2 * np.pi), np.zeros_like(back)
-        stride = MAX_PARALLAX * size.max() * random.uniform(0.15, 1) * (number > 0)
-        epipole, turn = stride * np.array([np.cos(heading), np.sin(heading), 0]), _viewpoint(size, random)
-        for (picture, cover), homography in zip(layers, nearness, strict=True):
-            places = transform_points((np.eye(3) + np.outer(epipole, homography)) @ turn, grid)
-            seen = sample(np.dstack([picture, cover]), places, cv2.INTER_CUBIC).clip(0, 1)
-            shot += seen[..., 3:] * (seen[..., :3] - shot)
-        shots.append(recoloured(shot, random))
-    return shots
-
-
-def _viewpoint(size: np.ndarray, random: np.random.Generator) -> Homography:
-    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-    inner = 0.05 + 0.9 * corners + random.uniform(-0.05, 0.05, (4, 2))
-    return cv2.getPerspectiveTransform(np.asarray(corners * size, np.float32), np.asarray(inner * size, np.float32))
 
 
 def _shape(photo: Image, centre: np.ndarray, extent: float, random: np.random.Generator) -> np.ndarray:

@@ -5,6 +5,7 @@ import torch
 
 from twinfill.align.stereo.dense import DenseMatches
 from twinfill.align.stereo.pair import StereoPair
+from twinfill.align.stereo.upright import frontal_slope
 from twinfill.imaging.boxes import Box
 from twinfill.imaging.filters import resize
 from twinfill.imaging.frames import Frame
@@ -27,6 +28,7 @@ def complete_parallax(pair: StereoPair, dense: DenseMatches, device: str, networ
         "hole": resize(pair.crop.hole.astype(np.float32), size)[None],
         "direction": dense.epipolar.direction(nodes.points).transpose(2, 0, 1),
         "spacing": np.full((1, 1, 1), nodes.step),
+        "frontal": ((nodes.points - nodes.points.mean((0, 1))) @ frontal_slope(pair, dense.epipolar))[None],
         "places": transform_points(nodes.from_photo, dense.epipolar_matches.reference_points),
         "parallax": dense.parallax[None],
         "quality": np.stack(dense.quality),
