@@ -16,7 +16,7 @@ from twinfill.cli import main
 from twinfill.networks.bundle import Networks
 from twinfill.training.loop import plan_phases
 from twinfill.training.options import WorkFolder
-from twinfill.training.perceptual import STAGES, store_early_layers
+from twinfill.training.perceptual import STAGES
 from twinfill.training.phases import train_phase
 from twinfill.training.scenes import find_scenes
 
@@ -34,9 +34,10 @@ def work(tmp_path_factory):
     write_scene(root / "photos" / "wall")
     work = WorkFolder(root / "work")
     save_file(random_resnet(), root / "resnet")
-    store_early_layers(root / "resnet", work.loss_network)
     options = ["--work", str(work.folder), "--steps", "2", "2", "2", "--batch", "1"]
-    assert main(["train", str(root / "photos"), *options]) == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("twinfill.training.pipeline.fetch_resnet", lambda: root / "resnet")
+        assert main(["train", str(root / "photos"), *options]) == 0
     return work
 
 

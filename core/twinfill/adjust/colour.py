@@ -1,10 +1,11 @@
 """The colour transform from a reference to the target: a rising curve for each channel, then a mixing matrix.
 
 Both are fitted to the two photos' distributions of colour, not to pairs of pixels. A regression on pairs would pull
-everything to the mean where they are misaligned, but misalignment leaves the distributions as they are.
+everything to the mean where they are misaligned, but misalignment leaves the distributions as they are. On another day
+the sky may get an offset of its own.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +13,7 @@ import torch
 from scipy.linalg import block_diag
 from torch import Tensor
 
+from twinfill.adjust.sky import sky_candidates
 from twinfill.align.reference_crop import ReferenceCrop
 from twinfill.align.warp import Warp
 from twinfill.align.window import Window
@@ -46,6 +48,10 @@ SAME_LIGHT = (0.25, 0.4)
 CROWDED = (0.55, 0.75)
 SLOPE_RANGE = 2.5
 """No part of a curve is this much steeper or flatter than that change."""
+OTHER_DAY = 0.4
+"""The doubt past which the sky may have changed on its own."""
+SKY_ERROR = 0.42
+"""The part of the error that may remain once it has its offset. More lets a misplaced thing take another's colour."""
 MIXING_FLOOR = (0.01, 10.0)
 """Spreads of colour below this part of the whole variance leave the matrix alone; paired as `STIFFNESS` is."""
 
@@ -59,6 +65,8 @@ class ColourTransform:
     """(3, 4), affine."""
     doubt: float = 0.0
     """From 0 to 1: how little the two photos' colours correspond, as on different days."""
+    sky: tuple[np.ndarray, np.ndarray] | None = None
+    """A plane of `sky_candidates`, and the (3,) offset of the colours beyond it."""
 
     @classmethod
     def identity(cls) -> Self:
@@ -67,7 +75,8 @@ class ColourTransform:
     @property
     def table(self) -> np.ndarray:
         """(3, numbers): all that `apply_table` needs, to go to a device in one piece."""
-        return np.c_[self.curves, self.matrix, np.full(3, SEGMENTS / self.top)].astype(np.float32)
+        sky = [] if self.sky is None else [np.tile(self.sky[0], (3, 1)), self.sky[1]]
+        return np.column_stack([self.curves, self.matrix, np.full(3, SEGMENTS / self.top), *sky]).astype(np.float32)
 
     def apply(self, colours: Image) -> Image:
         """To an array of (..., 3)."""
@@ -79,12 +88,15 @@ class ColourTransform:
 
 def apply_table(table: Tensor, colours: Tensor) -> Tensor:
     """A `ColourTransform.table`, applied to (3, ...)."""
-    curves, matrix, offset, scale = table.split([SEGMENTS + 1, 3, 1, 1], 1)
+    curves, matrix, offset, scale, sky = table.split([SEGMENTS + 1, 3, 1, 1, table.shape[1] - SEGMENTS - 6], 1)
     position = colours.flatten(1) * scale
     segment = position.clamp(0, SEGMENTS - 1).floor_()
     index = segment.long()
     curved = curves.gather(1, index).addcmul_(curves.diff().gather(1, index), position.sub_(segment))
-    return torch.addmm(offset, matrix, curved).view(colours.shape)
+    graded = torch.addmm(offset, matrix, curved)
+    if sky.numel():
+        graded.addcmul_(torch.addmm(sky[:1, 3:4], sky[:1, :3], colours.flatten(1)).clamp_(0, 1), sky[:, 4:])
+    return graded.view(colours.shape)
 
 
 def match_colour(window: Window, reference: ReferenceCrop, warp: Warp) -> ColourTransform:
@@ -103,6 +115,26 @@ def match_colour(window: Window, reference: ReferenceCrop, warp: Warp) -> Colour
 
 def fit_colour(seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> ColourTransform:
     """From (n, 3) samples of the reference to those of the target at the same places."""
+    plain = _fit_rising(seen, wanted, trust)
+    if plain.doubt < OTHER_DAY:
+        return plain
+
+    def error(transform: ColourTransform) -> float:
+        return float(np.abs(transform.apply(seen) - wanted).mean())
+
+    best = min([plain, *(_fit_with_sky(seen, wanted, trust, each) for each in sky_candidates(seen, wanted))], key=error)
+    return replace(best, doubt=plain.doubt) if error(best) < SKY_ERROR * error(plain) else plain
+
+
+def _fit_with_sky(seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray, plane: np.ndarray) -> ColourTransform:
+    is_sky = seen @ plane[:3] + plane[3] > 0.5
+    rest = _fit_rising(seen[~is_sky], wanted[~is_sky], trust[~is_sky])
+    if not is_sky.any():
+        return rest
+    return replace(rest, sky=(plane, np.median(wanted[is_sky] - rest.apply(seen[is_sky]), 0)))
+
+
+def _fit_rising(seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> ColourTransform:
     if len(seen) < MIN_SAMPLES:
         return ColourTransform.identity()
     seen, wanted = seen.astype(np.float64), wanted.astype(np.float64)

@@ -11,10 +11,8 @@ from scipy.special import expit
 from twinfill.fusion.evidence import gather_evidence
 from twinfill.fusion.images import ProposalImage, draw_proposal, validity
 from twinfill.fusion.residuals import ResidualMaps
-from twinfill.imaging.boxes import Box, Image
-from twinfill.imaging.filters import gaussian_blur
+from twinfill.imaging.boxes import Box
 from twinfill.imaging.geometry import pixel_grid
-from twinfill.imaging.regression import cauchy
 from twinfill.imaging.sampling import sample
 from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import Nudge
@@ -24,14 +22,6 @@ from twinfill.networks.fusion_inputs import FusionInputs
 from twinfill.progress import CancelToken
 from twinfill.proposals.proposing import ProposalSet
 from twinfill.proposals.spec import Kind, ProposalSpec
-
-FLOW_SHARE = 0.5
-"""Of the flow that CST predicts. More mends a rough alignment further, and disturbs an exact one."""
-
-MAX_CAST = 0.3
-"""As a part of the contrast. A broad change by CST beyond this is more likely a bystander at the rim than light."""
-MAX_FADING = 0.05
-"""The part of its contrast that CST may take from a proposal. More hedges a misplaced one, and dulls it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,33 +89,13 @@ def _apply_residual(maps: ResidualMaps, proposal: ProposalImage, *residual: np.n
     if spec.kind is Kind.PINS:
         return proposal
     flow, gain, tint = (part.transpose(1, 2, 0) for part in residual)
-    shift = _verified(maps, proposal, maps.upsample(flow * np.asarray(frame.size, np.float32) * (FLOW_SHARE / 2)))
+    shift = maps.upsample(flow * np.asarray(frame.size, np.float32) / 2)
     places = pixel_grid(frame.shape) + shift
     flow = shift * np.asarray(np.diag(frame.to_photo)[:2], np.float32) + sample(spec.warp.flow, places)
     spec = replace(spec, warp=replace(spec.warp, flow=flow))
-    gain, tint = _restrain(maps, proposal.image, gain, tint)
     # The networks' colours are about the mean and at unit contrast.
     tint = maps.upsample(strength * (tint * maps.contrast + (1 - gain) * maps.mean))
     gain = maps.upsample(1 + strength * (gain - 1))
     graded = sample(proposal.graded, places, cv2.INTER_CUBIC)
     gain, tint = proposal.gain * gain, proposal.tint * gain + tint
     return ProposalImage(spec, graded, gain, tint, graded * gain + tint, validity(spec), proposal.known)
-
-
-def _verified(maps: ResidualMaps, proposal: ProposalImage, shift: np.ndarray) -> np.ndarray:
-    """No shift at all, if the known pixels show that it does harm."""
-    moved = sample(proposal.image, pixel_grid(shift.shape) + shift, cv2.INTER_CUBIC)
-    after, before = (
-        (np.sqrt(maps.difference(each, maps.crop.image)) * proposal.known).sum() for each in (moved, proposal.image)
-    )
-    return shift * (after <= before)
-
-
-def _restrain(maps: ResidualMaps, image: Image, gain: Image, tint: Image) -> tuple[Image, Image]:
-    """CST's gain and tint, less what would dull the proposal or give it a bystander's colour."""
-    before, hole = (maps.downsample(image) - maps.mean) / maps.contrast, maps.downsample(maps.crop.filled) > 0
-    cast = gaussian_blur(before * (gain - 1) + tint, 2.0)
-    tint = tint - cast * (1 - cauchy(np.square(cast).mean(2, keepdims=True) / MAX_CAST**2))
-    fading = 1 - (before * gain + tint)[hole].std(0).mean() / (before[hole].std(0).mean() + 1e-6)
-    part = MAX_FADING / max(float(fading), MAX_FADING)
-    return 1 + part * (gain - 1), part * tint

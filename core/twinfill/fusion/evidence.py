@@ -13,7 +13,7 @@ from twinfill.imaging.filters import distance_to, gaussian_blur, gradient_magnit
 from twinfill.imaging.geometry import norm
 from twinfill.imaging.pixels import grey
 from twinfill.imaging.threads import parallel_map
-from twinfill.networks.fusion_inputs import Evidence
+from twinfill.networks.fusion_inputs import HINT_SCALE, Evidence
 from twinfill.proposals.spec import Kind
 
 NOISE = 0.03
@@ -95,9 +95,9 @@ def _describe(
         Evidence.IS_FLOW: kind is Kind.FLOW,
     }
     evidence = np.stack([np.broadcast_to(channels[channel], depth.shape) for channel in Evidence], dtype=np.float32)
-    flows = [np.arcsinh(to_lead), np.arcsinh(to_flow), 4 * maps.rim_flow(proposal.image, known)]
+    flows = [np.arcsinh(to_lead), np.arcsinh(to_flow), HINT_SCALE * maps.rim_flow(proposal.image, known)]
     tints = [maps.extrapolate(target.image - proposal.image, known), maps.downsample(proposal.image - proposal.graded)]
-    hints = np.dstack([*flows, *(4 / maps.contrast * tint for tint in tints)]).transpose(2, 0, 1)
+    hints = np.dstack([*flows, *(HINT_SCALE / maps.contrast * tint for tint in tints)]).transpose(2, 0, 1)
     total_error = rim_error + 0.5 * object_error + unlike_others
     doubt = SELECTIVITY * np.log(total_error) + 0.3 * from_lead + 0.5 * distortion + stretch.clip(0)
     score = OVER_SINGLE + PRIOR.get(kind, 0.0) + zoom - doubt

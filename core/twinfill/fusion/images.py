@@ -10,7 +10,7 @@ from twinfill.imaging.boxes import Image, Mask
 from twinfill.imaging.filters import dilate, gaussian_blur
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.pixels import grey
-from twinfill.imaging.regression import cauchy
+from twinfill.imaging.regression import cauchy, tukey
 from twinfill.imaging.sampling import sample
 from twinfill.proposals.spec import ProposalSpec
 
@@ -49,7 +49,7 @@ def draw_proposal(maps: ResidualMaps, spec: ProposalSpec) -> ProposalImage:
     same_day = 1 - 0.9 * spec.source.colour.doubt
     error = _misfit(maps, graded, known, EVEN_DOUBT * same_day)
     known = known * (1 - maps.upsample(_shadow(maps, graded, known)) * (same_day > 0.4))
-    trust = known * np.square(1 - np.square(error / (1.5 * RIM_OUTLIER)).clip(0, 1))  # Tukey: a bystander has no say.
+    trust = known * tukey(np.square(error / (1.5 * RIM_OUTLIER)))
     step, level = (maps.extrapolate(each, trust) for each in (target.image - graded, graded))
     # A great step is more likely another sky than other light, so it spreads only to like colours.
     unlike = maps.difference(maps.downsample(graded), level) * grey(np.abs(step)) / maps.contrast

@@ -15,6 +15,11 @@ def cauchy(squared: np.ndarray) -> np.ndarray:
     return 1 / (1 + squared)
 
 
+def tukey(squared: np.ndarray) -> np.ndarray:
+    """Past the tolerance a residual has no say at all."""
+    return np.square(1 - squared.clip(0, 1))
+
+
 def ridge_regression(terms: np.ndarray, values: np.ndarray, weights: np.ndarray, ridge: float) -> np.ndarray:
     """Coefficients (k, ...) for terms (n, k), values (n, ...) and weights (n,)."""
     weighted = terms.T * weights

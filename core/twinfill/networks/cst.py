@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from twinfill.imaging.tensors import resize_smoothly, slice_grid, warp
-from twinfill.networks.fusion_inputs import FLOW_HINTS, HINTS, Evidence, FusionInputs
+from twinfill.networks.fusion_inputs import FLOW_HINTS, HINT_SCALE, HINTS, Evidence, FusionInputs
 from twinfill.networks.layers import convolutions, zero_init
 
 GRID = 8
@@ -16,6 +16,8 @@ MAX_SHIFT = 3.0
 COLOUR_SCALE = 0.1
 MAX_GAIN = 0.3
 """The logarithm of the most by which it may change contrast."""
+MAX_OFFSET = 0.3
+"""As a part of the contrast, for a tint that the rim does not show."""
 MIXING_SCALE = 0.2
 """Mixing between channels is kept smaller than tints, since it acts only at the networks' size."""
 
@@ -41,8 +43,8 @@ class ColourSpatialTransformer(nn.Module):
         for before, after in zip([width, *widths], widths[:-1], strict=False):
             stages += [convolutions(before, after, after), nn.AvgPool2d(2)]
         self.encoder = nn.Sequential(*stages, convolutions(widths[-2], widths[-1], widths[-1]))
-        self.colour = zero_init(nn.Conv2d(widths[-1] + HINTS, 12 * GRID, 1))
-        self.warp = zero_init(nn.Conv2d(widths[-1] + HINTS, 2 + FLOW_HINTS, 3, padding=1))
+        self.colour = zero_init(nn.Conv2d(widths[-1] + HINTS, 13 * GRID, 1))
+        self.warp = zero_init(nn.Conv2d(widths[-1] + HINTS, FLOW_HINTS, 3, padding=1))
         self.guide = nn.Sequential(nn.Conv2d(3, 16, 1), nn.PReLU(), nn.Conv2d(16, 1, 1), nn.Tanh())
 
     def forward(self, inputs: FusionInputs) -> tuple[Residual, Tensor]:
@@ -53,14 +55,16 @@ class ColourSpatialTransformer(nn.Module):
         features = torch.cat([self.encoder(channels), hints], 1)
 
         # Each hinted flow is followed as far as the network trusts it.
-        shift, trusts = self.warp(features).split((2, FLOW_HINTS), 1)
-        hinted = (hints[:, : 2 * FLOW_HINTS].unflatten(1, (FLOW_HINTS, 2)) * trusts[:, :, None]).sum(1)
-        right, down = (MAX_SHIFT * torch.tanh((hinted + shift / 8) / (4 * MAX_SHIFT))).unbind(1)
+        hinted = (hints[:, : 2 * FLOW_HINTS].unflatten(1, (FLOW_HINTS, 2)) * self.warp(features)[:, :, None]).sum(1)
+        right, down = (MAX_SHIFT * torch.tanh(hinted / (HINT_SCALE * MAX_SHIFT))).unbind(1)
         flow = torch.stack([right / inputs.hole.shape[-1], down / inputs.hole.shape[-2]], 1) * 2
         images = warp(inputs.images.flatten(0, 1), flow)
 
-        grids = self.colour(features).unflatten(1, (12, GRID)) * COLOUR_SCALE
-        diagonal, upper, lower, offset = slice_grid(grids, self.guide(images)).split(3, 1)
+        grids = self.colour(features).unflatten(1, (13, GRID)) * COLOUR_SCALE
+        diagonal, upper, lower, offset, trust = slice_grid(grids, self.guide(images)).split(3, 1)
+        # The step that is left at the rim may be light, which is to be met, or a bystander.
+        step = inputs.hints.flatten(0, 1)[:, 2 * FLOW_HINTS :][:, :3] / HINT_SCALE
+        offset = MAX_OFFSET * torch.tanh(offset / MAX_OFFSET) + torch.tanh(trust / COLOUR_SCALE) * step
         gain = (MAX_GAIN * torch.tanh(diagonal / MAX_GAIN)).exp()
         tint = offset + MIXING_SCALE * (upper * images.roll(1, 1) + lower * images.roll(-1, 1))
         return Residual(*map(inputs.unstack, (flow, gain, tint))), inputs.unstack(images * gain + tint)

@@ -45,6 +45,8 @@ class Evidence(enum.IntEnum):
 
 FLOW_HINTS, TINT_HINTS = 3, 2
 HINTS = 2 * FLOW_HINTS + 3 * TINT_HINTS
+HINT_SCALE = 4
+"""Brings the rim's flow and the tints to about one."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -92,7 +92,12 @@ class _Fit(torch.autograd.Function):
         samples, values, weights, factors, surface = context.saved
         adjoint = _substitute(factors, gradient)
         pull = samples.read(adjoint)
-        return None, pull * weights, pull * (values - samples.read(surface)), -(differences(adjoint) * differences(surface))[:, :, 0]
+        return (
+            None,
+            pull * weights,
+            pull * (values - samples.read(surface)),
+            -(differences(adjoint) * differences(surface))[:, :, 0],
+        )
 
 
 def _double(values: Tensor) -> Tensor:

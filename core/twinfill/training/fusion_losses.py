@@ -17,7 +17,6 @@ from twinfill.networks.bundle import Networks, Prediction, predict
 from twinfill.networks.cst import Residual
 from twinfill.networks.fusion_inputs import FLOW_HINTS, REDUCTION, FusionInputs
 from twinfill.networks.mpf import predict_log_weights
-from twinfill.training.perceptual import PerceptualLoss
 from twinfill.training.phases import Batch, Sample
 
 SIDE = 64
@@ -32,6 +31,8 @@ TEMPERATURE = 0.06
 CONFIDENCE_TEMPERATURE = 0.15
 ADJUSTED, MERGED, SMOOTHNESS = 0.1, 0.02, 0.05
 """`ADJUSTED` is slight, or CST pulls every proposal onto the best one and leaves fusion nothing to choose from."""
+FADING = 0.7
+"""The cost of a whole proposal's wrong contrast. Lower lets CST hedge a misplaced one by dulling it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,8 @@ class FusionBatch:
     truth: Tensor
     shown: Tensor
     """Where each image is valid and in the hole."""
+    perceived: Tensor
+    """The perceptual distance of each image, and last of the single-photo fill. CST changes it too little to count."""
     mean: Tensor
     contrast: Tensor
 
@@ -54,7 +57,9 @@ class FusionBatch:
         images, single, truth = (batch["pictures"] / 255).split([PROPOSALS, 1, 1], 1)
         mean, contrast = batch["levels"].view(-1, 2, 1, 1, 1).split(1, 1)
         allowed = (inputs.valid > 0.99) * batch["kept"]
-        return cls(inputs, allowed, images, single, truth, batch["shown"].float(), mean, contrast)
+        return cls(
+            inputs, allowed, images, single, truth, batch["shown"].float(), batch["perceived"].float(), mean, contrast
+        )
 
     def adjusted(self, residual: Residual) -> Tensor:
         """The images with CST's residual, each pasted into the truth."""
@@ -69,11 +74,15 @@ class FusionBatch:
     def squared_error(self, pictures: Tensor) -> Tensor:
         return _pooled((pictures - self.truth).square().mean(2, keepdim=True))
 
-    def lost_contrast(self, pictures: Tensor) -> Tensor:
-        """Either way, at a fine and at a coarse scale. A slight misplacement does not change it."""
-        ours, theirs = (_contrasts(each) for each in (pictures, self.truth))
-        floor = 0.03 * self.contrast
-        return ((ours + floor) / (theirs + floor)).log().abs().mean(2, keepdim=True)
+    def contrast_ratios(self, pictures: Tensor) -> Tensor:
+        """Logarithms, at a fine and at a coarse scale. A slight misplacement does not change them."""
+        ours, theirs = (_contrasts(each) + 0.03 * self.contrast for each in (pictures, self.truth))
+        return (ours / theirs).log()
+
+    def over_each(self, maps: Tensor) -> Tensor:
+        """(batch, proposals, channels): the mean over the part of the hole that each is allowed."""
+        where = self.allowed * self.inputs.hole
+        return (maps * where).sum((3, 4)) / (where.sum((3, 4)) + 1)
 
     def over_hole(self, maps: Tensor, weights: Tensor) -> Tensor:
         """The weighted mean for each fill."""
@@ -86,9 +95,8 @@ def adjustment_loss(networks: Networks, stacked: Batch) -> tuple[Tensor, dict[st
     batch = FusionBatch.of(stacked)
 
     def loss_of(pictures: Tensor) -> Tensor:
-        where = batch.allowed * batch.inputs.hole
-        errors = (batch.squared_error(pictures), batch.lost_contrast(pictures))
-        squared, lost = ((each * where).sum((2, 3, 4)) / (where.sum((2, 3, 4)) + 1) for each in errors)
+        squared, ratios = batch.over_each(batch.squared_error(pictures)), batch.contrast_ratios(pictures)
+        lost = CONTRAST * batch.over_each(ratios.abs()) + FADING * batch.over_each(ratios).abs()
         return ((squared + FLOOR**2).log() / 2 + lost).mean()
 
     loss = loss_of(batch.adjusted(networks.cst(batch.inputs)[0]))
@@ -97,11 +105,12 @@ def adjustment_loss(networks: Networks, stacked: Batch) -> tuple[Tensor, dict[st
     return loss, {"fall in error": float(loss_of(torch.lerp(batch.truth, batch.images, batch.shown)) - loss)}
 
 
-def whole_loss(networks: Networks, perceptual: PerceptualLoss, stacked: Batch) -> tuple[Tensor, dict[str, float]]:
+def whole_loss(networks: Networks, stacked: Batch) -> tuple[Tensor, dict[str, float]]:
     """Eq. 7."""
     batch = FusionBatch.of(stacked)
-    prediction, log_weights, (squared, perceived, lost) = _run(batch, networks, perceptual)
-    weights = log_weights.exp()
+    prediction, log_weights, pictures = _run(batch, networks)
+    squared, perceived, ratios = batch.squared_error(pictures), batch.perceived, batch.contrast_ratios(pictures)
+    weights, lost = log_weights.exp(), ratios.abs().mean(2, keepdim=True)
     mean_squared = batch.over_hole(squared, weights) + FLOOR**2
     mean_perceived = batch.over_hole(perceived, weights) + 0.01
     cost = SQUARED * squared / mean_squared.detach() + PERCEIVED * perceived / mean_perceived.detach() + CONTRAST * lost
@@ -111,27 +120,24 @@ def whole_loss(networks: Networks, perceptual: PerceptualLoss, stacked: Batch) -
     adjusted = batch.over_hole(cost[:, :-1].log1p(), batch.allowed)  # Eq. 1.
     merged = batch.over_hole(misjudged, batch.allowed)  # Eq. 3.
     roughness = _total_variation(prediction.logit.sigmoid() * batch.allowed) + _total_variation(weights)
-    loss = (fused + ADJUSTED * adjusted + MERGED * merged).mean() + SMOOTHNESS * roughness
+    faded = batch.over_each(ratios[:, :-1]).abs().mean()
+    loss = (fused + ADJUSTED * adjusted + MERGED * merged).mean() + SMOOTHNESS * roughness + FADING * faded
     if torch.is_grad_enabled():
         return loss, {}
-    _, solved, (solved_squared, solved_perceived, _) = _run(batch, None, perceptual)
-    error = mean_squared / (batch.over_hole(solved_squared, solved.exp()) + FLOOR**2)
-    distance = mean_perceived / (batch.over_hole(solved_perceived, solved.exp()) + 0.01)
+    _, solved, pictures = _run(batch, None)
+    error = mean_squared / (batch.over_hole(batch.squared_error(pictures), solved.exp()) + FLOOR**2)
+    distance = mean_perceived / (batch.over_hole(perceived, solved.exp()) + 0.01)
     return loss, {"gain in dB": float(-10 * error.log10().mean()), "perceptual ratio": float(distance.mean())}
 
 
-def _run(
-    batch: FusionBatch, networks: Networks | None, perceptual: PerceptualLoss
-) -> tuple[Prediction, Tensor, list[Tensor]]:
-    """The prediction, the log weights, and three maps of error for each proposal and the single-photo fill."""
+def _run(batch: FusionBatch, networks: Networks | None) -> tuple[Prediction, Tensor, Tensor]:
+    """The prediction, and the log weight and picture of each proposal and of the single-photo fill."""
     inputs, found = batch.inputs, predict(batch.inputs, networks)
     mpf = networks.mpf if networks else None
     log_weights = predict_log_weights(
         mpf, found.images, inputs.single, inputs.hole, found.logit, found.packed, batch.allowed
     )
-    pictures = torch.cat([batch.adjusted(found.residual), batch.single], 1)
-    perceived = perceptual.distance(pictures, batch.truth, inputs.hole.shape[3:])
-    return found, log_weights, [batch.squared_error(pictures), perceived, batch.lost_contrast(pictures)]
+    return found, log_weights, torch.cat([batch.adjusted(found.residual), batch.single], 1)
 
 
 def _pooled(maps: Tensor) -> Tensor:
@@ -187,6 +193,7 @@ def cut_fill(sample: Sample, random: np.random.Generator) -> Sample | None:
         "hole": cut("hole", [0], mode="constant"),
         "pictures": cut("pictures", [*padded, -2, -1], REDUCTION),
         "shown": cut("shown", padded, REDUCTION, "constant"),
+        "perceived": cut("perceived", [*padded, -1]),
         "kept": kept,
         "levels": sample["levels"],
     }

@@ -11,7 +11,6 @@ from twinfill.networks.device import choose_device
 from twinfill.training.completion_loss import completion_loss, cut_parallax
 from twinfill.training.fusion_losses import adjustment_loss, cut_fill, whole_loss
 from twinfill.training.options import WorkFolder, add_loop_arguments
-from twinfill.training.perceptual import PerceptualLoss
 from twinfill.training.phases import Phase, train_phase
 
 
@@ -21,11 +20,9 @@ def plan_phases(networks: Networks, work: WorkFolder, steps: list[int], batch: i
     loss = partial(completion_loss, networks.completion)
     phases = [Phase("completion", networks.completion, cut_parallax, loss, work.parallax, completion, batch)]
     if work.fills.is_dir():
-        perceptual = PerceptualLoss(work.loss_network, str(next(networks.parameters()).device))
         fusing = torch.nn.ModuleList([networks.cst, networks.spf, networks.mpf])
         phases.append(Phase("cst", networks.cst, cut_fill, partial(adjustment_loss, networks), work.fills, cst, batch))
-        loss = partial(whole_loss, networks, perceptual)
-        phases.append(Phase("whole", fusing, cut_fill, loss, work.fills, whole, batch))
+        phases.append(Phase("whole", fusing, cut_fill, partial(whole_loss, networks), work.fills, whole, batch))
     return phases
 
 

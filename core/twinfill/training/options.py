@@ -3,14 +3,13 @@
 import argparse
 from pathlib import Path
 
-STEPS = (4000, 600, 1300)
+STEPS = (6000, 400, 2000)
 
 
 class WorkFolder:
     def __init__(self, folder: Path) -> None:
         self.folder, self.weights = folder, folder / "weights"
         self.parallax, self.fills = folder / "samples" / "parallax", folder / "samples" / "fills"
-        self.loss_network = folder / "samples" / "loss-network.safetensors"
 
     def checkpoint(self, phase: str) -> Path:
         return self.folder / "checkpoints" / f"{phase}.safetensors"

@@ -5,28 +5,22 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download
-
 from twinfill.training.fill_samples import solve_fills
 from twinfill.training.loop import train
 from twinfill.training.options import WorkFolder
 from twinfill.training.parallax_samples import measure_pairs
-from twinfill.training.perceptual import REVISION, SOURCE, store_early_layers
+from twinfill.training.perceptual import fetch_resnet
 from twinfill.training.prepare import prepare
 from twinfill.training.scenes import find_scenes
 
 
 def run_pipeline(folder: Path, work: WorkFolder, arguments: argparse.Namespace) -> None:
-    scenes = find_scenes(folder)
-    if not work.loss_network.exists():
-        store_early_layers(
-            Path(hf_hub_download(SOURCE, "model.safetensors", revision=REVISION, token=False)), work.loss_network
-        )
+    scenes, resnet = find_scenes(folder), fetch_resnet()
     prepare(scenes, measure_pairs, work.parallax, arguments.seed)
     if not (arguments.prepare_only or work.fills.is_dir()):
         train(work, arguments)
     if work.weights.is_dir():
-        prepare(scenes, partial(solve_fills, weights=work.weights), work.fills, arguments.seed)
+        prepare(scenes, partial(solve_fills, weights=work.weights, resnet=resnet), work.fills, arguments.seed)
     if arguments.prepare_only:
         print(f"Next, on any machine: python -m twinfill.training.loop {work.folder}", file=sys.stderr)
     else:

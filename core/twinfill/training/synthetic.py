@@ -44,6 +44,11 @@ def with_passer_by(photo: Image, texture: Image, centre: np.ndarray, random: np.
     return photo + cover * (_cloth(texture, photo, random) - photo), cover[..., 0] > 0.01
 
 
+def with_shadow(photo: Image, centre: np.ndarray, random: np.random.Generator) -> Image:
+    cover = gaussian_blur(_shape(photo, centre, random.uniform(0.25, 0.6), random), random.uniform(1, 6))
+    return photo * (1 - cover[..., None] * random.uniform(0.2, 0.6))
+
+
 def _shape(photo: Image, centre: np.ndarray, extent: float, random: np.random.Generator) -> np.ndarray:
     """(height, width, 1), from 0 to 1: a figure, stroke, blob or box."""
     extent *= min(photo.shape[:2])
