@@ -33,3 +33,13 @@ def test_tones_are_never_reversed():
 
 def test_a_few_samples_change_nothing():
     assert fit_colour(COLOURS[:5], COLOURS[:5] / 2, EVEN[:5]).apply(COLOURS) == pytest.approx(COLOURS, abs=1e-5)
+
+
+def test_a_sky_of_another_day_gets_its_own_colour_and_leaves_the_rest_alone():
+    seen = np.vstack([COLOURS * (0.6, 0.4, 0.3), np.full((2500, 3), 0.95)]).astype(np.float32)
+    wanted = np.vstack([COLOURS, np.full((2500, 3), (0.15, 0.25, 0.6))]).astype(np.float32)
+    sun_and_shade = np.random.default_rng(0).uniform(0.7, 1.3, (len(seen), 1))
+    sun_and_shade[len(COLOURS) :] = 1
+    error = np.abs(fit_colour(seen, wanted * sun_and_shade, np.ones(len(seen))).apply(seen) - wanted)
+    assert error[: len(COLOURS)].mean() < 0.03
+    assert error[len(COLOURS) :].mean() < 0.01

@@ -58,7 +58,9 @@ def test_a_stiff_surface_continues_a_slope_and_has_true_gradients():
     surface = fit_thin_plate(samples, values, weights, stiffness)
     assert surface[0, 0, 2].tolist() == pytest.approx([1, 3, 5, 7, 9, 11], abs=0.01)
     assert torch.autograd.gradcheck(
-        lambda *given: fit_thin_plate(samples, values.sin(), *given), (weights, stiffness + 0.1), eps=1e-3
+        lambda *given: fit_thin_plate(samples, *given),
+        (values.sin().requires_grad_(), weights, stiffness + 0.1),
+        eps=1e-3,
     )
 
 

@@ -1,6 +1,7 @@
 """Sub-pixel matching of small patches (Lucas and Kanade), blind to the hole and to changes of exposure."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import cv2
@@ -11,11 +12,14 @@ from twinfill.imaging.boxes import Mask
 from twinfill.imaging.filters import gradient_magnitude, gradients
 from twinfill.imaging.geometry import Positions
 from twinfill.imaging.jit import compiled
+from twinfill.imaging.threads import parallel_map
 
 RADIUS = 4
 """Larger patches match fainter texture, and straddle more depth edges."""
 ROUNDS = 4
 MIN_PIXELS = 30
+BATCH = 3000
+"""Patches for one thread."""
 CORNER_CORRELATION = 0.85
 CORNER_PRECISION = 4.0
 NOISE = 0.004**2
@@ -73,8 +77,11 @@ class PatchMatcher:
     def refine(self, target_points: Positions, guess: Positions, along: np.ndarray | None = None) -> PatchMatches:
         """Improve the guess for each whole pixel `target_points`, only in the direction `along` if that is given."""
         along = np.zeros_like(guess) if along is None else along
-        found = _refine(self._target, self._reference, self._usable, target_points.astype(np.int64), guess, along)
-        x, y, correlation, xx, xy, yy = found.T
+        refine, count = partial(_refine, self._target, self._reference, self._usable), len(guess) // BATCH + 1
+        batches = (np.array_split(each, count) for each in (target_points.astype(np.int64), guess, along))
+        x, y, correlation, xx, xy, yy = np.vstack(
+            parallel_map(lambda each: refine(*each), zip(*batches, strict=True))
+        ).T
         precision = np.stack([xx, xy, xy, yy], 1).reshape(-1, 2, 2)
         return PatchMatches(Matches(target_points, np.stack([x, y], 1)), correlation, precision)
 
