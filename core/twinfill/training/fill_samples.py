@@ -28,7 +28,7 @@ from twinfill.training.phases import Sample
 from twinfill.training.rendered import rendered_shots
 from twinfill.training.synthetic import distorted, recoloured, relit, with_passer_by, with_shadow
 
-FILLS_WITH_ONE, FILLS_WITH_SEVERAL = 4, 1
+FILLS_WITH_ONE, FILLS_WITH_SEVERAL = 3, 1
 RECOLOURED, RELIT, DISTORTED = 0.25, 0.15, 0.08
 """The chance that a reference has another exposure, other light and shade, or a warp that no geometry explains."""
 PASSER_BY = {False: 0.1, True: 0.5}
