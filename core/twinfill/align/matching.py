@@ -34,7 +34,7 @@ SEMANTIC_TOLERANCE = 1.5
 INVERTED_BORDER = 0.6
 """The part of the photo's border that an inverted hole must cover."""
 NO_MATCHES = Matches(np.empty((0, 2), np.float32), np.empty((0, 2), np.float32))
-IS_THE_TARGET = "is the photo itself, and was not used as a reference"
+IS_THE_TARGET = "is the photo itself"
 UNRELATED = "does not match the target: it shows another scene, or too little detail"
 
 
