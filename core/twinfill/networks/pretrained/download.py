@@ -21,6 +21,8 @@ HUB_SETTINGS: dict[str, Any] = {
     # Xet's transport swallows the exception by which a download is cancelled.
     "HF_HUB_DISABLE_XET": True,
     "DOWNLOAD_CHUNK_SIZE": 1 << 18,
+    # A wait that was set to mean "for ever" overflows the system's timer.
+    "HF_HUB_ETAG_TIMEOUT": min(constants.HF_HUB_ETAG_TIMEOUT, 86_400),
 }
 """The hub's client has these only as globals. They are put back, since the calling program may use it too."""
 
