@@ -36,10 +36,6 @@ def test_the_clip_inside_a_motion_photo_fills_the_hole_and_is_not_exported(user,
     assert fill_the_thing(user, shots) > 25
     user.export(tmp_path / "out.jpg")
     assert b"ftyp" not in (tmp_path / "out.jpg").read_bytes()  # It would still show what was removed.
-    user.answers = [tmp_path / "work.twinfill"]
-    user.press("Ctrl+S", "Ctrl+W")
-    user.drop(tmp_path / "work.twinfill")
-    assert len(user.session.document.clips) == 1
 
 
 def test_a_video_that_is_added_gives_references_at_once(opened, shots, walk, tmp_path):

@@ -84,8 +84,9 @@ class Opening(QObject):
             return
 
         def read() -> Document:
-            is_project = first.suffix.lower() == SUFFIX
-            document = self.read_document(first) if is_project else Document(State.of(self.read_shot(first)))
+            if first.suffix.lower() == SUFFIX:
+                return self.read_document(first)
+            document = Document(State.of(self.read_shot(first)))
             if not any(map(is_clip, others)):
                 self.find_clip(document)
             return document
