@@ -13,6 +13,7 @@ from twinfill.fusion.images import ProposalImage, draw_proposal, validity
 from twinfill.fusion.residuals import ResidualMaps
 from twinfill.imaging.boxes import Box
 from twinfill.imaging.geometry import pixel_grid
+from twinfill.imaging.regression import cauchy
 from twinfill.imaging.sampling import sample
 from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import Nudge
@@ -22,6 +23,9 @@ from twinfill.networks.fusion_inputs import FusionInputs
 from twinfill.progress import CancelToken
 from twinfill.proposals.proposing import ProposalSet
 from twinfill.proposals.spec import Kind, ProposalSpec
+
+EXACT = 0.01
+"""An error at the rim, as a part of the contrast. Higher spares more good proposals CST's tint, and mends fewer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +97,16 @@ def _apply_residual(maps: ResidualMaps, proposal: ProposalImage, *residual: np.n
     places = pixel_grid(frame.shape) + shift
     flow = shift * np.asarray(np.diag(frame.to_photo)[:2], np.float32) + sample(spec.warp.flow, places)
     spec = replace(spec, warp=replace(spec.warp, flow=flow))
+    strength *= _unexplained(maps, proposal)
     # The networks' colours are about the mean and at unit contrast.
     tint = maps.upsample(strength * (tint * maps.contrast + (1 - gain) * maps.mean))
     gain = maps.upsample(1 + strength * (gain - 1))
     graded = sample(proposal.graded, places, cv2.INTER_CUBIC)
     gain, tint = proposal.gain * gain, proposal.tint * gain + tint
     return ProposalImage(spec, graded, gain, tint, graded * gain + tint, validity(spec), proposal.known)
+
+
+def _unexplained(maps: ResidualMaps, proposal: ProposalImage) -> float:
+    """From 0 to 1. A proposal that meets a good part of the rim exactly has the right colours, whoever stands there."""
+    errors = maps.difference(proposal.image, maps.crop.image)[proposal.known > 0.5]
+    return 1 - float(cauchy((np.percentile(errors, 25) / EXACT) ** 2)) if errors.size else 1.0

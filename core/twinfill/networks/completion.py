@@ -15,7 +15,7 @@ from twinfill.imaging.tensors import grid_sample, unit_grid
 from twinfill.networks.layers import UNet, convolutions, zero_init
 from twinfill.networks.thin_plate import DIRECTIONS, STENCILS, GridSamples, differences, fit_thin_plate
 
-NODE_SPACING = 8
+NODE_SPACING = 6
 MAX_NODES = 2000
 """More follow thinner things, and the solve costs their square."""
 NODE_PIXELS = 4
