@@ -34,13 +34,13 @@ MIN_MEASUREMENTS = 1500
 def measure_pairs(photos: list[Image], random: np.random.Generator) -> Iterator[Sample]:
     pairs = [[photos[n] for n in pair] for pair in random.permutation(list(permutations(range(len(photos)), 2)))]
     for target, reference in pairs[:MAX_PAIRS]:
-        yield from _measure(target, reference, is_real=True)
+        yield from _measure(target, reference)
     for _ in range(RENDERED_PAIRS):
         target, reference = rendered_shots(photos, 2, random)
-        yield from _measure(target, reference, is_real=False)
+        yield from _measure(target, reference)
 
 
-def _measure(target: Image, reference: Image, *, is_real: bool) -> Iterator[Sample]:
+def _measure(target: Image, reference: Image) -> Iterator[Sample]:
     """Nothing, if the two do not match."""
     nothing = np.zeros(target.shape[:2], bool)
     [pair] = match_references(target, nothing, [Reference(reference)], FeatureCache(), NEVER_CANCELLED)
@@ -62,5 +62,4 @@ def _measure(target: Image, reference: Image, *, is_real: bool) -> Iterator[Samp
             "parallax": dense.parallax,
             "quality": np.stack(dense.quality, 1, dtype=np.float32),
             "slope": np.stack([sample(part, measured.target_points) for part in gradients(grey(stereo.target))], 1),
-            "is_real": np.array([is_real]),
         }
