@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from tests.scenes import covered, painting, psnr
-from twinfill import Engine, InputError, Reference, fill
+from twinfill import Engine, InputError, fill
 
 
 def with_figure(photo, x, y, radii=(18, 45)):
@@ -24,18 +24,6 @@ def test_two_references_find_the_depth_of_what_the_hole_hides_wholly(shots):
     one, two = (fill(covered(shot(0), hole), hole, [shot(step) for step in steps]).image for steps in ([1], [1, -1]))
     middle = np.s_[80:108, 186:214]
     assert psnr(two, shot(0), middle) > psnr(one, shot(0), middle) + 6
-
-
-def test_a_third_reference_is_matched_densely_only_if_it_shows_what_the_others_lack(shots):
-    def dense(references):
-        proposals = fill(shots.target, shots.hole, references, learned=False).proposals
-        return sum(proposal.name.endswith("parallax") for proposal in proposals)
-
-    photos, blocked = [shots.scene.shot(step) for step in (1, -1, 0.5)], np.zeros((3, 300, 400), bool)
-    blocked[:, 85:245, 145:255] = True
-    blocked[0, :145] = blocked[1, 135:195] = blocked[2, 185:] = False
-    assert dense(photos) == 2
-    assert dense([Reference(photo, exclude=mask) for photo, mask in zip(photos, blocked, strict=True)]) == 3
 
 
 @pytest.mark.parametrize("x", [180, 205], ids=["across the rim", "inside the hole"])

@@ -21,7 +21,7 @@ from twinfill.proposals.from_reference import (
     propose_from_dense,
 )
 from twinfill.proposals.pins import propose_from_pins
-from twinfill.proposals.selection import ANY_ROLE, MAX_DENSE, MIN_GAIN, Roles, select_references, shows
+from twinfill.proposals.selection import ANY_ROLE, MAX_DENSE, Roles, select_references
 from twinfill.proposals.single_photo import SinglePhotoProposer
 from twinfill.proposals.spec import Kind, ProposalSpec, match_source
 
@@ -72,17 +72,6 @@ def _align(pair: PairMatches, window: Window, roles: Roles) -> CoarseAlignment |
     return CoarseAlignment(pair, homography, np.zeros(len(pair.matches), bool))
 
 
-def _worth_dense(alignments: list[CoarseAlignment], window: Window) -> list[CoarseAlignment]:
-    """Two measure the depth between them. A further one costs as much again, so it must show what they do not."""
-    chosen, missing = list[CoarseAlignment](), np.ones(len(window.hole_points), bool)
-    for each in alignments[:MAX_DENSE]:
-        shown = shows(each.pair.reference, each.homography, window)
-        if len(chosen) < 2 or (shown & missing).mean() > MIN_GAIN:
-            chosen.append(each)
-            missing &= ~shown
-    return chosen
-
-
 def _propose_from_aligned(window: Window, pair: PairMatches, warp: Warp) -> ReferenceProposals:
     source = match_source(window, pair, ReferenceCrop.of(pair.reference, window.wide.frame, warp.homography), warp)
     return ReferenceProposals([ProposalSpec("plane1", Kind.PLANE, source, warp)])
@@ -97,7 +86,7 @@ def _propose_from_references(
     runtime: Runtime,
 ) -> list[ReferenceProposals]:
     unaligned = [each for each in used if each.pair.index not in roles.aligned]
-    dense = {each.coarse: each for each in align_densely(window, _worth_dense(unaligned, window))}
+    dense = {each.coarse: each for each in align_densely(window, unaligned[:MAX_DENSE])}
 
     def automatic(alignment: CoarseAlignment | None) -> ReferenceProposals:
         if alignment is None or alignment not in used:
