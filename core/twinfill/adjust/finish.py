@@ -23,7 +23,7 @@ MIN_PROBES = 6
 PROBE_SIDE = 28
 PROBE_MARGIN = 5
 FOCUSES = (-3.0, -2.0, -1.4, -1.0, -0.7, -0.55, -0.45, -0.35, 0.0, 0.3, 0.7, 1.2)
-UNNOTICED = 0.15
+UNNOTICED = 0.17
 """A fill this much softer does not show, while one as much sharper draws the eye to its every flaw."""
 GRAIN_SIZE = 0.55
 GRAIN_PERIOD = 509

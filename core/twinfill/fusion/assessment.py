@@ -24,7 +24,7 @@ from twinfill.progress import CancelToken
 from twinfill.proposals.proposing import ProposalSet
 from twinfill.proposals.spec import Kind, ProposalSpec
 
-EXACT = 0.01
+EXACT = 0.03
 """An error at the rim, as a part of the contrast. Higher spares more good proposals CST's tint, and mends fewer."""
 
 
