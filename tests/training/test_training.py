@@ -34,7 +34,7 @@ def work(tmp_path_factory):
     write_scene(root / "photos" / "wall")
     work = WorkFolder(root / "work")
     save_file(random_resnet(), root / "resnet")
-    options = ["--work", str(work.folder), "--steps", "2", "2", "2", "--batch", "1"]
+    options = ["--work", str(work.folder), "--steps", "30", "2", "2", "--batch", "1"]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("twinfill.training.pipeline.fetch_resnet", lambda: root / "resnet")
         assert main(["train", str(root / "photos"), *options]) == 0
