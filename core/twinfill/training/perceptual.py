@@ -32,10 +32,10 @@ class PerceptualDistance:
     def _features(self, pictures: Tensor) -> list[Tensor]:
         def layer(name: str, features: Tensor, stride: int = 1) -> Tensor:
             kernel, norm = self._weights[f"{name}.weight"], name.replace("conv", "bn").replace("sample.0", "sample.1")
-            parts = (self._weights[f"{norm}.{part}"] for part in ("running_mean", "running_var", "weight", "bias"))
-            return functional.batch_norm(
-                functional.conv2d(features, kernel, None, stride, kernel.shape[-1] // 2), *parts
-            )
+            parts = ("running_mean", "running_var", "weight", "bias")
+            mean, variance, gain, bias = (self._weights[f"{norm}.{part}"] for part in parts)
+            features = functional.conv2d(features, kernel, None, stride, kernel.shape[-1] // 2)
+            return functional.batch_norm(features, mean, variance, gain, bias)
 
         def block(name: str, features: Tensor) -> Tensor:
             stride = 2 if f"{name}.downsample.0.weight" in self._weights else 1

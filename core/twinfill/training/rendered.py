@@ -66,7 +66,7 @@ def _furnish(distance: float, span: float, random: np.random.Generator) -> list[
         _Solid(ROOM, np.zeros(3), half + 0.3 * distance, grid, 0),
         _Solid(BOX, np.array([0, 2.0, 0]), np.array([2 * reach, 1, 2 * reach]), grid, 1),
     ]
-    tops = []
+    tops: list[_Solid] = []
     for material in range(2, random.integers(12, 40)):
         depth = min(distance * np.exp(random.normal(0.1, 0.4)), 1.2 * reach)
         foot = np.array([random.uniform(-0.6, 0.6) * span * depth / distance, 1, depth])
