@@ -72,8 +72,8 @@ def match_references(
             token.check()
             photos = [(pair.reference.image, pair.reference.exclude) for pair in unmatched]
             own, *others = cache.describe([(target, hole), *photos], pixels)
-            found = parallel_map(partial(match, own, token), others)
-            for pair, (matches, inliers) in zip(unmatched, found, strict=True):
+            matched = parallel_map(partial(match, own, token), others)
+            for pair, (matches, inliers) in zip(unmatched, matched, strict=True):
                 if len(matches):
                     pairs[pair.index] = replace(pair, matches=matches, inliers=inliers, problem=None)
     if describer is None or any(np.count_nonzero(pair.inliers) >= SURE_MATCHES for pair in pairs):
