@@ -75,6 +75,8 @@ class SinglePhotoProposer:
             photo[shared.within(part).slices] = tile.pixels[shared.within(tile.box).slices]
         hole[window.box.clipped(part).within(part).slices] = False
         hole[remainder.box.within(part).slices] = remainder.pixels
+        if not window.has_rim:  # What an inverted hole keeps is not scenery to copy.
+            guidance = replace(guidance, exclude=~window.hole)
         if guidance.exclude is not None:
             guidance = replace(guidance, exclude=guidance.exclude[part.slices] & ~window.hole[part.slices])
         if hole.all() or (guidance.exclude is not None and (guidance.exclude | hole).all()):
