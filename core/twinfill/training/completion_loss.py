@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from twinfill.imaging.tensors import grid_sample
 from twinfill.networks.completion import NODE_PIXELS, Completion, CompletionInputs, complete
 from twinfill.networks.thin_plate import GridSamples, differences
 from twinfill.training.holes import distance_outside, random_hole
@@ -20,6 +21,8 @@ USUAL_SPACING = 11
 """Of the nodes in a fill, in the window's pixels."""
 SEEN_BETWEEN_REFERENCES = 0.12
 """The chance that patches of the hole are measured too, as they are with several references."""
+ROLLED, ROLL = 0.5, 0.35
+"""The chance of a roll, and its usual angle. More teach slanting edges better, and that things stand upright less."""
 VISIBLE_SHIFT = 0.6
 """The misplacement, in working pixels, past which an edge's error stops growing with its square."""
 STEEPEST = 0.12
@@ -46,11 +49,11 @@ def completion_loss(network: Completion, batch: Batch) -> tuple[Tensor, dict[str
 
 
 def cut_parallax(sample: Sample, random: np.random.Generator) -> Sample | None:
-    """A square of a measured pair, with a hole. It may be mirrored, but stays upright. Places are in nodes."""
+    """A square of a measured pair, with a hole. It may be mirrored and rolled. Places are in nodes."""
     size = np.array(sample["reference"].shape[:0:-1])
     side = round(size.min() * random.uniform(0.55, 1))
     corner = np.clip(random.choice(sample["places"]) - side / 2, 0, size - side).astype(int)
-    spacing, turn, middle = side / NODES, np.diag([random.choice((-1, 1)), 1]), (NODES - 1) / 2
+    spacing, turn, middle = side / NODES, _random_turn(random), (NODES - 1) / 2
 
     def direction_at(places: np.ndarray) -> np.ndarray:
         in_photo = (places - middle) @ turn * spacing + corner + (side - 1) / 2
@@ -83,9 +86,8 @@ def cut_parallax(sample: Sample, random: np.random.Generator) -> Sample | None:
     reach = np.linalg.norm(direction[hidden], axis=1)
     steepness = np.abs((slope * direction)[hidden].sum(1)) / (reach + 1e-6)
     importance = (np.minimum(steepness, STEEPEST) ** 1.5 + 1e-6) * real
-    reference = sample["reference"][:, corner[1] : corner[1] + side, corner[0] : corner[0] + side]
     arrays = {
-        "reference": _varied(reference, turn, random),
+        "reference": _recoloured(_square(sample["reference"], corner + side / 2, side, turn), random),
         "hole": (distance_outside(hole, nodes) < 0).repeat(NODE_PIXELS, 0).repeat(NODE_PIXELS, 1)[None],
         "direction": direction_at(nodes).transpose(2, 0, 1),
         "spacing": np.full((1, 1, 1), spacing),
@@ -108,10 +110,23 @@ def _draw(among: np.ndarray, count: int, random: np.random.Generator) -> tuple[n
     return np.resize(indices, count), (np.arange(count) < len(indices)) * max(len(indices) / count, 1)
 
 
-def _varied(reference: np.ndarray, turn: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """In other colours, so that the few real scenes are not learnt by heart."""
-    picture = torch.from_numpy(reference[None, :, :, :: turn[0, 0]].copy())
-    small = functional.interpolate(picture, NODE_PIXELS * NODES, mode="bilinear", antialias=True)[0].numpy()
+def _random_turn(random: np.random.Generator) -> np.ndarray:
+    angle = random.normal(0, ROLL) * (random.random() < ROLLED)
+    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (random.choice((-1, 1)), 1)
+
+
+def _square(photo: np.ndarray, centre: np.ndarray, side: int, turn: np.ndarray) -> np.ndarray:
+    """At the network's size."""
+    pixels, size = NODE_PIXELS * NODES, np.array(photo.shape[:0:-1])
+    shape = (size[::-1] * pixels // side).tolist()
+    small = functional.interpolate(torch.from_numpy(photo[None]), shape, mode="bilinear", antialias=True).float()
+    to_photo = torch.from_numpy(np.c_[turn.T * side, 2 * centre - size] / size[:, None]).float()
+    places = functional.affine_grid(to_photo[None], [1, 3, pixels, pixels], align_corners=False)
+    return grid_sample(small, places, "bicubic")[0].numpy()
+
+
+def _recoloured(picture: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """So that the few real scenes are not learnt by heart."""
     mixing = np.eye(3)[random.permutation(3)] + random.normal(0, 0.12, (3, 3))
     mixing *= random.uniform(0.7, 1.3) * random.choice((-1, 1), p=(0.15, 0.85)) / 255
-    return np.tensordot(mixing.astype(np.float32), small, 1)
+    return np.tensordot(mixing.astype(np.float32), picture, 1)
