@@ -15,7 +15,7 @@ from twinfill.fusion.assessment import assess
 from twinfill.fusion.weighing import weigh
 from twinfill.imaging.boxes import Box, Image, Mask, Tile
 from twinfill.imaging.filters import resize
-from twinfill.imaging.threads import parallel_map, single_threaded_blas
+from twinfill.imaging.threads import parallel_map, preload, run_concurrently, single_threaded_blas
 from twinfill.inputs import NO_GUIDANCE, NO_STEERING, SINGLE_PHOTO, Guidance, Reference, Steering
 from twinfill.networks.bundle import load_networks, shipped_weights
 from twinfill.networks.device import Runtime, choose_device
@@ -28,6 +28,7 @@ from twinfill.panorama import find_roll, roll_back
 from twinfill.progress import CancelToken, Progress, Stages
 from twinfill.proposals.proposing import propose
 from twinfill.proposals.reporting import report_on
+from twinfill.proposals.reuse import NO_ALIGNMENTS, Alignments
 from twinfill.proposals.selection import assign_roles
 from twinfill.proposals.swap.swapper import SwapCache, Swapper
 from twinfill.proposals.swap.takes import Head
@@ -66,10 +67,14 @@ class Engine:
         guidance: Guidance = NO_GUIDANCE,
         steering: Steering = NO_STEERING,
         swap: bool = False,
+        earlier: Result | None = None,
         progress: Progress | None = None,
         cancelled: Callable[[], bool] | None = None,
     ) -> Result:
-        """Fill `hole` from the references, and from the target itself where they do not show it."""
+        """Fill `hole` from the references, and from the target itself where they do not show it.
+
+        Where it is nearly the hole of the `earlier` result, in the same photos, the references are not aligned again.
+        """
         target = checks.checked_image(target, "the target")
         hole, guidance = checks.checked_hole(hole, target), checks.checked_guidance(guidance, target)
         named = checks.checked_references(references)
@@ -80,6 +85,7 @@ class Engine:
                 map(roll.reference, named),
                 guidance=roll.guidance(guidance),
                 steering=roll.steering(steering),
+                earlier=earlier,
                 progress=progress,
                 cancelled=cancelled,
             )
@@ -89,11 +95,18 @@ class Engine:
         recogniser = self._recogniser(token, progress)
         if swap:
             return self._swap(open_windows(target, hole), named, steering, recogniser, stages)
+        if named:
+            preload("sklearn.cluster")
         with single_threaded_blas():
             with stages.stage("Matching", 0):
                 kept = find_kept(target, hole, named, self._features, token)
-                subject, windows = hole if kept is None else kept, open_windows(target, hole, kept)
-                pairs = match_references(target, subject, named, self._features, token, recogniser)
+                subject, known = hole if kept is None else kept, NO_ALIGNMENTS
+                if earlier and kept is None:
+                    known = earlier._alignments.for_fill(target, hole, named)
+                windows, pairs = run_concurrently(
+                    lambda: known.open_windows(target, hole, kept),
+                    lambda: known.pairs or match_references(target, subject, named, self._features, token, recogniser),
+                )
             inspections = [Inspection(pair, pair) for pair in pairs]
             if pairs:
                 with stages.stage("Looking for what is in the way", 0.2):
@@ -104,7 +117,10 @@ class Engine:
             pairs, roles = [each.pair for each in inspections], assign_roles(inspections, len(windows))
             with stages.stage("Aligning", 0.3):
                 proposed = parallel_map(
-                    lambda each: propose(each, pairs, guidance, runtime, token, roles=roles), windows
+                    lambda each: propose(
+                        each, pairs, guidance, runtime, token, roles=roles, basis=known.basis_of(each)
+                    ),
+                    windows,
                 )
             reports = [report_on(each, proposed) for each in inspections]
             names = [spec.name for proposals in proposed for spec in proposals.specs]
@@ -113,7 +129,8 @@ class Engine:
                 assessed = parallel_map(lambda each: assess(each, steering.nudges, runtime, token), proposed)
                 fusions = parallel_map(lambda each: weigh(each, steering, runtime, token), assessed)
         fills = [FusedFill(each, runtime) for each in fusions]
-        return Result(target, fills, runtime, reports, steering, stages.timings, recogniser.notes)
+        known = Alignments([each.given for each in inspections], [each.basis or each for each in proposed])
+        return Result(target, fills, runtime, reports, steering, stages.timings, recogniser.notes, known)
 
     def find_heads(
         self, target: Image, *, progress: Progress | None = None, cancelled: Callable[[], bool] | None = None

@@ -11,11 +11,12 @@ from twinfill.checks import check_steering
 from twinfill.fusion.carrying import carry_steering
 from twinfill.fusion.steering import is_enabled
 from twinfill.imaging.boxes import Image, Mask, Segment, Tile
-from twinfill.imaging.threads import parallel_map
+from twinfill.imaging.threads import parallel_map, run_concurrently
 from twinfill.inputs import MAX_REFERENCES, Steering
 from twinfill.networks.device import Runtime
 from twinfill.progress import NEVER_CANCELLED, CancelToken
 from twinfill.proposals.proposing import ProposalSet
+from twinfill.proposals.reuse import NO_ALIGNMENTS, Alignments
 from twinfill.proposals.swap.fill import SwapFill
 from twinfill.proposals.swap.takes import Subject
 from twinfill.reports import ReferenceReport, View
@@ -70,12 +71,13 @@ class Result:
     steering: Steering
     timings: dict[str, float]
     _notes: tuple[str, ...] = ()
+    _alignments: Alignments = field(default=NO_ALIGNMENTS, repr=False)
 
     @cached_property
     def image(self) -> Image:
         """Like the target, and identical to it outside the hole."""
-        image = self._target.copy()
-        for tile in self.tiles():
+        image, tiles = run_concurrently(self._target.copy, self.tiles)
+        for tile in tiles:
             image[tile.box.slices] = tile.pixels
         return image
 

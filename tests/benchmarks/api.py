@@ -3,6 +3,8 @@
 python -m tests.benchmarks.api
 """
 
+from collections import deque
+
 import numpy as np
 
 from tests.benchmarks.common import HOLES, make_photos, parse_arguments, print_table, seconds
@@ -33,16 +35,18 @@ def medians(megapixels, files):
 
 
 def measure(truth, references):
-    figures = {}
+    figures, results = {}, deque(maxlen=1)
 
-    def time_fill(engine, hole, count):
-        return seconds(lambda: engine.fill(target, hole, references[:count]).image)
+    def time_fill(engine, hole, count, earlier=None):
+        time = seconds(lambda: results.append(engine.fill(target, hole, references[:count], earlier=earlier)))
+        return time + seconds(lambda: results[-1].image)
 
     for kind in HOLES:
         hole, engine = make_hole(kind, *truth.shape[1::-1]), Engine()
         target = covered(truth, hole)
         figures[f"first fill, {kind} hole"] = time_fill(engine, hole, 1)
-        figures[f"after one more stroke, {kind} hole"] = time_fill(engine, with_one_more_stroke(hole), 1)
+        figures[f"after one more stroke, {kind} hole"] = time_fill(engine, with_one_more_stroke(hole), 1, results[-1])
+        figures[f"the same without `earlier`, {kind} hole"] = time_fill(engine, with_one_more_stroke(hole), 1)
         figures[f"no reference, {kind} hole"] = time_fill(Engine(), hole, 0)
         if kind == "large":
             figures["without the networks, large hole"] = time_fill(Engine(learned=False), hole, 1)

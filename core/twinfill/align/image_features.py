@@ -17,6 +17,7 @@ from twinfill.imaging.threads import parallel_map
 
 PART_SIDE = 240
 PART_OVERLAP = 24
+KEPT_SIZES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +64,7 @@ class FeatureCache:
 
     def __init__(self) -> None:
         self._known: dict[int, dict[bytes, Keypoints]] = {}
+        """By the size of the copies."""
 
     def describe(self, photos: Sequence[tuple[Image, Mask | None]], pixels: int) -> list[ImageFeatures]:
         """On copies of about so many pixels. Each photo comes with what is hidden in it, if anything is."""
@@ -70,9 +72,9 @@ class FeatureCache:
         wanted = {part.fingerprint: part for parts in divided for part in parts}
         known = {key: found for key, found in self._known.get(pixels, {}).items() if key in wanted}
         missing = sorted((part for key, part in wanted.items() if key not in known), key=lambda part: -part.box.area)
-        self._known[pixels] = known = known | dict(
-            parallel_map(lambda part: (part.fingerprint, part.detect_keypoints()), missing)
-        )
+        known |= parallel_map(lambda part: (part.fingerprint, part.detect_keypoints()), missing)
+        others = [(size, kept) for size, kept in self._known.items() if size != pixels]
+        self._known = dict([*others[1 - KEPT_SIZES :], (pixels, known)])
         keypoints = (Keypoints.joined([known[part.fingerprint] for part in parts]) for parts in divided)
         return [
             ImageFeatures(p.frame, p.picture, p.usable, found)

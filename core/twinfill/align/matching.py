@@ -17,8 +17,10 @@ from twinfill.inputs import Reference
 from twinfill.networks.pretrained import DINOV2
 from twinfill.progress import CancelToken
 
-COARSE_PIXELS, FINE_PIXELS = 110_000, 330_000
+COARSE_PIXELS, FINE_PIXELS = (110_000, 190_000), 330_000
 """What SIFT looks at. A fill tries the coarse size first, since dense matching follows."""
+COARSE_STEP = 5
+"""That size grows, within its bounds, to keep a pixel this near the photo's. A rougher start misleads the flow."""
 FEW_PHOTOS = 6
 """Among more, some will match easily, and the time is better spent on those."""
 ENOUGH_COARSE = 60
@@ -62,12 +64,13 @@ def match_references(
     describer: PatchDescriber | None = None,
 ) -> list[PairMatches]:
     fine = FINE_PIXELS if len(references) <= FEW_PHOTOS else FINE_PIXELS // 2
+    coarse = int(np.clip(Box.of(target).area / COARSE_STEP**2, *COARSE_PIXELS))
     tolerance = Frame.fitting(Box.of(target), fine).step
     pairs = [
         PairMatches(index, each, NO_MATCHES, np.ones(0, bool), tolerance, _problem_before_matching(each, target))
         for index, each in enumerate(references)
     ]
-    for pixels, match in [(COARSE_PIXELS, _match_once)] * (hole is not None) + [(fine, _match_thoroughly)]:
+    for pixels, match in [(coarse, _match_once)] * (hole is not None) + [(fine, _match_thoroughly)]:
         if unmatched := [pair for pair in pairs if pair.problem == UNRELATED]:
             token.check()
             photos = [(pair.reference.image, pair.reference.exclude) for pair in unmatched]

@@ -31,10 +31,13 @@ class ReferenceCrop:
             seen = np.clip(transform_points(to_reference, outline), 0, whole.size).astype(int).reshape(-1, 2)
             box = Box(*seen.min(0).tolist(), *seen.max(0).tolist()).grown(8).clipped(whole)
         frame = Frame.fitting(box, min(box.area / max(zoom[4, 4], 1), 8 * window.size[0] * window.size[1]))
-        usable = np.ones(frame.shape, bool) if reference.exclude is None else ~frame.mask(reference.exclude)
-        return cls(frame, frame.image(reference.image), usable)
+        return cls(frame, frame.image(reference.image), usable_part(reference, frame))
 
     def sample(self, reference_points: Positions) -> tuple[Image, Mask]:
         """The colours at full-size positions of the reference, and whether each may be used."""
         positions = transform_points(self.frame.from_photo, reference_points)
         return sample(self.image, positions), sample_mask(self.usable, positions)
+
+
+def usable_part(reference: Reference, frame: Frame) -> Mask:
+    return np.ones(frame.shape, bool) if reference.exclude is None else ~frame.mask(reference.exclude)

@@ -77,19 +77,27 @@ def open_windows(target: Image, hole: Mask, hidden: Mask | None = None) -> list[
     return parallel_map(lambda box: open_window(target, hole, box, hidden), group_holes(hole))
 
 
-def open_window(target: Image, hole: Mask, box: Box, hidden: Mask | None = None) -> Window:
-    """With `hidden`, the hole is scenery to align on, all but that. It is then not compared with, nor met at a rim."""
-    longest, whole = max(hole.shape), Box.of(hole)
-    context = max(int(np.clip(0.35 * box.area**0.5, 0.04 * longest, 0.1 * longest)), 32)
-    wide_box, close_box = box.grown(context).clipped(whole), box.grown(context // 4).clipped(whole)
-    wide_frame = Frame.fitting(wide_box, np.clip(wide_box.area / MAX_STEP**2, *WIDE_PIXELS))
-    close_frame = Frame.fitting(close_box, min(CLOSE_PIXELS, close_box.area / wide_frame.step**2))
+def open_window(target: Image, hole: Mask, box: Box, hidden: Mask | None = None, like: Window | None = None) -> Window:
+    """With `hidden`, the hole is scenery to align on, all but that. It is then not compared with, nor met at a rim.
+
+    `like` lends its frames.
+    """
+    context, wide_frame, close_frame = (like.context, like.wide.frame, like.close.frame) if like else _frames(hole, box)
     wide, close = TargetCrop.of(wide_frame, target, hole, hidden), TargetCrop.of(close_frame, target, hole)
     close = close if hidden is None else close.blanked()
     inside = np.argwhere(close.filled)[:, ::-1].astype(np.float32)
     points = transform_points(close_frame.to_photo, np.ascontiguousarray(inside[:: len(inside) // HOLE_POINTS + 1]))
     area = int(np.count_nonzero(hole[box.slices]))
     return Window(target, hole, box, area, context, wide, close, points, has_rim=hidden is None)
+
+
+def _frames(hole: Mask, box: Box) -> tuple[int, Frame, Frame]:
+    """The context, the wide frame and the close one."""
+    longest, whole = max(hole.shape), Box.of(hole)
+    context = max(int(np.clip(0.35 * box.area**0.5, 0.04 * longest, 0.1 * longest)), 32)
+    wide_box, close_box = box.grown(context).clipped(whole), box.grown(context // 4).clipped(whole)
+    wide = Frame.fitting(wide_box, np.clip(wide_box.area / MAX_STEP**2, *WIDE_PIXELS))
+    return context, wide, Frame.fitting(close_box, min(CLOSE_PIXELS, close_box.area / wide.step**2))
 
 
 def group_holes(hole: Mask) -> list[Box]:

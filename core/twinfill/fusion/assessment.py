@@ -15,7 +15,7 @@ from twinfill.imaging.boxes import Box
 from twinfill.imaging.geometry import pixel_grid
 from twinfill.imaging.regression import cauchy
 from twinfill.imaging.sampling import sample
-from twinfill.imaging.threads import parallel_map
+from twinfill.imaging.threads import parallel_map, run_concurrently
 from twinfill.inputs import Nudge
 from twinfill.networks.bundle import Networks, predict
 from twinfill.networks.device import Runtime, download, upload
@@ -65,8 +65,11 @@ def assess(proposals: ProposalSet, nudges: Mapping[str, Nudge], runtime: Runtime
     if not proposals.specs:
         return Assessment(proposals, nudges, maps, [])
     specs = [_nudge(spec, nudges.get(spec.name), window.box) for spec in proposals.specs]
-    images = parallel_map(partial(draw_proposal, maps), specs)
-    inputs = gather_evidence(maps, images, proposals.single_photo.image(token, quick=True))
+    single, images = run_concurrently(
+        lambda: proposals.single_photo.image(token, quick=True),
+        lambda: parallel_map(partial(draw_proposal, maps), specs),
+    )
+    inputs = gather_evidence(maps, images, single)
     flows, gains, tints, *rest = runtime.run(partial(_run_networks, inputs))
     # CST would undo a nudge.
     flows = flows * np.array([spec.name not in nudges for spec in specs])[:, None, None, None]

@@ -1,14 +1,15 @@
 """A reference's proposals: by its completed depth, by interpolated flow, and by each depth layer's homography."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
 from twinfill.adjust.residual_flow import fit_residual_flow
 from twinfill.align.coarse import CoarseAlignment
 from twinfill.align.homographies import propose_homographies
-from twinfill.align.reference_crop import ReferenceCrop
+from twinfill.align.reference_crop import ReferenceCrop, usable_part
 from twinfill.align.stereo.dense import DenseMatches, match_densely
 from twinfill.align.stereo.interpolation import interpolate_flow
 from twinfill.align.stereo.multi_view import add_multi_view_depth
@@ -20,10 +21,13 @@ from twinfill.imaging.boxes import Box
 from twinfill.imaging.filters import distance_to
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.threads import parallel_map, run_concurrently
+from twinfill.inputs import Reference
 from twinfill.networks.device import Runtime
 from twinfill.proposals.spec import Kind, ProposalSpec, match_source
 
 MIN_FOR_PARALLAX = 30
+FEW_PLANES = 2
+"""For each reference but the best. With several, depth is measured, and more planes add only time."""
 MAX_PATCHES = 700
 """That homographies are refined on. More add time, and little exactness."""
 
@@ -44,6 +48,16 @@ class ReferenceProposals:
     layers: np.ndarray | None = None
     """The depth layer of each of its matches, or -1."""
 
+    def from_reference(self, reference: Reference) -> Self:
+        """The same maps into the same photo, of which other parts are set aside."""
+        sources = {
+            old: replace(
+                old, reference=reference, crop=replace(old.crop, usable=usable_part(reference, old.crop.frame))
+            )
+            for old in {spec.source for spec in self.specs}
+        }
+        return replace(self, specs=[replace(spec, source=sources[spec.source]) for spec in self.specs])
+
 
 def align_densely(window: Window, alignments: list[CoarseAlignment]) -> list[DenseAlignment]:
     """Match each reference on the known pixels, and against the others inside the hole."""
@@ -62,15 +76,14 @@ def align_densely(window: Window, alignments: list[CoarseAlignment]) -> list[Den
     return [DenseAlignment(a.coarse, a.crop, a.stereo, matches) for a, matches in zip(aligned, pooled, strict=True)]
 
 
-def propose_from_dense(window: Window, alignment: DenseAlignment, runtime: Runtime) -> ReferenceProposals:
-    dense_warps, (plane_warps, layers) = run_concurrently(
-        lambda: _warp_by_depth(window, alignment, runtime), lambda: _warp_by_layers(window, alignment)
+def propose_from_dense(
+    window: Window, alignment: DenseAlignment, runtime: Runtime, *, is_best: bool
+) -> ReferenceProposals:
+    by_depth, rest = run_concurrently(
+        lambda: _warp_by_depth(window, alignment, runtime), lambda: _propose_without_depth(window, alignment, is_best)
     )
-    dense_warps |= _warp_by_flow(window, alignment)
-    source = match_source(window, alignment.coarse.pair, alignment.crop, [*dense_warps.values(), *plane_warps][0])
-    specs = [ProposalSpec(kind.name.lower(), kind, source, warp) for kind, warp in dense_warps.items()]
-    specs += [ProposalSpec(f"plane{number}", Kind.PLANE, source, warp) for number, warp in enumerate(plane_warps, 1)]
-    return ReferenceProposals(specs, layers)
+    specs = [ProposalSpec(kind.name.lower(), kind, rest.specs[0].source, warp) for kind, warp in by_depth.items()]
+    return replace(rest, specs=specs + rest.specs)
 
 
 def propose_from_coarse(window: Window, alignment: CoarseAlignment) -> ReferenceProposals:
@@ -78,6 +91,14 @@ def propose_from_coarse(window: Window, alignment: CoarseAlignment) -> Reference
     warp = Warp.planar(alignment.homography, window.close.frame)
     source = match_source(window, alignment.pair, crop, warp)
     return ReferenceProposals([ProposalSpec("plane1", Kind.PLANE, source, warp)])
+
+
+def _propose_without_depth(window: Window, alignment: DenseAlignment, is_best: bool) -> ReferenceProposals:
+    flow, (planes, layers) = _warp_by_flow(window, alignment), _warp_by_layers(window, alignment, is_best)
+    source = match_source(window, alignment.coarse.pair, alignment.crop, flow or planes[0])
+    specs = [ProposalSpec("flow", Kind.FLOW, source, flow)] if flow else []
+    specs += [ProposalSpec(f"plane{number}", Kind.PLANE, source, warp) for number, warp in enumerate(planes, 1)]
+    return ReferenceProposals(specs, layers)
 
 
 def _warp_by_depth(window: Window, alignment: DenseAlignment, runtime: Runtime) -> dict[Kind, Warp]:
@@ -95,14 +116,14 @@ def _warp_by_depth(window: Window, alignment: DenseAlignment, runtime: Runtime) 
     return warps
 
 
-def _warp_by_flow(window: Window, alignment: DenseAlignment) -> dict[Kind, Warp]:
+def _warp_by_flow(window: Window, alignment: DenseAlignment) -> Warp | None:
     if len(alignment.matches.patches.correlation) < MIN_FOR_PARALLAX:
-        return {}
+        return None
     flow = interpolate_flow(alignment.matches.patches, window.wide.frame, window.close.frame)
-    return {Kind.FLOW: Warp(alignment.coarse.homography, window.close.frame, flow)}
+    return Warp(alignment.coarse.homography, window.close.frame, flow)
 
 
-def _warp_by_layers(window: Window, alignment: DenseAlignment) -> tuple[list[Warp], np.ndarray]:
+def _warp_by_layers(window: Window, alignment: DenseAlignment, is_best: bool) -> tuple[list[Warp], np.ndarray]:
     """Each homography with its residual flow, and each match's depth layer."""
     coarse, stereo, patches = alignment.coarse, alignment.stereo, alignment.matches.patches
     pair, wide, close = coarse.pair, window.wide.frame, window.close.frame
@@ -115,5 +136,5 @@ def _warp_by_layers(window: Window, alignment: DenseAlignment) -> tuple[list[War
     matches = stereo.in_photos(patches.matches)
     return [
         Warp(homography, close, fit_residual_flow(homography, matches, patches.precision, wide, close))
-        for homography in fitted.homographies or [coarse.homography]
+        for homography in fitted.homographies[: None if is_best else FEW_PLANES] or [coarse.homography]
     ], layers

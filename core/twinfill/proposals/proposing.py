@@ -33,6 +33,10 @@ class ProposalSet:
     single_photo: SinglePhotoProposer
     coarse: dict[int, CoarseAlignment]
     """By reference."""
+    chosen: frozenset[int]
+    """The references that were aligned without pins."""
+    basis: "ProposalSet | None" = None
+    """The set that it took its alignments from."""
 
     @property
     def specs(self) -> list[ProposalSpec]:
@@ -52,17 +56,23 @@ def propose(
     token: CancelToken,
     *,
     roles: Roles = ANY_ROLE,
+    basis: ProposalSet | None = None,
 ) -> ProposalSet:
+    """`basis` was made for nearly the same hole, in the same frames. It is kept if the same references are chosen."""
     token.check()
     single_photo = SinglePhotoProposer(window, guidance)
     coarse = {pair.index: alignment for pair in pairs if (alignment := _align(pair, window, roles))}
     used = select_references(list(coarse.values()), window, roles)
+    chosen = frozenset(each.pair.index for each in used)
+    if basis and basis.chosen == chosen:
+        kept = [each.from_reference(pair.reference) for each, pair in zip(basis.by_reference, pairs, strict=True)]
+        return ProposalSet(window, kept, single_photo, coarse, chosen, basis)
     # Fusion compares each reference with the quick single-photo fill, and a core is free for that now.
     by_reference, _ = run_concurrently(
         lambda: _propose_from_references(window, pairs, coarse, used, roles, runtime),
         lambda: used and single_photo.image(token, quick=True),
     )
-    return ProposalSet(window, by_reference, single_photo, coarse)
+    return ProposalSet(window, by_reference, single_photo, coarse, chosen)
 
 
 def _align(pair: PairMatches, window: Window, roles: Roles) -> CoarseAlignment | None:
@@ -92,7 +102,7 @@ def _propose_from_references(
         if alignment is None or alignment not in used:
             return ReferenceProposals([])
         if alignment in dense:
-            return propose_from_dense(window, dense[alignment], runtime)
+            return propose_from_dense(window, dense[alignment], runtime, is_best=alignment is unaligned[0])
         if warp_over := roles.aligned.get(alignment.pair.index):
             return _propose_from_aligned(window, alignment.pair, warp_over(window.close.frame))
         return propose_from_coarse(window, alignment)

@@ -49,6 +49,7 @@ class Service:
         self._starting = threading.Lock()
         self._started: tuple[EngineConfig, Engine] | None = None
         self._fills: dict[int, SolvedFill] = {}
+        self._latest: Result | None = None
         self._converted: ReferenceCache = {}
         self._selector = Selector()
         self._colours = ProposalColours()
@@ -73,7 +74,7 @@ class Service:
 
     def forget(self, task: TaskContext) -> None:
         """Let go of every photo."""
-        self._fills, self._converted = {}, {}
+        self._fills, self._converted, self._latest = {}, {}, None
         self._selector, self._colours = Selector(), ProposalColours()
         if self._started:
             self._started[1].forget()
@@ -85,9 +86,9 @@ class Service:
         """Keep the result under `fill_id`, and forget all others but `basis`, from which steering will be carried."""
         self._fills = {key: kept for key, kept in self._fills.items() if key in (fill_id, basis)}
         if fill_id not in self._fills:
-            self._fills[fill_id] = SolvedFill(job, self._fill(task, config, job), self._colours)
+            self._fills[fill_id] = SolvedFill(job, self._fill(task, config, job, self._latest), self._colours)
         solved = self._fills[fill_id]
-        result = solved.result
+        result = self._latest = solved.result
         return FillSummary(
             fill_id, solved.proposals, result.references, result.structure_lines, result.notes, result.device
         )
@@ -197,6 +198,7 @@ class Service:
         with self._starting:
             if self._started is None or self._started[0] != config:
                 models = Pretrained(ModelStore(config.models), download=False)  # The window asks first.
+                self._latest = None  # Its alignments were made with other weights.
                 self._started = config, twinfill.Engine(device=config.device, weights=config.weights, models=models)
             return self._started[1]
 
@@ -205,7 +207,7 @@ class Service:
             raise ResultLost
         return self._fills[fill_id]
 
-    def _fill(self, task: TaskContext, config: EngineConfig, job: FillJob) -> "Result":
+    def _fill(self, task: TaskContext, config: EngineConfig, job: FillJob, earlier: "Result | None" = None) -> "Result":
         inputs = self._inputs(job)
         return self._engine(config).fill(
             inputs.target,
@@ -213,6 +215,7 @@ class Service:
             inputs.references,
             guidance=inputs.guidance,
             swap=job.swap,
+            earlier=earlier,
             progress=task.progress,
             cancelled=task.token.is_cancelled,
         )

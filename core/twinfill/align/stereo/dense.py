@@ -28,6 +28,11 @@ FLAT = 0.7
 MIN_CORRELATION = 0.6
 """Lower keeps more matches on faint texture, and more wrong ones."""
 MIN_PRECISION = 0.3
+PATCH = 8
+FLOW_SMOOTHNESS = 8.0
+"""Below OpenCV's 20, so that the flow breaks at depth edges. The patches reject what noise it then follows."""
+MAX_CORNERS = 2000
+"""That the epipolar geometry is fitted to. With fewer it hangs more on chance."""
 
 
 class MatchQuality(NamedTuple):
@@ -83,15 +88,16 @@ def match_densely(pair: StereoPair, seeds: Matches, searched: Mask) -> DenseMatc
     return DenseMatches(epipolar, patches, matches, epipolar.split(matches)[0], quality.of(kept))
 
 
-def optical_flow(first: np.ndarray, second: np.ndarray, patch: int = 8) -> np.ndarray:
+def optical_flow(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Dense inverse search, from one grey picture to another of its size."""
     height, width = first.shape
     # The solver crashes on slivers, so they are padded.
-    padding = 0, max(12 * patch - height, 0), 0, max(12 * patch - width, 0)
+    padding = 0, max(12 * PATCH - height, 0), 0, max(12 * PATCH - width, 0)
     padded = [cv2.copyMakeBorder(as_bytes(picture), *padding, cv2.BORDER_REPLICATE) for picture in (first, second)]
     solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    solver.setPatchSize(patch)
-    solver.setPatchStride(patch * 3 // 8)
+    solver.setPatchSize(PATCH)
+    solver.setPatchStride(PATCH * 3 // 8)
+    solver.setVariationalRefinementAlpha(FLOW_SMOOTHNESS)
     return np.ascontiguousarray(solver.calc(*padded, None)[:height, :width])
 
 
@@ -101,7 +107,7 @@ def _find_geometry(
     """The epipolar geometry, and the least and most parallax in the window."""
     size = pair.crop.frame.size
     inside = np.asarray(((seeds.target_points >= 0) & (seeds.target_points < size)).all(1))
-    near = patches.corners().thinned(600) + seeds[inside]
+    near = patches.corners().thinned(MAX_CORNERS) + seeds[inside]
     epipolar = EpipolarGeometry.fit(near + seeds[~inside].thinned(300), near, size).facing(seeds, pair.to_cameras)
     parallax, across = epipolar.split(near)
     parallax = parallax[np.abs(across) < 1]

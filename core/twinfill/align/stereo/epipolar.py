@@ -17,7 +17,7 @@ from twinfill.imaging.sampling import sample
 TOLERANCE = 1.0
 SIDEWAYS = np.array([[0.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 """Any fundamental matrix that moves nothing suits a flat scene or a tripod, where none can be found."""
-DISTORTION_SIDE = 8
+DISTORTION_SIDE = 6
 DISTORTION_STIFFNESS = 0.3
 """Lower follows the lenses' distortion more closely, and wrong matches too."""
 DISTORTION_NOISES = (1.6, 0.8, 0.4, 0.4)

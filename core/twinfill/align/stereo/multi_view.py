@@ -14,7 +14,7 @@ from twinfill.imaging.boxes import Mask
 from twinfill.imaging.filters import dilate, distance_to
 from twinfill.imaging.geometry import Positions
 from twinfill.imaging.regression import geman_mcclure, ridge_regression, robust_regression
-from twinfill.imaging.sampling import sample_mask
+from twinfill.imaging.sampling import sample, sample_mask
 from twinfill.imaging.threads import parallel_map
 
 SAME_POINT = 2.5
@@ -24,13 +24,21 @@ MIN_EXPLAINED = 0.5
 """The part of the relief around the hole that the two references' own parallax must explain."""
 TOLERANCES = (4.0, 2.0, 1.0, 0.6)
 RIDGE = 0.1
+MAX_OBSTRUCTED = 0.03
+"""Of the hole. If the best reference lacks no more, the others need not be matched with each other."""
+RING = 0.6
+"""The part of the window's context that is matched. Wider costs time, and fits the geometry less well at the hole."""
+EDGE_MARGIN = 12
+"""Nearer than this to where a reference ends, a match's true partner may be out of sight."""
 MIN_CORRELATION = (0.87, 0.97)
 """Where flow and semi-global matching agree on a match, and where they do not. Lower lets passers-by set the depth."""
 
 
 def add_multi_view_depth(pairs: list[StereoPair], measured: list[DenseMatches], searched: Mask) -> list[DenseMatches]:
-    """Each reference's measurements, with more inside the hole. Every two are matched, as any may be obstructed."""
+    """Each reference's measurements, with more inside the hole. The best reference comes first."""
     couples, views = list(combinations(range(len(pairs)), 2)), list(zip(pairs, measured, strict=True))
+    if pairs and (pairs[0].crop.hole & ~pairs[0].usable).sum() <= MAX_OBSTRUCTED * pairs[0].crop.hole.sum():
+        couples = [couple for couple in couples if 0 in couple]
     found = parallel_map(lambda couple: _match_references(*views[couple[0]], *views[couple[1]], searched), couples)
     pooled = list(measured)
     for couple, between in zip(couples, found, strict=True):
@@ -53,7 +61,14 @@ def _match_references(
     pair = StereoPair(crop, first.reference, second.reference, second.usable, second.to_reference, cameras)
     one, two = one[ours], two[theirs]
     seeds = Matches(one.reference_points, two.reference_points + one.target_points - two.target_points)
-    return match_densely(pair, seeds.thinned(200), (searched | first.crop.hole) & first.usable)
+    near = first.crop.hole | (searched & (first.crop.distance < RING * first.crop.distance[searched].max()))
+    found = match_densely(pair, seeds.thinned(200), near & first.usable)
+    matches = found.epipolar_matches
+    clear = sample(crop.distance, matches.target_points) > EDGE_MARGIN
+    clear &= sample(distance_to(~second.usable), matches.reference_points) > EDGE_MARGIN
+    return replace(
+        found, epipolar_matches=matches[clear], parallax=found.parallax[clear], quality=found.quality.of(clear)
+    )
 
 
 def _transfer_depth(
