@@ -27,6 +27,8 @@ SOURCE_SEAM = 0.5
 """The same for a change of photo, whose grain and focus differ."""
 DISSENT = 600.0
 """The log weight that a photo loses, by the square of its disagreement with the best. Higher mixes photos less."""
+UNREFINED = 6.0
+"""The log weight that a photo loses for having one proposal, beside photos that were matched densely."""
 SHAPE_SIZE = 6.0
 FEATHER = 1.0
 NEGLIGIBLE = 0.04
@@ -59,9 +61,12 @@ def favour_one_photo(
     if len(photos) < 2:
         return log_weights
     hole, favoured = maps.downsample(maps.crop.filled), log_weights.copy()
+    most = max(map(len, photos.values()))
     for own in photos.values():
         # Where most of a photo's warps miss it, the one that lands is probably wrong.
         favoured[own] -= MAX_COST * (1 - maps.downsample(np.mean([proposals[n].valid for n in own], 0)))
+        # A bare homography has no other warp to disagree with, which the networks take for proof that it is right.
+        favoured[own] -= UNREFINED * (len(own) < min(most, 2))
     favoured[-1] -= (log_weights[:-1].max(0) - favoured[:-1].max(0)).clip(0)
     standing = {photo: favoured[own].max(0) for photo, own in photos.items()}
     best = max(photos, key=lambda photo: (standing[photo].clip(-MAX_COST) * hole).sum())

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import multiprocessing
+import os
 import threading
 from collections.abc import Callable
 from queue import SimpleQueue
@@ -61,6 +62,8 @@ class EngineProcess:
 
 class _Connection:
     def __init__(self) -> None:
+        # Linux gives threads heaps of their own, and each keeps its freed memory. The engine inherits this limit.
+        os.environ.setdefault("MALLOC_ARENA_MAX", "2")
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
         self.process = context.Process(target=serve, args=(theirs,), name="twinfill-worker", daemon=True)
