@@ -81,10 +81,9 @@ def _made_harder(
 
 def _with_leftovers(target: Image, hole: Mask, random: np.random.Generator) -> Image:
     """Inside the hole it stays the truth."""
-    rim, chance = np.argwhere(dilate(hole, 1) & ~hole)[:, ::-1], random.random()
-    if chance > BYSTANDER + SHADOW:
+    if (chance := random.random()) > BYSTANDER + SHADOW:
         return target
-    place = random.choice(rim)
+    place = random.choice(np.argwhere(dilate(hole, 1) & ~hole)[:, ::-1])
     changed = (
         with_passer_by(target, target, place, random)[0] if chance < BYSTANDER else with_shadow(target, place, random)
     )

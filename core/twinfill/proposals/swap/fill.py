@@ -15,7 +15,7 @@ from twinfill.progress import NEVER_CANCELLED, CancelToken
 from twinfill.proposals.proposing import ProposalSet
 from twinfill.proposals.swap.choosing import Choice, choose, steered, take_name
 from twinfill.proposals.swap.joining import Graft
-from twinfill.proposals.swap.site import AS_SHOT, box_through
+from twinfill.proposals.swap.site import AS_SHOT, scaled_box
 from twinfill.reports import View
 
 MAX_SKETCH = 1024
@@ -128,6 +128,6 @@ class SwapFill:
 
 def _part_of(frame: Frame, box: Box) -> tuple[Box, Frame] | None:
     """The pixels of a frame that show a box of the photo, and a frame of those alone."""
-    part = box_through(frame.from_photo, box).clipped(Box(0, 0, *frame.size))
+    part = scaled_box(frame.from_photo, box).clipped(Box(0, 0, *frame.size))
     covered = np.multiply(part, np.tile(np.divide(frame.box.size, frame.size), 2)).round().astype(int)
     return (part, Frame(Box(*covered.tolist()).shifted(*frame.box[:2]), part.size)) if min(part.size) > 2 else None

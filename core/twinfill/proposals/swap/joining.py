@@ -17,7 +17,7 @@ from twinfill.objects.heads.outlining import Bust
 from twinfill.objects.matting import lerp, ramp, signed_distance
 from twinfill.proposals.swap.compositing import Backdrop, fit_backdrop, overlay
 from twinfill.proposals.swap.flaws import Flaws, patch_flaws, person_flaws
-from twinfill.proposals.swap.site import Donor, Site, box_through, busts_of
+from twinfill.proposals.swap.site import Donor, Site, busts_of, scaled_box
 
 FEATHER = 0.06
 """Half the seam's width, in radii. Wider hides a step of tone, and shows both sides of an edge that does not meet."""
@@ -66,7 +66,7 @@ class Graft:
     def box(self) -> Box:
         """Of all that it changes and what the mattes need around that, in full-size pixels."""
         box = Box.around(self.weights > 0).grown(round(0.25 * self.site.radius))
-        return box_through(self.site.frame.to_photo, box).clipped(self.site.frame.box)
+        return scaled_box(self.site.frame.to_photo, box).clipped(self.site.frame.box)
 
     @property
     def merit(self) -> float:

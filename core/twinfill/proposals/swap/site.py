@@ -109,7 +109,7 @@ class Donor:
         return shown & ~self.bust.frame.read(self.bust.in_front, self.places(frame)) if self.bust else shown
 
 
-def box_through(scaling: Homography, box: Box) -> Box:
+def scaled_box(scaling: Homography, box: Box) -> Box:
     return Box(*transform_points(scaling, np.array(box, np.float32).reshape(2, 2)).round().astype(int).ravel().tolist())
 
 
