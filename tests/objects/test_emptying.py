@@ -34,6 +34,12 @@ def test_a_still_scene_gives_an_empty_hole(offline):
     assert offline.find_objects(shot(), [shot((100, RED), step=1), shot((250, BLUE), step=2)]).objects == ()
 
 
+def test_a_shot_that_differs_nearly_everywhere_marks_no_scenery(offline):
+    reference = shot(step=1)
+    reference[110:] = reference[110:, ::-1].mean(2, keepdims=True) * np.array([0.2, 0.9, 0.5])
+    assert not offline.find_moved(shot(), [reference]).any()
+
+
 def test_burst_frames_do_not_outvote_a_clear_shot(offline):
     references = [shot((180, RED), step=1), shot((180, RED), step=2), shot(step=3)]
     assert offline.find_moved(shot((180, RED)), references)[shape(180)].all()

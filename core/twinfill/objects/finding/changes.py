@@ -11,6 +11,7 @@ from twinfill.imaging.threads import parallel_map
 from twinfill.objects.finding.movement import have_moved
 from twinfill.objects.finding.shadows import Shade, cast_by, find_shade, with_underside
 from twinfill.objects.finding.things import Thing, complete_things
+from twinfill.objects.finding.witnesses import Witnesses
 from twinfill.objects.kinds import LIVING
 from twinfill.objects.recognition import Recogniser
 from twinfill.objects.regions import Region, connected_to, grown, opened, regions, solid, union
@@ -48,11 +49,12 @@ def find_changes(
     difference, shade = stack.target.difference(plate.layer) * stack.target.valid, find_shade(stack, plate)
     visible, beside_kept = opened(difference > VISIBLE, 2), grown(kept & ~known, CLEARANCE)
     changed = solid(visible & ~beside_kept, 2, max_gap=0.002 * visible.size)
-    attached = _attached(stack, plate, known, changed)
+    witnesses, whole = Witnesses(stack), Box.of(known)
+    attached = _attached(witnesses.of(Region(whole, known)), known, changed)
 
     def is_unknown(each: Region) -> bool:
         is_explained = _is_limb(each, still) or _is_cast_from_out_of_sight(each, stack, shade)
-        return not is_explained and _is_thing(each, stack, plate, difference)
+        return not is_explained and _is_thing(each, witnesses.of(each), plate, difference)
 
     rest = list(regions(changed & ~attached, MIN_AREA))
     unknown = list(compress(rest, parallel_map(is_unknown, rest)))
@@ -61,13 +63,13 @@ def find_changes(
     moved += [Thing(ObjectKind.OTHER, each) for each in unknown]
     bodies = known | union(unknown, shape)
     extras = bodies | attached
-    if any(shot.is_flat for shot in stack.shots):
+    if any(shot.is_flat for shot in witnesses.of(Region(whole, bodies)).shots):
         for cast in parallel_map(lambda body: cast_by(union([body], shape), shade, changed), regions(extras)):
             extras |= cast
     return _share_out(moved, extras & ~(kept & ~bodies)), still
 
 
-def _attached(stack: Stack, plate: Plate, known: Mask, changed: Mask) -> Mask:
+def _attached(stack: Stack, known: Mask, changed: Mask) -> Mask:
     """The changes that touch something known to have moved. With parallax, only those close to it."""
     if not known.any():
         return known
