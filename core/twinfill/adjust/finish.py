@@ -24,9 +24,8 @@ PROBE_SIDE = 28
 PROBE_MARGIN = 5
 FOCUSES = (-3.0, -2.0, -1.4, -1.0, -0.7, -0.55, -0.45, -0.35, 0.0, 0.3, 0.7, 1.2)
 UNNOTICED = 0.17
-"""A fill this much softer does not show, while one as much sharper draws the eye to its every flaw."""
+"""A soft reference is sharpened until it is this much softer than the target. More would show its every flaw."""
 GRAIN_SIZE = 0.55
-XH = -0.17
 GRAIN_PERIOD = 509
 GRAIN_SHORTFALL = 1.2
 """Grain is added only where the target's is this many times the fill's. Lower takes texture for grain."""
@@ -67,7 +66,7 @@ def match_finish(window: Window, reference: Image, warp: Warp, colour: ColourTra
     excess = np.median(np.log(ratios)[:, edged], axis=1)
     if excess[-1] - excess[0] < 0.1:
         return Finish()
-    wanted_excess = np.clip(excess[FOCUSES.index(0)], -UNNOTICED, XH)
+    wanted_excess = np.clip(excess[FOCUSES.index(0)], -UNNOTICED, 0)
     focus = float(np.interp(wanted_excess, np.maximum.accumulate(excess), FOCUSES))
     # Grain is the floor of the fine contrast. Anything above that floor may be texture.
     has, needs = (np.percentile(fine, 5) for fine in (contrast_with(Finish(focus)), wanted_fine))

@@ -16,7 +16,7 @@ from twinfill.networks.layers import UNet, convolutions, zero_init
 from twinfill.networks.thin_plate import DIRECTIONS, STENCILS, GridSamples, differences, fit_thin_plate
 
 NODE_SPACING = 6
-MAX_NODES = 2000
+MAX_NODES = 2800
 """More follow thinner things, and the solve costs their square."""
 NODE_PIXELS = 4
 """The side of a node in the picture that the network sees."""

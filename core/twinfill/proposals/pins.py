@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from scipy.interpolate import RBFInterpolator
 
 from twinfill.align.homographies import is_plausible
 from twinfill.align.matches import Matches
@@ -41,6 +40,8 @@ def propose_from_pins(window: Window, pair: PairMatches, automatic: Warp | None)
 
 def bend_to_pins(warp: Warp, pins: Matches) -> Warp:
     """Through every pin, and as it was far from them."""
+    from scipy.interpolate import RBFInterpolator  # Slow to load, and most fills have no pins.
+
     misses, points = _misses(warp, pins), warp.frame.points
     # A longer pull reaches farther, so that it never folds the picture.
     radius = max(BEND_RADIUS * warp.frame.box.area**0.5, 2 * float(norm(misses).max()))

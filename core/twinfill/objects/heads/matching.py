@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from twinfill.imaging.geometry import norm
 from twinfill.objects.heads.figures import Figure
@@ -20,6 +19,8 @@ PLACE_REACH = 4
 
 def match_figures(own: Sequence[Figure], others: Sequence[Figure], *, same_scene: bool = True) -> dict[Figure, Figure]:
     """Each of `own` that is among `others`, and who they are there."""
+    from scipy.optimize import linear_sum_assignment  # Slow to load, and only a swap needs it.
+
     if not own or not others:
         return {}
     limit = MAX_UNLIKENESS if same_scene else MAX_UNLIKENESS_ELSEWHERE
