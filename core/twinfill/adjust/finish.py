@@ -13,7 +13,8 @@ from twinfill.align.warp import Warp
 from twinfill.align.window import Window
 from twinfill.imaging.boxes import Box, Image
 from twinfill.imaging.filters import gaussian_blur
-from twinfill.imaging.geometry import pixel_grid, transform_points
+from twinfill.imaging.frames import Frame
+from twinfill.imaging.geometry import Positions, pixel_grid, transform_points
 from twinfill.imaging.pixels import as_float, grey
 from twinfill.imaging.resampling import resample
 from twinfill.imaging.tensors import blur
@@ -27,7 +28,11 @@ UNNOTICED = 0.17
 """A soft reference is sharpened until it is this much softer than the target. More would show its every flaw."""
 GRAIN_SIZE = 0.55
 GRAIN_PERIOD = 509
-GRAIN_SHORTFALL = 1.2
+FLOOR_PROBES = 12
+MIDTONES = (0.05, 0.9)
+GRAIN_SPREAD = 3.0
+"""How much grainier than its plainest part a photo may be. Lower leaves shadows too clean."""
+GRAIN_SHORTFALL = 1.05
 """Grain is added only where the target's is this many times the fill's. Lower takes texture for grain."""
 
 
@@ -70,6 +75,7 @@ def match_finish(window: Window, reference: Image, warp: Warp, colour: ColourTra
     focus = float(np.interp(wanted_excess, np.maximum.accumulate(excess), FOCUSES))
     # Grain is the floor of the fine contrast. Anything above that floor may be texture.
     has, needs = (np.percentile(fine, 5) for fine in (contrast_with(Finish(focus)), wanted_fine))
+    needs = min(needs, GRAIN_SPREAD * _grain_floor(window))
     lacking = max(needs**2 - (GRAIN_SHORTFALL * has) ** 2, 0) ** 0.5
     return Finish(focus, float(lacking / _contrast(grain_pattern()[: 16 * PROBE_SIDE, :PROBE_SIDE]).mean()))
 
@@ -79,8 +85,7 @@ def _probe(window: Window, reference: Image, warp: Warp, colour: ColourTransform
     close = window.close
     clear = np.argwhere(close.distance > 0.75 * PROBE_SIDE / close.frame.step)[:, ::-1].astype(np.float32)
     centres = transform_points(close.frame.to_photo, clear[np.random.default_rng(0).permutation(len(clear))[:PROBES]])
-    squares = [Box(x, y, x, y).grown(PROBE_SIDE // 2) for x, y in centres.astype(int).tolist()]
-    squares = [box for box in squares if box.clipped(Box.of(window.hole)) == box and not window.hole[box.slices].any()]
+    squares = _known_squares(window, centres)
     if len(squares) < MIN_PROBES:
         return None
     points = warp.at(np.vstack([pixel_grid(box.size) + np.asarray(box[:2], np.float32) for box in squares]))
@@ -89,6 +94,19 @@ def _probe(window: Window, reference: Image, warp: Warp, colour: ColourTransform
         return None
     wanted = as_float(np.vstack([window.target[box.slices] for box in squares])[shown])
     return grey(wanted), grey(colour.apply(resample(reference, points[shown], warp.zoom)))
+
+
+def _grain_floor(window: Window) -> float:
+    """The fine contrast of the plainest midtones in the whole target. Around the hole, all may be texture."""
+    centres = Frame(Box.of(window.hole), (FLOOR_PROBES,) * 2).points.reshape(-1, 2)
+    probes = [grey(as_float(window.target[box.slices])) for box in _known_squares(window, centres)]
+    midtones = [each for each in probes if MIDTONES[0] < each.mean() < MIDTONES[1]]
+    return float(np.percentile(_contrast(np.vstack(midtones)), 3)) if len(midtones) >= MIN_PROBES else np.inf
+
+
+def _known_squares(window: Window, centres: Positions) -> list[Box]:
+    squares = [Box(x, y, x, y).grown(PROBE_SIDE // 2) for x, y in centres.astype(int).tolist()]
+    return [box for box in squares if box.clipped(Box.of(window.hole)) == box and not window.hole[box.slices].any()]
 
 
 def _contrast(stacked: np.ndarray) -> np.ndarray:

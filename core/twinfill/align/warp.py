@@ -9,9 +9,11 @@ import numpy as np
 
 from twinfill.imaging.boxes import Point
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import Homography, Positions, area_scale, pixel_grid, transform_points
+from twinfill.imaging.geometry import Homography, Positions, pixel_grid, transform_points
 from twinfill.imaging.sampling import sample
 from twinfill.inputs import Nudge
+
+ZOOM_PLACES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +40,18 @@ class Warp:
         """Where each pixel of `frame` lies in the reference."""
         return transform_points(self.homography, self.frame.points + self.flow)
 
-    @property
+    @cached_property
     def zoom(self) -> float:
-        """How many of the reference's pixels lie across one of the target's, in the middle of the frame."""
-        box = self.frame.box
-        return float(abs(area_scale(self.homography, np.add(box[:2], box[2:]) / 2)) ** 0.5)
+        """How many of the reference's pixels lie across one of the target's, about the middle of the frame.
+
+        The flow counts: after a step forward, the far street is enlarged much less than the walls beside it.
+        """
+        grid = Frame(self.frame.box, (ZOOM_PLACES,) * 2)
+        places = self.at(grid.points[2:-2, 2:-2])
+        across, down = np.diff(places, axis=1)[1:], np.diff(places, axis=0)[:, 1:]
+        return float(
+            np.median(np.abs(across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0])) ** 0.5 / grid.step
+        )
 
     def flow_to(self, other: "Warp") -> np.ndarray:
         """What would have to be added to the flow to make this the other warp."""

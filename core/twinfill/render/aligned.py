@@ -27,7 +27,7 @@ def draw_aligned(
     everything[box.slices] = True
     window, spec = open_window(target, everything, box, hidden), None
     if coarse := align_coarsely(pair, window):
-        specs = propose_from_dense(window, align_densely(window, [coarse])[0], runtime).specs
+        specs = propose_from_dense(window, align_densely(window, [coarse])[0], runtime, is_best=True).specs
         # The smooth depth map never tears, which matters more here than following every edge.
         spec = next((each for each in specs if each.kind is Kind.SMOOTH), specs[0])
     if pair.reference.pins:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-STEPS = (6000, 250, 1300)
+STEPS = (8000, 250, 1300)
 
 
 class WorkFolder:
