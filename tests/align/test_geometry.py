@@ -7,6 +7,7 @@ from twinfill import Box, Pin
 from twinfill.align.homographies import is_plausible, propose_homographies
 from twinfill.align.matches import Matches
 from twinfill.align.stereo.epipolar import EpipolarGeometry
+from twinfill.align.warp import Warp
 from twinfill.align.window import open_windows
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
@@ -66,3 +67,10 @@ def test_windows_share_out_the_hole_exactly(count, seed):
     for window in open_windows(np.zeros((500, 700, 3), np.uint8), hole):
         served[window.box.slices] += 1
     assert (served[hole] == 1).all()
+
+
+@given(st.floats(0.3, 3), st.floats(-0.5, 1))
+def test_a_warps_zoom_counts_its_flow_too(scale, spread):
+    frame = Frame(Box(100, 50, 400, 250), (60, 40))
+    warp = Warp(np.diag([scale, scale, 1]), frame, np.float32(spread) * frame.points)
+    assert warp.zoom == pytest.approx(scale * (1 + spread), rel=0.02)

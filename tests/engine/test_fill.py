@@ -105,6 +105,15 @@ def test_a_clean_reference_gets_the_targets_grain(shots):
     assert np.median(fine[shots.hole]) == pytest.approx(np.median(fine[~shots.hole]), rel=0.3)
 
 
+def test_gravel_that_the_reference_lacks_is_not_taken_for_grain():
+    reference, hole = cv2.resize(painting(400, 300), (800, 600)), np.zeros((600, 800), bool)
+    hole[270:330, 370:430] = True
+    target = reference.astype(float)
+    target[200:400, 300:500] += np.random.default_rng(0).normal(0, 20, (200, 200, 1))
+    image = fill(covered(target.clip(0, 255).astype(np.uint8), hole), hole, [np.roll(reference, 6, 1)]).image
+    assert np.median(np.abs(cv2.Laplacian(image[..., 1], cv2.CV_32F))[hole]) < 12
+
+
 @pytest.mark.parametrize("kind", ["thin", "scattered", "border", "pixel"])
 def test_holes_of_every_shape_fill(shots, kind):
     hole = make_hole(kind, 400, 300) if kind in ("thin", "scattered") else np.zeros((300, 400), bool)
