@@ -106,10 +106,10 @@ def test_a_clean_reference_gets_the_targets_grain(shots):
 
 
 def test_gravel_that_the_reference_lacks_is_not_taken_for_grain():
-    reference, hole = cv2.resize(painting(400, 300), (800, 600)), np.zeros((600, 800), bool)
-    hole[270:330, 370:430] = True
+    reference, hole = cv2.resize(painting(400, 300), (1600, 1200)), np.zeros((1200, 1600), bool)
+    hole[400:800, 600:1000] = True
     target = reference.astype(float)
-    target[200:400, 300:500] += np.random.default_rng(0).normal(0, 20, (200, 200, 1))
+    target[330:870, 530:1070] += np.random.default_rng(0).normal(0, 20, (540, 540, 1))
     image = fill(covered(target.clip(0, 255).astype(np.uint8), hole), hole, [np.roll(reference, 6, 1)]).image
     assert np.median(np.abs(cv2.Laplacian(image[..., 1], cv2.CV_32F))[hole]) < 12
 

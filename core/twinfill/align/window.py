@@ -16,7 +16,7 @@ WIDE_PIXELS = (240_000, 500_000)
 """The least and most that alignment looks at. More is more exact, and slower in proportion."""
 MAX_STEP = 2.5
 """A window takes more than the fewest pixels only to keep each within this many of the photo's."""
-CLOSE_PIXELS = 48_000
+CLOSE_PIXELS = 40_000
 """What fusion looks at. More places seams more finely, and makes every switch of a proposal slower."""
 MAX_WINDOWS = 24
 """Each costs an alignment. Past this count holes share windows, and are aligned more coarsely."""
