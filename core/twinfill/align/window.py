@@ -73,8 +73,8 @@ class Window:
     """Whether the fill must meet the pixels around it."""
 
 
-def open_windows(target: Image, hole: Mask, hidden: Mask | None = None) -> list[Window]:
-    return parallel_map(lambda box: open_window(target, hole, box, hidden), group_holes(hole))
+def open_windows(target: Image, hole: Mask) -> list[Window]:
+    return parallel_map(lambda box: open_window(target, hole, box), group_holes(hole))
 
 
 def open_window(target: Image, hole: Mask, box: Box, hidden: Mask | None = None, like: Window | None = None) -> Window:
