@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -104,7 +105,7 @@ class Engine:
                 if earlier and kept is None:
                     known = earlier._alignments.for_fill(target, hole, named)
                 windows, pairs = run_concurrently(
-                    lambda: known.open_windows(target, hole, kept),
+                    lambda: open_windows(target, hole, kept, partial(known.window_for, hole)),
                     lambda: known.pairs or match_references(target, subject, named, self._features, token, recogniser),
                 )
             inspections = [Inspection(pair, pair) for pair in pairs]

@@ -75,6 +75,8 @@ def match_finish(window: Window, reference: Image, warp: Warp, colour: ColourTra
     focus = float(np.interp(wanted_excess, np.maximum.accumulate(excess), FOCUSES))
     # Grain is the floor of the fine contrast. Anything above that floor may be texture.
     has, needs = (np.percentile(fine, 5) for fine in (contrast_with(Finish(focus)), wanted_fine))
+    if needs <= GRAIN_SHORTFALL * has:
+        return Finish(focus)
     needs = min(needs, GRAIN_SPREAD * _grain_floor(window))
     lacking = max(needs**2 - (GRAIN_SHORTFALL * has) ** 2, 0) ** 0.5
     return Finish(focus, float(lacking / _contrast(grain_pattern()[: 16 * PROBE_SIDE, :PROBE_SIDE]).mean()))

@@ -1,5 +1,6 @@
 """Each group of holes gets a window: the part of the target on which its fill is decided, at a working size."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -73,8 +74,10 @@ class Window:
     """Whether the fill must meet the pixels around it."""
 
 
-def open_windows(target: Image, hole: Mask) -> list[Window]:
-    return parallel_map(lambda box: open_window(target, hole, box), group_holes(hole))
+def open_windows(
+    target: Image, hole: Mask, hidden: Mask | None = None, like: Callable[[Box], Window | None] = lambda box: None
+) -> list[Window]:
+    return parallel_map(lambda box: open_window(target, hole, box, hidden, like(box)), group_holes(hole))
 
 
 def open_window(target: Image, hole: Mask, box: Box, hidden: Mask | None = None, like: Window | None = None) -> Window:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from twinfill.align.matching import PairMatches
-from twinfill.align.window import Window, group_holes, open_window
+from twinfill.align.window import Window
 from twinfill.imaging.boxes import Box, Image, Mask
-from twinfill.imaging.threads import parallel_map
 from twinfill.inputs import Reference
 from twinfill.proposals.proposing import ProposalSet
 
@@ -42,14 +41,9 @@ class Alignments:
             pairs.append(replace(pair, reference=reference, inliers=pair.inliers & ~covered))
         return Alignments(pairs, self.proposal_sets)
 
-    def open_windows(self, target: Image, hole: Mask, hidden: Mask | None) -> list[Window]:
-        """Each in the frames of an earlier window, if one suits it."""
-
-        def open_one(box: Box) -> Window:
-            like = next((each.window for each in self.proposal_sets if _suits(each.window, hole, box)), None)
-            return open_window(target, hole, box, hidden, like)
-
-        return parallel_map(open_one, group_holes(hole))
+    def window_for(self, hole: Mask, box: Box) -> Window | None:
+        """An earlier one whose frames still suit the holes in `box`."""
+        return next((each.window for each in self.proposal_sets if _suits(each.window, hole, box)), None)
 
     def basis_of(self, window: Window) -> ProposalSet | None:
         return next((each for each in self.proposal_sets if each.window.close.frame is window.close.frame), None)
