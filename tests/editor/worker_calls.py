@@ -17,7 +17,7 @@ class EngineInThisProcess(Service):
 def reuse_the_next_fill(service, task):
     """Some forty tests begin with one and the same fill. The engine makes it for the first of them."""
 
-    def fill(task, config, job, earlier):
+    def fill(task, config, job, follows):
         del service._fill  # Only this once.
         key = job.hole.box, *(shot.photo.pixels.tobytes() for shot in (job.target, *job.references))
         if key not in _fills:

@@ -86,7 +86,7 @@ class Service:
         """Keep the result under `fill_id`, and forget all others but `basis`, from which steering will be carried."""
         self._fills = {key: kept for key, kept in self._fills.items() if key in (fill_id, basis)}
         if fill_id not in self._fills:
-            self._fills[fill_id] = SolvedFill(job, self._fill(task, config, job, self._latest), self._colours)
+            self._fills[fill_id] = SolvedFill(job, self._fill(task, config, job, follows=True), self._colours)
         solved = self._fills[fill_id]
         result = self._latest = solved.result
         return FillSummary(
@@ -207,15 +207,16 @@ class Service:
             raise ResultLost
         return self._fills[fill_id]
 
-    def _fill(self, task: TaskContext, config: EngineConfig, job: FillJob, earlier: "Result | None" = None) -> "Result":
-        inputs = self._inputs(job)
-        return self._engine(config).fill(
+    def _fill(self, task: TaskContext, config: EngineConfig, job: FillJob, *, follows: bool = False) -> "Result":
+        """If it `follows` the latest fill, it may keep that one's alignments."""
+        inputs, engine = self._inputs(job), self._engine(config)
+        return engine.fill(
             inputs.target,
             job.hole.dilated(job.feather).to_array(),
             inputs.references,
             guidance=inputs.guidance,
             swap=job.swap,
-            earlier=earlier,
+            earlier=self._latest if follows else None,
             progress=task.progress,
             cancelled=task.token.is_cancelled,
         )
