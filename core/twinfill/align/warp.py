@@ -9,7 +9,7 @@ import numpy as np
 
 from twinfill.imaging.boxes import Point
 from twinfill.imaging.frames import Frame
-from twinfill.imaging.geometry import Homography, Positions, pixel_grid, transform_points
+from twinfill.imaging.geometry import Homography, Positions, cross, pixel_grid, transform_points
 from twinfill.imaging.sampling import sample
 from twinfill.inputs import Nudge
 
@@ -49,9 +49,7 @@ class Warp:
         grid = Frame(self.frame.box, (ZOOM_PLACES,) * 2)
         places = self.at(grid.points[2:-2, 2:-2])
         across, down = np.diff(places, axis=1)[1:], np.diff(places, axis=0)[:, 1:]
-        return float(
-            np.median(np.abs(across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0])) ** 0.5 / grid.step
-        )
+        return float(np.median(np.abs(cross(across, down))) ** 0.5 / grid.step)
 
     def flow_to(self, other: "Warp") -> np.ndarray:
         """What would have to be added to the flow to make this the other warp."""

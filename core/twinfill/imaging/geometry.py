@@ -25,6 +25,10 @@ def norm(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.square(vectors) @ np.ones(vectors.shape[-1], vectors.dtype))
 
 
+def cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]
+
+
 def area_scale(homography: Homography, points: Positions) -> np.ndarray:
     """By how much the homography enlarges an area at each point; negative where it mirrors."""
     return np.linalg.det(homography) / (points @ homography[2, :2] + homography[2, 2]) ** 3

@@ -15,6 +15,7 @@ from twinfill.align.stereo.interpolation import interpolate_flow
 from twinfill.align.stereo.multi_view import add_multi_view_depth
 from twinfill.align.stereo.pair import StereoPair
 from twinfill.align.stereo.reprojection import complete_parallax, reproject
+from twinfill.align.stereo.straightening import straighten
 from twinfill.align.warp import Warp
 from twinfill.align.window import Window
 from twinfill.imaging.boxes import Box
@@ -110,8 +111,10 @@ def _warp_by_depth(window: Window, alignment: DenseAlignment, runtime: Runtime) 
     surfaces = runtime.run(partial(complete_parallax, stereo, dense))
     warps = {}
     for kind, surface in zip((Kind.PARALLAX, Kind.SMOOTH), surfaces, strict=True):
-        reference_points, stretch = reproject(stereo, dense, surface, target_points)
-        flow = transform_points(wide.to_photo, reference_points) - close.points
+        parallax, stretch = reproject(stereo, dense, surface, target_points)
+        if kind is Kind.PARALLAX:
+            parallax += straighten(stereo, dense.epipolar, surface, target_points)
+        flow = transform_points(wide.to_photo, dense.epipolar.to_reference(target_points, parallax)) - close.points
         warps[kind] = Warp(alignment.coarse.homography, close, flow, stretch)
     return warps
 

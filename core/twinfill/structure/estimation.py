@@ -8,6 +8,7 @@ import numpy as np
 
 from twinfill.imaging.filters import dilate, resize
 from twinfill.imaging.geometry import Positions, transform_points
+from twinfill.imaging.segments import NO_SEGMENTS
 from twinfill.imaging.threads import run_concurrently
 from twinfill.inputs import Family, Guidance
 from twinfill.progress import CancelToken
@@ -17,7 +18,7 @@ from twinfill.structure.candidates import UNUSABLE, Candidates, CostModel, cheap
 from twinfill.structure.direct_alignment import align, rim_templates
 from twinfill.structure.grain import grain_of
 from twinfill.structure.guidance import angle_of, guided_transforms
-from twinfill.structure.lines import NO_SEGMENTS, crossing_lines, line_segments, no_lines
+from twinfill.structure.lines import crossing_lines, line_segments, no_lines
 from twinfill.structure.pyramid import PyramidLevel
 from twinfill.structure.rim_error import rim_cells
 from twinfill.structure.rim_prior import RimPrior, rim_prior

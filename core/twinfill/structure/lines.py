@@ -2,19 +2,16 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from twinfill.imaging.boxes import Box
 from twinfill.imaging.filters import dilate
 from twinfill.imaging.geometry import transform_points
-from twinfill.imaging.pixels import as_bytes
 from twinfill.imaging.sampling import sample, sample_mask
+from twinfill.imaging.segments import detect_segments
 from twinfill.structure.pyramid import PyramidLevel, at, positions_of
 from twinfill.structure.transforms import NO_TRANSFORMS, Transforms, shift_by
 
-MIN_SIDE = 16
-"""OpenCV's detectors fail on less."""
 MIN_LENGTH = 8
 """In the detector's pixels. Shorter segments find fainter structure, and aim worse."""
 MAX_GAP = 2
@@ -32,7 +29,6 @@ LONE_STEADINESS, LONE_SHARE = 2.5, 0.8
 carries more posts and rails on, and also what ends just inside the rim."""
 MAX_SLIDES = 12
 """The strongest lines get slides of their own, each of which must be judged."""
-NO_SEGMENTS = np.empty((0, 2, 2), np.float32)
 
 
 class CrossingLines(NamedTuple):
@@ -48,12 +44,8 @@ def no_lines(level: PyramidLevel) -> CrossingLines:
 
 def line_segments(level: PyramidLevel) -> np.ndarray:
     """(n, 2, 2): their ends, in the photo."""
-    found = None
-    if min(level.hole.shape) >= MIN_SIDE:
-        found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD, 1.0).detect(as_bytes(level.grey))[0]
-    ends = NO_SEGMENTS if found is None else found.reshape(-1, 2, 2)
-    usable = (np.hypot(*(ends[:, 1] - ends[:, 0]).T) > MIN_LENGTH) & ~at(dilate(~level.known, 1), ends.mean(1))
-    return transform_points(level.frame.to_photo, ends[usable])
+    ends = detect_segments(level.grey, MIN_LENGTH)
+    return transform_points(level.frame.to_photo, ends[~at(dilate(~level.known, 1), ends.mean(1))])
 
 
 def crossing_lines(level: PyramidLevel, segments: np.ndarray, saliency: np.ndarray) -> CrossingLines:

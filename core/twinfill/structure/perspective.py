@@ -8,9 +8,8 @@ import numpy as np
 from twinfill.imaging.filters import dilate
 from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.imaging.pixels import as_bytes
-from twinfill.imaging.regression import irls
 from twinfill.imaging.sampling import sample, sample_mask
-from twinfill.structure.lines import MIN_SIDE
+from twinfill.imaging.segments import MIN_SIDE, find_vanishing_points
 from twinfill.structure.pyramid import PyramidLevel, at, stratified_sample
 from twinfill.structure.transforms import NO_TRANSFORMS, Transforms, about, angle_between, apply_each, powers
 
@@ -26,12 +25,8 @@ NO_MATCHES = (np.empty((0, 2), np.float32),) * 2
 BEST_SHIFTS = 4
 """So many have their powers taken. Eq. 19 keeps one, which serves one plane only."""
 
-MAX_SEGMENTS, TRIALS, MAX_VANISHING = 400, 200, 3
-"""More find fainter vanishing points, at a cost in their product."""
-AIM_TOLERANCE = np.radians(2)
-"""Wider gathers shorter segments, and merges vanishing points."""
-MIN_SUPPORT, MIN_SEGMENTS = 0.08, 4
-"""A part of all the segments' weight, and a count. With less, chance makes vanishing points."""
+MAX_SEGMENTS = 400
+"""More find fainter vanishing points, and take longer."""
 SLIDES = 32
 """Each way along each axis. With fewer, a period can fall between two, out of alignment's reach."""
 
@@ -108,42 +103,8 @@ def vanishing_points(level: PyramidLevel, segments: np.ndarray) -> np.ndarray:
     ends = transform_points(level.frame.from_photo, segments).astype(np.float64)
     weights = np.hypot(*(ends[:, 1] - ends[:, 0]).T) / (1 + at(level.distance, ends.mean(1)) / (level.radius + 8))
     best = np.argsort(-weights)[:MAX_SEGMENTS]
-    ends, weights = ends[best], weights[best]
-    scale = np.array([max(level.hole.shape), max(level.hole.shape), 1.0])
-    first, last = (np.c_[end, np.ones(len(end))] / scale for end in (ends[:, 0], ends[:, 1]))
-    lines, middles = np.cross(first, last), (first + last) / 2
-    lines /= np.hypot(lines[:, :1], lines[:, 1:2])
-    needed, points = MIN_SUPPORT * weights.sum(), np.empty((0, 3))
-    while len(points) < MAX_VANISHING and len(lines) >= MIN_SEGMENTS:
-        point, support = _fit_vanishing_point(lines, middles, weights)
-        if support @ weights < needed or np.count_nonzero(support) < MIN_SEGMENTS:
-            break
-        points = np.vstack([points, level.frame.to_photo @ (point * scale)])
-        lines, middles, weights = (part[support == 0] for part in (lines, middles, weights))
-    return points
-
-
-def _fit_vanishing_point(lines: np.ndarray, middles: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """By RANSAC and then IRLS: the point at which most segments aim, and how well each does, from 0 to 1."""
-
-    def squared_distances(points: np.ndarray) -> np.ndarray:
-        across, down = (points[..., axis, None] - points[..., 2:] * middles[:, axis] for axis in (0, 1))
-        return across**2 + down**2 + 1e-18
-
-    def squared_angles(points: np.ndarray) -> np.ndarray:
-        return np.square(points @ lines.T) / squared_distances(points)
-
-    def truncated(squared: np.ndarray) -> np.ndarray:
-        return np.maximum(1 - squared, 0)
-
-    def solve(robust: np.ndarray) -> np.ndarray:
-        return np.linalg.eigh(lines.T * (robust * weights / squared_distances(start)) @ lines)[1][:, 0]
-
-    pairs = np.random.default_rng(0).choice(len(lines), (2, TRIALS), p=weights / weights.sum())
-    trials = np.cross(*lines[pairs[:, pairs[0] != pairs[1]]])
-    start = trials[(truncated(squared_angles(trials) / AIM_TOLERANCE**2) @ weights).argmax()]
-    point = irls(solve, squared_angles, start, [AIM_TOLERANCE] * 3, truncated)
-    return point, truncated(squared_angles(point) / AIM_TOLERANCE**2)
+    found = find_vanishing_points(ends[best], weights[best], max(level.hole.shape))
+    return np.reshape([level.frame.to_photo @ point for point, _ in found], (-1, 3))
 
 
 def slides(level: PyramidLevel, vanishing: np.ndarray) -> Transforms:

@@ -46,8 +46,8 @@ def node_frame(shape: tuple[int, ...]) -> Frame:
 
 def reproject(
     pair: StereoPair, dense: DenseMatches, surface: np.ndarray, target_points: Positions
-) -> tuple[Positions, np.ndarray]:
-    """Where each point of the window meets the nearest part of the surface, and how stretched the reference is there.
+) -> tuple[np.ndarray, np.ndarray]:
+    """The parallax at which each point of the window first meets the surface, and how stretched the reference is there.
 
     Much stretch marks what the reference does not see, behind the edge of something nearer.
     """
@@ -57,8 +57,7 @@ def reproject(
         transform_points(nodes.from_photo, on_plane),
         direction * np.asarray(np.diag(nodes.from_photo)[:2], np.float32),
     )
-    parallax, stretch = _march(surface, start, way, MARCH / np.maximum(norm(direction), 0.2))
-    return dense.epipolar.to_reference(target_points, parallax), stretch
+    return _march(surface, start, way, MARCH / np.maximum(norm(direction), 0.2))
 
 
 @jitable
