@@ -6,7 +6,7 @@ import pytest
 from tests.scenes import covered, make_hole, painting
 from twinfill import Box, Steering, Tile, fill
 from twinfill.fusion.tone import even_tone
-from twinfill.fusion.weights import Blend, cut_seams
+from twinfill.fusion.weights import Blend, cut_seams, favour_one_photo
 from twinfill.imaging.pixels import as_float
 from twinfill.networks.device import Runtime
 from twinfill.render.tiles import Composite
@@ -115,3 +115,13 @@ def test_a_seam_between_two_tones_is_spread_out(fusion):
     cut, column = 0.5 * weights[1, :, middle], 0.5 * weights[1, :, middle] + tone[:, middle]
     assert np.abs(np.diff(column)).max() < 0.5 * np.abs(np.diff(cut)).max()
     assert column[[0, -1]] == pytest.approx([0, 0.5], abs=0.02)
+
+
+def test_a_photo_with_one_bare_homography_gives_way_to_one_that_was_matched_densely(fusion):
+    maps, dense = fusion.assessment.maps, fusion.assessment.images
+    bare = replace(dense[0], spec=replace(dense[0].spec, source=replace(dense[0].spec.source, index=1)))
+    alike = np.zeros((len(dense) + 2, *maps.size[::-1], 3), np.float32)
+    log_weights = np.zeros(alike.shape[:3], np.float32)
+    log_weights[-2] = 2
+    favoured = favour_one_photo(maps, log_weights, alike, [*dense, bare])
+    assert np.median(favoured[0] - favoured[-2]) > 0

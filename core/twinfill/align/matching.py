@@ -5,6 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from twinfill.align.backdrop import Huddle, match_backdrop
+from twinfill.align.edges import SmallPair
 from twinfill.align.homographies import fit_homography
 from twinfill.align.image_features import FeatureCache, ImageFeatures
 from twinfill.align.matches import Matches, filter_by_neighbours, fit_fundamental, match_keypoints
@@ -32,7 +34,7 @@ PLENTY_OF_MATCHES = 120
 SURE_MATCHES = 45
 """If any reference has so many, DINOv2 is not asked about those that have none. It takes a second or two for each."""
 MAX_SEMANTIC = 4
-SEMANTIC_TOLERANCE = 1.5
+EDGE_TOLERANCE = 1.5
 INVERTED_BORDER = 0.6
 """The part of the photo's border that an inverted hole must cover."""
 NO_MATCHES = Matches(np.empty((0, 2), np.float32), np.empty((0, 2), np.float32))
@@ -79,13 +81,18 @@ def match_references(
             for pair, (matches, inliers) in zip(unmatched, matched, strict=True):
                 if len(matches):
                     pairs[pair.index] = replace(pair, matches=matches, inliers=inliers, problem=None)
+    for pair in pairs:
+        if hole is not None and len(pair.matches) and (huddle := Huddle.beside(hole, pair.matches[pair.inliers])):
+            token.check()
+            describe = partial(cache.describe, [(target, hole), (pair.reference.image, pair.reference.exclude)], fine)
+            if found := match_backdrop(huddle, SmallPair.of(target, hole, pair.reference.image), describe):
+                pairs[pair.index] = _by_edges(pair, found)
     if describer is None or any(np.count_nonzero(pair.inliers) >= SURE_MATCHES for pair in pairs):
         return pairs
     weak = [pair for pair in pairs if pair.problem == UNRELATED and not pair.reference.pins][:MAX_SEMANTIC]
     for pair in weak if weak and describer.has(DINOV2) else []:
         if found := match_semantically(target, hole, pair.reference.image, describer):
-            loose = SEMANTIC_TOLERANCE * max(tolerance, 1)
-            pairs[pair.index] = PairMatches(pair.index, pair.reference, found, np.ones(len(found), bool), loose)
+            pairs[pair.index] = _by_edges(pair, found)
     return pairs
 
 
@@ -105,6 +112,11 @@ def find_kept(
         for hidden in (hole, kept)
     )
     return kept if under > outside else None
+
+
+def _by_edges(pair: PairMatches, matches: Matches) -> PairMatches:
+    loose = EDGE_TOLERANCE * max(pair.tolerance, 1)
+    return PairMatches(pair.index, pair.reference, matches, np.ones(len(matches), bool), loose)
 
 
 def _match_once(target: ImageFeatures, token: CancelToken, reference: ImageFeatures) -> tuple[Matches, np.ndarray]:
