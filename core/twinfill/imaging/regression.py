@@ -1,8 +1,11 @@
 """Robust linear regression, by iteratively reweighted least squares (IRLS)."""
 
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 import numpy as np
+
+Model = TypeVar("Model")
 
 
 def geman_mcclure(squared: np.ndarray) -> np.ndarray:
@@ -27,12 +30,12 @@ def ridge_regression(terms: np.ndarray, values: np.ndarray, weights: np.ndarray,
 
 
 def irls(
-    solve: Callable[[np.ndarray], np.ndarray],
-    squared_residuals: Callable[[np.ndarray], np.ndarray],
-    start: np.ndarray,
+    solve: Callable[[np.ndarray], Model],
+    squared_residuals: Callable[[Model], np.ndarray],
+    start: Model,
     tolerances: Iterable[float],
     kernel: Callable[[np.ndarray], np.ndarray] = geman_mcclure,
-) -> np.ndarray:
+) -> Model:
     """Refit a model once for each tolerance. `solve` takes each sample's robust weight, from 0 to 1."""
     model = start
     for tolerance in tolerances:
