@@ -1,12 +1,10 @@
-from types import SimpleNamespace
-
 import cv2
 import numpy as np
 import pytest
 
 from twinfill.align.stereo.epipolar import EpipolarGeometry
 from twinfill.align.stereo.reprojection import node_frame
-from twinfill.align.stereo.straightening import straighten
+from twinfill.align.stereo.straightening import Lines, straighten
 from twinfill.imaging.boxes import Box
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import pixel_grid, transform_points
@@ -28,8 +26,7 @@ def parallax_with_posts(posts, surface_at):
     nodes, points = node_frame(SHAPE), pixel_grid(SHAPE)
     surface = surface_at(*nodes.points.transpose(2, 0, 1)).astype(np.float32)
     before = sample(surface, transform_points(nodes.from_photo, points))
-    pair = SimpleNamespace(reference=reference, crop=SimpleNamespace(hole=hole))
-    return before, before + straighten(pair, SIDEWAYS, surface, points)
+    return before, before + straighten(Lines.find(reference), hole, SIDEWAYS, surface, points)
 
 
 def bulge(x, y):

@@ -15,7 +15,7 @@ from twinfill.align.stereo.interpolation import interpolate_flow
 from twinfill.align.stereo.multi_view import add_multi_view_depth
 from twinfill.align.stereo.pair import StereoPair
 from twinfill.align.stereo.reprojection import complete_parallax, reproject
-from twinfill.align.stereo.straightening import straighten
+from twinfill.align.stereo.straightening import Lines, straighten
 from twinfill.align.warp import Warp
 from twinfill.align.window import Window
 from twinfill.imaging.boxes import Box
@@ -80,9 +80,15 @@ def align_densely(window: Window, alignments: list[CoarseAlignment]) -> list[Den
 def propose_from_dense(
     window: Window, alignment: DenseAlignment, runtime: Runtime, *, is_best: bool
 ) -> ReferenceProposals:
-    by_depth, rest = run_concurrently(
-        lambda: _warp_by_depth(window, alignment, runtime), lambda: _propose_without_depth(window, alignment, is_best)
+    stereo, dense = alignment.stereo, alignment.matches
+    if len(dense.epipolar_matches) < MIN_FOR_PARALLAX:
+        return _propose_without_depth(window, alignment, is_best)
+    surfaces, rest, lines = run_concurrently(
+        lambda: runtime.run(partial(complete_parallax, stereo, dense)),
+        lambda: _propose_without_depth(window, alignment, is_best),
+        lambda: Lines.find(stereo.reference),
     )
+    by_depth = _warp_by_depth(window, alignment, surfaces, lines)
     specs = [ProposalSpec(kind.name.lower(), kind, rest.specs[0].source, warp) for kind, warp in by_depth.items()]
     return replace(rest, specs=specs + rest.specs)
 
@@ -102,18 +108,15 @@ def _propose_without_depth(window: Window, alignment: DenseAlignment, is_best: b
     return ReferenceProposals(specs, layers)
 
 
-def _warp_by_depth(window: Window, alignment: DenseAlignment, runtime: Runtime) -> dict[Kind, Warp]:
+def _warp_by_depth(window: Window, alignment: DenseAlignment, surfaces: np.ndarray, lines: Lines) -> dict[Kind, Warp]:
     stereo, dense = alignment.stereo, alignment.matches
-    if len(dense.epipolar_matches) < MIN_FOR_PARALLAX:
-        return {}
     wide, close = window.wide.frame, window.close.frame
     target_points = transform_points(wide.from_photo, close.points)
-    surfaces = runtime.run(partial(complete_parallax, stereo, dense))
     warps = {}
     for kind, surface in zip((Kind.PARALLAX, Kind.SMOOTH), surfaces, strict=True):
         parallax, stretch = reproject(stereo, dense, surface, target_points)
         if kind is Kind.PARALLAX:
-            parallax += straighten(stereo, dense.epipolar, surface, target_points)
+            parallax += straighten(lines, window.wide.hole, dense.epipolar, surface, target_points)
         flow = transform_points(wide.to_photo, dense.epipolar.to_reference(target_points, parallax)) - close.points
         warps[kind] = Warp(alignment.coarse.homography, close, flow, stretch)
     return warps

@@ -1,5 +1,6 @@
 """The single-photo fill as one window's proposal: made when first needed, and quickly when little of it is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -64,15 +65,16 @@ class SinglePhotoProposer:
             self._images[quick] = np.where(close.hole[..., None], filled, close.image)
         return self._images[quick]
 
-    def fill_remainder(self, given: list[Tile], remainder: Tile, token: CancelToken) -> SinglePhotoFill:
-        """Fill only `remainder`, a mask, continuing the `given` tiles as well as the photo (Appendix A.4)."""
+    def fill_remainder(
+        self, given: Callable[[Box], list[Tile]], remainder: Tile, token: CancelToken
+    ) -> SinglePhotoFill:
+        """Fill only `remainder`, a mask, continuing the tiles `given` near it as well as the photo (Appendix A.4)."""
         window, guidance, whole = self._window, self._guidance, Box.of(self._window.hole)
         reach = max(int(CONTEXT * remainder.box.area**0.5), window.context)
         part = whole if guidance.mirror_axis else remainder.box.grown(reach).clipped(whole)
         photo, hole = window.target[part.slices].copy(), window.hole[part.slices].copy()
-        for tile in given:
-            shared = tile.box.clipped(part)
-            photo[shared.within(part).slices] = tile.pixels[shared.within(tile.box).slices]
+        for tile in given(part):
+            photo[tile.box.within(part).slices] = tile.pixels
         hole[window.box.clipped(part).within(part).slices] = False
         hole[remainder.box.within(part).slices] = remainder.pixels
         if not window.has_rim:  # What an inverted hole keeps is not scenery to copy.

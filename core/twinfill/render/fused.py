@@ -1,6 +1,7 @@
 """The pictures of one fused window: its fill, each proposal alone, and the maps."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -112,7 +113,9 @@ class FusedFill:
         if not fusion.has_remainder:
             return fusion.single_photo
         if not self._remainder:
-            given = Composite(window, fusion.specs, blend, None, meets_rim=False).draw(1, self.runtime, token)
+            given = partial(
+                Composite(window, fusion.specs, blend, None, meets_rim=False).draw, 1, self.runtime, token, 0
+            )
             left = self._enlarge((blend.weights[-1] > 0) | (blend.weights.sum(0) < 0.5))
             box = Box.around(left)
             remainder, proposer = (

@@ -53,14 +53,20 @@ class Composite:
         darkest, lightest = min(crop.min() for crop in crops), max(crop.max() for crop in crops)
         return 0.0 if darkest >= 0 else -math.inf, 1.0 if lightest <= 1 + 1e-5 else math.inf
 
-    def draw(self, scale: float, runtime: Runtime, token: CancelToken = NEVER_CANCELLED, reach: int = 0) -> list[Tile]:
-        """In the target's type. At full size, the fill goes on for `reach` pixels beyond the hole."""
+    def draw(
+        self,
+        scale: float,
+        runtime: Runtime,
+        token: CancelToken = NEVER_CANCELLED,
+        reach: int = 0,
+        part: Box | None = None,
+    ) -> list[Tile]:
+        """In the target's type. At full size it goes on for `reach` pixels beyond the hole, and may be only `part`."""
         window, whole = self.window, Box.of(self.window.hole)
         if scale == 1:
             frame, pixels, hole = Frame(whole, whole.size), window.target, window.hole
-            boxes = [window.box]
-            if window.area < SPARSE * window.box.area:
-                boxes = _squares(hole, window.box, TILE_SIDE)
+            box = window.box.clipped(part or whole)
+            boxes = _squares(hole, box, TILE_SIDE) if window.area < SPARSE * window.box.area else [box]
             boxes = [box.grown(reach).clipped(whole) for box in boxes]
         else:
             frame, reach = Frame(window.box, window.box.scaled_size(scale)), 0

@@ -10,9 +10,8 @@ from typing import Self
 import numpy as np
 
 from twinfill.align.stereo.epipolar import EpipolarGeometry
-from twinfill.align.stereo.pair import StereoPair
 from twinfill.align.stereo.reprojection import node_frame
-from twinfill.imaging.boxes import Box
+from twinfill.imaging.boxes import Box, Image, Mask
 from twinfill.imaging.filters import gaussian_blur
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Positions, cross, norm, transform_points
@@ -21,7 +20,7 @@ from twinfill.imaging.regression import cauchy, geman_mcclure, irls
 from twinfill.imaging.sampling import sample, sample_mask
 from twinfill.imaging.segments import detect_segments, find_vanishing_points, label_collinear
 
-SEGMENT_PIXELS = 80_000
+SEGMENT_PIXELS, MAX_SCALE = 80_000, 0.6
 """What the detector looks at. More find fainter edges, break them more often, and take longer."""
 MIN_SEGMENT, MIN_LINE = 10, 40
 """In the window's pixels. Shorter lines are often parts of curves."""
@@ -41,7 +40,7 @@ USUAL_LINE = 80
 
 
 @dataclass(frozen=True, eq=False)
-class _Lines:
+class Lines:
     """The reference's long lines, and points along them."""
 
     lengths: np.ndarray
@@ -52,7 +51,9 @@ class _Lines:
     """Of each point."""
 
     @classmethod
-    def of(cls, segments: np.ndarray) -> Self:
+    def find(cls, reference: Image) -> Self:
+        scale = min((SEGMENT_PIXELS / Box.of(reference).area) ** 0.5, MAX_SCALE)
+        segments = detect_segments(grey(reference), MIN_SEGMENT, scale)
         labels, spans = label_collinear(segments), segments[:, 1] - segments[:, 0]
         long = np.bincount(labels, norm(spans))[labels] > MIN_LINE
         starts, spans, labels = segments[long, 0], spans[long], np.unique(labels[long], return_inverse=True)[1]
@@ -80,24 +81,22 @@ class _Fit:
     """Of the slope: 1 for a line that was measured from end to end."""
 
     @classmethod
-    def of(cls, lines: _Lines, parallax: np.ndarray, weights: np.ndarray) -> Self:
+    def of(cls, lines: Lines, parallax: np.ndarray, weights: np.ndarray) -> Self:
         middle = np.stack([lines.mean(axis, weights) for axis in lines.points.T], 1)
         along = ((lines.points - middle[lines.line]) * lines.ways[lines.line]).sum(1)
         slope = lines.mean(along * parallax, weights) / (lines.mean(along**2, weights) + 1e-6)
         firmness = np.bincount(lines.line, weights * along**2) * 12 * SPACING / lines.lengths**3
         return cls(middle, along, lines.mean(parallax, weights), slope, firmness)
 
-    def at_points(self, lines: _Lines, slope: np.ndarray) -> np.ndarray:
+    def at_points(self, lines: Lines, slope: np.ndarray) -> np.ndarray:
         return self.level[lines.line] + slope[lines.line] * self.along
 
 
 def straighten(
-    pair: StereoPair, epipolar: EpipolarGeometry, surface: np.ndarray, target_points: Positions
+    lines: Lines, hole: Mask, epipolar: EpipolarGeometry, surface: np.ndarray, target_points: Positions
 ) -> np.ndarray:
     """What to add to the parallax that `surface` gives at those points of the window."""
-    hole = pair.crop.hole
-    segments = detect_segments(grey(pair.reference), MIN_SEGMENT, min((SEGMENT_PIXELS / hole.size) ** 0.5, 0.6))
-    if not len(segments) or not len((lines := _Lines.of(segments)).line):
+    if not len(lines.line):
         return np.zeros(target_points.shape[:-1], np.float32)
     parallax = sample(surface, transform_points(node_frame(hole.shape).from_photo, lines.points))
     direction = epipolar.direction(lines.points)
@@ -118,7 +117,7 @@ def straighten(
     return _spread(hole, places[hidden], change[hidden], (belief[lines.line] * across)[hidden], target_points)
 
 
-def _parallel_slopes(lines: _Lines, fit: _Fit, across: np.ndarray, side: int) -> np.ndarray:
+def _parallel_slopes(lines: Lines, fit: _Fit, across: np.ndarray, side: int) -> np.ndarray:
     """Each line's slope, drawn towards that which the lines parallel to it agree on."""
     slopes, ends = fit.slope.copy(), np.stack([fit.middle, fit.middle + lines.ways], 1)
     for point, own in find_vanishing_points(ends, lines.lengths, side):
@@ -134,7 +133,7 @@ def _parallel_slopes(lines: _Lines, fit: _Fit, across: np.ndarray, side: int) ->
 
 
 def _spread(
-    hole: np.ndarray, places: Positions, change: np.ndarray, weights: np.ndarray, target_points: Positions
+    hole: Mask, places: Positions, change: np.ndarray, weights: np.ndarray, target_points: Positions
 ) -> np.ndarray:
     """By normalised convolution, from the lines' places to what lies beside them."""
     cells = Frame(Box.of(hole), Box.of(hole).scaled_size(1 / CELL))
