@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from twinfill.fusion.assessment import assess
 from twinfill.fusion.weighing import weigh
 from twinfill.imaging.boxes import Box, Image, Mask, Tile
 from twinfill.imaging.filters import resize
-from twinfill.imaging.threads import parallel_map, preload, run_concurrently, single_threaded_blas
+from twinfill.imaging.threads import parallel_map, run_concurrently, single_threaded_blas
 from twinfill.inputs import NO_GUIDANCE, NO_STEERING, SINGLE_PHOTO, Guidance, Reference, Steering
 from twinfill.networks.bundle import load_networks, shipped_weights
 from twinfill.networks.device import Runtime, choose_device
@@ -96,8 +97,6 @@ class Engine:
         recogniser = self._recogniser(token, progress)
         if swap:
             return self._swap(open_windows(target, hole), named, steering, recogniser, stages)
-        if named:
-            preload("sklearn.cluster")
         with single_threaded_blas():
             with stages.stage("Matching", 0):
                 kept = find_kept(target, hole, named, self._features, token)
@@ -230,6 +229,7 @@ class Engine:
 
     def warm_up(self, progress: Progress | None = None) -> None:
         """Do a small fill, so that the first real one does not wait for code to load or compile."""
+        import_module("sklearn.cluster")  # Only photos from another day need it.
         noise = np.random.default_rng(0).integers(256, size=(40, 50, 3), dtype=np.uint8)
         scene = resize(noise, (200, 160))
         hole = np.zeros((160, 190), bool)

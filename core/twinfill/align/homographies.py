@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, ward
 
 from twinfill.align.matches import Matches, transfer_error
 from twinfill.imaging.geometry import Homography, Positions, area_scale, norm, transform_points
@@ -45,15 +46,15 @@ def propose_homographies(
 
 def cluster_by_depth(matches: Matches, overall: Homography, tolerance: float) -> np.ndarray:
     """Depth shows as parallax against the overall plane. Without parallax, as from a tripod, position decides."""
-    from sklearn.cluster import AgglomerativeClustering  # Slow to load, and fills without references never need it.
-
     if len(matches) < 2 * MIN_FOR_PLANE:
         return np.zeros(len(matches), int)
     parallax = transform_points(np.linalg.inv(overall), matches.reference_points) - matches.target_points
     reach = np.percentile(norm(parallax), 90) + tolerance
     position = matches.target_points / (np.ptp(matches.target_points, axis=0).max() + 1)
-    clustering = AgglomerativeClustering(min(LAYERS, len(matches) // MIN_FOR_PLANE), linkage="ward")
-    return clustering.fit_predict(np.c_[np.clip(parallax / reach, -2, 2), position])
+    # scikit-learn's agglomerative clustering runs this too, but takes a second to load.
+    tree = ward(np.c_[np.clip(parallax / reach, -2, 2), position])
+    labels = fcluster(tree, min(LAYERS, len(matches) // MIN_FOR_PLANE), "maxclust") - 1
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]  # The largest layer comes first.
 
 
 def fit_homography(

@@ -1,13 +1,10 @@
 """Using every core. OpenCV, torch and the compiled loops all release the interpreter's lock."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache, cached_property
-from importlib import import_module
-from threading import Thread
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -28,12 +25,6 @@ def parallel_map(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[
 
 def run_concurrently(*jobs: Callable[[], Any]) -> list[Any]:
     return parallel_map(lambda job: job(), jobs)
-
-
-def preload(module: str) -> None:
-    """Start to import a slow module, while this thread does work that releases the interpreter's lock."""
-    if module not in sys.modules:
-        Thread(target=import_module, args=[module]).start()
 
 
 class unlocked_property(cached_property[Answer]):
