@@ -54,7 +54,8 @@ class Huddle:
         if cv2.contourArea(ours) > MAX_HUDDLE * hole.size:
             return None
         frame = Frame.fitting(Box.of(hole), OUTLINE_PIXELS)
-        if _drawn(ours, frame)[frame.mask(hole)].mean() > MAX_HOLE_INSIDE:
+        inside = _drawn(ours, frame)[frame.mask(hole)]
+        if not inside.size or inside.mean() > MAX_HOLE_INSIDE:
             return None
         motion = fit_homography(matches, ours, 2 * TOLERANCE * max(hole.shape))
         return None if motion is None else cls(ours, theirs, motion)
