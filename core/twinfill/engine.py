@@ -240,8 +240,9 @@ class Engine:
         engine = copy(self)
         engine.forget()
         engine._recognises = False
-        for references in ([reference, reference[:, 2:]], []):
-            engine.fill(target, hole, references, progress=progress).tiles()
+        # The second has 16 bits, as a RAW file or a TIFF from Lightroom does.
+        for photo, references in ((target, [reference, reference[:, 2:]]), (target * np.uint16(257), [])):
+            engine.fill(photo, hole, references, progress=progress).tiles()
 
     def forget(self) -> None:
         """Free all that is kept of the last photos."""
