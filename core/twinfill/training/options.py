@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-STEPS = (8000, 250, 1300)
+STEPS = (8000, 250, 2000)
 
 
 class WorkFolder:
