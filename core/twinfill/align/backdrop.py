@@ -33,8 +33,8 @@ RING = 0.08
 BLUR = 3.0
 """So that parallax does not hide how well a homography fits them."""
 MIN_SHOWN = 0.25
-MIN_BETTER = 0.2
-"""In correlation."""
+MIN_FIT, MIN_BETTER = 0.5, 0.2
+"""The backdrop's correlation there, and its lead over the huddle's. Less takes a look-alike part of the scene."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +63,10 @@ class Huddle:
 
 def match_backdrop(huddle: Huddle, pair: SmallPair, describe: Callable[[], list[ImageFeatures]]) -> Matches | None:
     """Of what moves otherwise than the huddle, if that fits the hole's surroundings clearly better."""
-    to_beat, length = _fit_at_rim(pair, pair.reduced(huddle.motion)) + MIN_BETTER, max(pair.frame.box.size)
+    to_beat = max(_fit_at_rim(pair, pair.reduced(huddle.motion)) + MIN_BETTER, MIN_FIT)
     if to_beat > 1:
         return None
-    target, reference = describe()
+    (target, reference), length = describe(), max(pair.frame.box.size)
     ours, theirs = _outside(target, huddle.in_target), _outside(reference, huddle.in_reference)
     found = filter_by_neighbours(match_keypoints(ours, theirs, target.frame.step))
     found = found[transfer_error(huddle.motion, found) > OWN_MOTION * length]

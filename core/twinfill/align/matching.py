@@ -34,7 +34,8 @@ PLENTY_OF_MATCHES = 120
 SURE_MATCHES = 45
 """If any reference has so many, DINOv2 is not asked about those that have none. It takes a second or two for each."""
 MAX_SEMANTIC = 4
-EDGE_TOLERANCE = 1.5
+EDGE_SLACK = 1.5
+"""How much less exact a match of edges is than one of features."""
 INVERTED_BORDER = 0.6
 """The part of the photo's border that an inverted hole must cover."""
 NO_MATCHES = Matches(np.empty((0, 2), np.float32), np.empty((0, 2), np.float32))
@@ -115,7 +116,7 @@ def find_kept(
 
 
 def _by_edges(pair: PairMatches, matches: Matches) -> PairMatches:
-    loose = EDGE_TOLERANCE * max(pair.tolerance, 1)
+    loose = EDGE_SLACK * max(pair.tolerance, 1)
     return PairMatches(pair.index, pair.reference, matches, np.ones(len(matches), bool), loose)
 
 

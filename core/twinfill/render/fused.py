@@ -113,9 +113,8 @@ class FusedFill:
         if not fusion.has_remainder:
             return fusion.single_photo
         if not self._remainder:
-            given = partial(
-                Composite(window, fusion.specs, blend, None, meets_rim=False).draw, 1, self.runtime, token, 0
-            )
+            photographed = Composite(window, fusion.specs, blend, None, meets_rim=False)
+            given = partial(photographed.draw, 1, self.runtime, token, 0)
             left = self._enlarge((blend.weights[-1] > 0) | (blend.weights.sum(0) < 0.5))
             box = Box.around(left)
             remainder, proposer = (
