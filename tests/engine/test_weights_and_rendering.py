@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from tests.scenes import covered, make_hole, painting
-from twinfill import Box, Steering, Tile, fill
+from twinfill import Box, Nudge, Steering, Tile, fill
 from twinfill.fusion.tone import even_tone
-from twinfill.fusion.weights import Blend, cut_seams, favour_one_photo
+from twinfill.fusion.weights import USUAL_ZOOM, Blend, cut_seams, enlargement, favour_one_photo
 from twinfill.imaging.pixels import as_float
 from twinfill.networks.device import Runtime
 from twinfill.render.tiles import Composite
@@ -125,3 +125,10 @@ def test_a_photo_with_one_bare_homography_gives_way_to_one_that_was_matched_dens
     log_weights[-2] = 2
     favoured = favour_one_photo(maps, log_weights, alike, [*dense, bare])
     assert np.median(favoured[0] - favoured[-2]) > 0
+
+
+def test_only_a_warp_that_blows_the_reference_up_counts_as_enlarging(fusion):
+    blown = replace(fusion.specs[0], warp=fusion.specs[0].warp.nudged(Nudge(scale=1.6), (200, 150)))
+    *sound, wrong = enlargement([*fusion.specs, blown])
+    assert max(sound[:3]) == 0
+    assert wrong == pytest.approx(np.log(1.6) - USUAL_ZOOM, abs=0.05)

@@ -11,7 +11,7 @@ from twinfill.fusion.images import ProposalImage
 from twinfill.fusion.residuals import ResidualMaps
 from twinfill.fusion.steering import allowed_where
 from twinfill.fusion.tone import even_tone
-from twinfill.fusion.weights import MAX_COST, Blend, cut_seams, favour_one_photo, mix, normalise
+from twinfill.fusion.weights import MAX_COST, Blend, cut_seams, enlargement, favour_one_photo, mix, normalise
 from twinfill.imaging.boxes import Image
 from twinfill.imaging.membrane import membrane
 from twinfill.inputs import SINGLE_PHOTO, Steering
@@ -26,6 +26,8 @@ INVENTION_COST = 3.0
 """Taken off the single-photo fill's log weight: people forgive a misplaced thing sooner than a missing one."""
 PARALLAX_BONUS = 0.5
 """Added to its log weight. Where the networks hardly prefer another warp, the one that follows edges is safer."""
+ENLARGING_COST = 20.0
+"""After a step forward, a wrong depth blows up the distance and blurs it, yet still meets the rim."""
 WORTH_FULL_FILL = 0.02
 """The share of the hole from which the single-photo fill is made with care, which takes several times as long."""
 
@@ -62,6 +64,7 @@ def weigh(assessment: Assessment, steering: Steering, runtime: Runtime, token: C
     single = (maps.downsample(proposer.image(token, quick=True)) - maps.mean) / maps.contrast
     log_weights = runtime.run(partial(_log_weights, maps, assessment.assessed, single, allowed))
     log_weights[[spec.kind is Kind.PARALLAX for spec in specs] + [False]] += PARALLAX_BONUS
+    log_weights[:-1] -= ENLARGING_COST * enlargement(specs)[:, None, None]
     if steering.solo is not None:  # The user asked to see that one, however poorly it fits.
         log_weights[-1] = np.minimum(log_weights[-1], log_weights[:-1].max(0) - MAX_COST)
     images = np.stack([*(each.small.transpose(1, 2, 0) for each in assessment.assessed), single]).copy()

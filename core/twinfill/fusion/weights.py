@@ -29,6 +29,8 @@ DISSENT = 600.0
 """The log weight that a photo loses, by the square of its disagreement with the best. Higher mixes photos less."""
 UNREFINED = 6.0
 """The log weight that a photo loses for having one proposal, beside photos that were matched densely."""
+USUAL_ZOOM = 0.13
+"""How far the zooms of one photo's sound proposals differ, as a logarithm."""
 SHAPE_SIZE = 6.0
 FEATHER = 1.0
 NEGLIGIBLE = 0.04
@@ -47,6 +49,13 @@ class Blend:
     def plain(cls, weights: np.ndarray) -> "Blend":
         nothing = np.zeros((*weights.shape[1:], 3), np.float32)
         return cls(weights.astype(np.float32), nothing + 1, nothing)
+
+
+def enlargement(specs: list[ProposalSpec]) -> np.ndarray:
+    """By how much each enlarges its photo beyond what that photo's other proposals do, as a logarithm."""
+    zooms = np.log([spec.warp.zoom + 1e-6 for spec in specs])
+    usual = [np.median(zooms[[other.source is spec.source for other in specs]]) for spec in specs]
+    return (usual - zooms - USUAL_ZOOM).clip(0, 1)
 
 
 def favour_one_photo(
