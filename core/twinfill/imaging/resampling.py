@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 TAPS = 4
 """Along each axis. More would alias less when shrinking past four times, and cost their square."""
+RUN = 16
+"""The samples under one row of taps, rounded up to whole vector registers."""
 CUBIC = -0.75
 """Keys' parameter, as in OpenCV and torch. Lower is sharper, and rings more."""
 MAX_CUBIC_SPACING = 1.5
@@ -37,8 +39,8 @@ def resample_outside(photo: Image, barred: Mask, points: Positions, spacing: flo
     """`resample` that never reads a barred pixel, and where enough others were near. Elsewhere it is black."""
     listed = np.ascontiguousarray(points, np.float32).reshape(-1, 2)
     colours, covered = np.zeros((len(listed), 3), np.float32), np.zeros(len(listed), bool)
-    gain = np.float32(1 / white_of(photo.dtype))
-    _gather(_read_only(photo), _read_only(barred), _read_only(listed), np.float32(spacing), gain, colours, covered)
+    gain, run = np.float32(1 / white_of(photo.dtype)), np.empty(RUN, np.float32)
+    _gather(*map(_read_only, (photo, barred, listed)), np.float32(spacing), gain, colours, covered, run)
     return colours.reshape(*points.shape[:-1], 3), covered.reshape(points.shape[:-1])
 
 
@@ -91,6 +93,30 @@ def _kernel(centre: Any, spacing: Any, floor: Any) -> tuple[Any, float, tuple[An
     return start - t + stride / 2, stride, weights
 
 
+@jitable
+def _dot(weights: Any, values: Any) -> np.float32:
+    single = np.float32
+    first = single(weights[0]) * single(values[0]) + single(weights[1]) * single(values[1])
+    return first + single(weights[2]) * single(values[2]) + single(weights[3]) * single(values[3])
+
+
+@jitable
+def _any_barred(bars: np.ndarray, corner: int, width: int) -> bool:
+    found = False
+    for j in range(TAPS):
+        for i in range(TAPS):
+            found |= bars[np.uint64(corner + j * width + i)]
+    return found
+
+
+@jitable
+def _sum_rows(samples: np.ndarray, start: int, row: int, weights: Any, run: np.ndarray) -> None:
+    for offset in range(len(run)):
+        at, step = np.uint64(start + offset), np.uint64(row)
+        reads = samples[at], samples[at + step], samples[at + step + step], samples[at + step + step + step]
+        run[offset] = _dot(weights, reads)
+
+
 @compiled
 def _gather(
     photo: Image,
@@ -100,12 +126,23 @@ def _gather(
     gain: np.float32,
     colours: np.ndarray,
     covered: Mask,
+    run: np.ndarray,
 ) -> None:
+    """Most taps lie side by side. Their rows are summed into `run` first, which is three times as quick."""
     height, width = photo.shape[:2]
-    masked = len(barred) > 0
+    masked, samples, bars = len(barred) > 0, photo.reshape(-1), barred.reshape(-1)
     for n in range(len(points)):
         left, stride, across = _kernel(points[n, 0], spacing, np.floor)
         top, stride, down = _kernel(points[n, 1], spacing, np.floor)
+        corner = int(top) * width + int(left)
+        is_inside = stride == 1 and 0 < int(left) <= width - RUN / 3 and 0 < int(top) <= height - TAPS
+        if is_inside and not (masked and _any_barred(bars, corner, width)):
+            _sum_rows(samples, 3 * corner, 3 * width, down, run)
+            for channel in range(3):
+                reads = run[channel], run[3 + channel], run[6 + channel], run[9 + channel]
+                colours[n, channel] = gain * _dot(across, reads)
+            covered[n] = True
+            continue
         red = green = blue = total = np.float32(0)
         for j in range(TAPS):
             if down[j] == 0:
