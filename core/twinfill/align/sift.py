@@ -1,5 +1,6 @@
 """SIFT features of a photo, found on a small copy and placed in full-size pixels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,6 +15,10 @@ from twinfill.imaging.membrane import membrane
 MAX_FEATURES = 3000
 FAINTEST_CONTRAST = 0.012
 """Far below OpenCV's default, so that plain walls and dim rooms still give features."""
+SIGMA = 1.6
+"""Lowe's blur at the foot of each octave, which is OpenCV's default."""
+OCTAVE_BITS = 0xFF
+"""Of OpenCV's `octave`, which holds the layer too."""
 CLEARANCE = 3
 THIN_HOLE = 13
 
@@ -37,11 +42,18 @@ def detect_keypoints(picture: np.ndarray, usable: Mask, to_photo: Homography, mo
         known = usable & ~dilate(wide, 1)
         picture = membrane(picture[..., None].astype(np.float32), known, sweeps=2)[..., 0].astype(np.uint8)
     detector = cv2.SIFT_create(most, contrastThreshold=FAINTEST_CONTRAST, enable_precise_upscale=True)
-    keypoints, descriptors = detector.detectAndCompute(picture, (~dilate(wide, CLEARANCE)).view(np.uint8))
+    keypoints = detector.detect(picture, (~dilate(wide, CLEARANCE)).view(np.uint8))
     if not keypoints:
         return Keypoints(np.empty((0, 2), np.float32), np.empty((0, 128), np.float32))
-    descriptors = np.sqrt(descriptors / np.maximum(descriptors.sum(1, keepdims=True), 1))
-    return Keypoints(transform_points(to_photo, cv2.KeyPoint_convert(keypoints)), descriptors)
+    return Keypoints(transform_points(to_photo, cv2.KeyPoint_convert(keypoints)), _describe(picture, keypoints))
+
+
+def _describe(picture: np.ndarray, keypoints: Sequence[cv2.KeyPoint]) -> np.ndarray:
+    """One octave up in a pyramid of half the blur. That sees the same detail in a quarter of the samples."""
+    for keypoint in keypoints:
+        keypoint.octave = keypoint.octave & ~OCTAVE_BITS | (keypoint.octave + 1) & OCTAVE_BITS
+    descriptors = cv2.SIFT_create(sigma=SIGMA / 2).compute(picture, keypoints)[1]
+    return np.sqrt(descriptors / np.maximum(descriptors.sum(1, keepdims=True), 1))
 
 
 def detect_tilted(picture: np.ndarray, usable: Mask, to_photo: Homography) -> Keypoints:
