@@ -11,11 +11,15 @@ from twinfill.align.matches import Matches
 from twinfill.imaging.boxes import Mask
 from twinfill.imaging.filters import gradient_magnitude, gradients
 from twinfill.imaging.geometry import Positions
-from twinfill.imaging.jit import compiled
+from twinfill.imaging.jit import compiled, jitable
 from twinfill.imaging.threads import parallel_map
 
 RADIUS = 4
 """Larger patches match fainter texture, and straddle more depth edges."""
+SIDE = 2 * RADIUS + 1
+PITCH = SIDE + 1
+CELLS = -(-SIDE * PITCH // 32) * 32
+"""A patch is one flat array, padded with cells of no weight, so that its loops fill whole vector registers."""
 ROUNDS = 4
 MIN_PIXELS = 30
 BATCH = 3000
@@ -80,7 +84,7 @@ class PatchMatcher:
         refine, count = partial(_refine, self._target, self._reference, self._usable), len(guess) // BATCH + 1
         batches = (np.array_split(each, count) for each in (target_points.astype(np.int64), guess, along))
         x, y, correlation, xx, xy, yy = np.vstack(
-            parallel_map(lambda each: refine(*each), zip(*batches, strict=True))
+            parallel_map(lambda each: refine(*each, CELLS), zip(*batches, strict=True))
         ).T
         precision = np.stack([xx, xy, xy, yy], 1).reshape(-1, 2, 2)
         return PatchMatches(Matches(target_points, np.stack([x, y], 1)), correlation, precision)
@@ -94,54 +98,41 @@ def _refine(
     target_points: np.ndarray,
     guess: Positions,
     along: np.ndarray,
+    cells: int,
 ) -> np.ndarray:
-    height, width = reference.shape
-    side = 2 * RADIUS + 1
+    """`cells` is passed in, since a loop of constant length is unrolled and then not vectorised."""
     found = np.zeros((len(target_points), 6), np.float32)
-    patch, seen = np.zeros((4, side * side), np.float32), np.zeros(side * side, np.float32)
-    bell = np.exp(-0.5 * (np.arange(-RADIUS, RADIUS + 1) / (0.6 * RADIUS)) ** 2).astype(np.float32)
-    padded = np.empty((side + 1, side + 1), np.float32)
+    patch = np.zeros((6, cells), np.float32)
+    level, dx, dy, weight, seen, bell = patch[0], patch[1], patch[2], patch[3], patch[4], patch[5]
+    padded = np.zeros(cells + PITCH + 1, np.float32)
+    for at in range(SIDE * PITCH):
+        bell[at] = np.exp(-0.5 * ((at // PITCH - RADIUS) ** 2 + (at % PITCH - RADIUS) ** 2) / (0.6 * RADIUS) ** 2)
     for point in range(len(target_points)):
-        u, v = guess[point]
-        found[point, :2] = u, v
-        count = 0
-        for row in range(side):
-            for column in range(side):
-                y, x, at = (
-                    target_points[point, 1] + row - RADIUS,
-                    target_points[point, 0] + column - RADIUS,
-                    row * side + column,
-                )
-                ry, rx = int(v + 0.5) + row - RADIUS, int(u + 0.5) + column - RADIUS
-                patch[3, at] = 0
-                inside = 0 <= y < height and 0 <= x < width and 0 <= ry < height and 0 <= rx < width
-                if inside and target[y, x, 3] and usable[ry, rx]:
-                    for channel in range(3):
-                        patch[channel, at] = target[y, x, channel]
-                    patch[3, at] = bell[row] * bell[column]
-                    count += 1
+        u, v = guess[point, 0], guess[point, 1]
+        found[point, 0], found[point, 1] = u, v
+        left, top = target_points[point, 0] - RADIUS, target_points[point, 1] - RADIUS
+        other_left, other_top, count = int(u + 0.5) - RADIUS, int(v + 0.5) - RADIUS, 0
+        weight[:] = 0
+        for row in range(max(0, -top, -other_top), min(SIDE, len(usable) - max(top, other_top))):
+            for column in range(max(0, -left, -other_left), min(SIDE, usable.shape[1] - max(left, other_left))):
+                y, x, cell = np.uint64(top + row), np.uint64(left + column), np.uint64(row * PITCH + column)
+                if target[y, x, 3] and usable[np.uint64(other_top + row), np.uint64(other_left + column)]:
+                    level[cell], dx[cell], dy[cell] = target[y, x, 0], target[y, x, 1], target[y, x, 2]
+                    weight[cell], count = bell[cell], count + 1
         if count < MIN_PIXELS:
             continue
-        level, dx, dy, weight = patch[0], patch[1], patch[2], patch[3]
-        weight /= weight.sum()
-        for values in (level, dx, dy):
-            values -= _dot(values, weight, None)
+        share = np.float32(1) / _sum(weight)
+        for at in range(len(weight)):
+            weight[at] *= share
+        _centre(level, weight)
+        _centre(dx, weight)
+        _centre(dy, weight)
         xx, xy, yy = _dot(dx, dx, weight), _dot(dx, dy, weight), _dot(dy, dy, weight)
         variance, ax, ay = _dot(level, level, weight), along[point, 0], along[point, 1]
         level_x, level_y = _dot(level, dx, weight), _dot(level, dy, weight)
         for round_ in range(ROUNDS + 1):
-            left, top = int(np.floor(u)), int(np.floor(v))
-            a, b = np.float32(u - left), np.float32(v - top)
-            for row in range(side + 1):
-                line = reference[min(max(top + row - RADIUS, 0), height - 1)]
-                for column in range(side + 1):
-                    padded[row, column] = line[min(max(left + column - RADIUS, 0), width - 1)]
-            for row in range(side):
-                for column in range(side):
-                    upper = padded[row, column] + a * (padded[row, column + 1] - padded[row, column])
-                    lower = padded[row + 1, column] + a * (padded[row + 1, column + 1] - padded[row + 1, column])
-                    seen[row * side + column] = upper + b * (lower - upper)
-            seen -= _dot(seen, weight, None)
+            _read_patch(reference, u, v, padded, seen)
+            _centre(seen, weight)
             seen_variance = _dot(seen, seen, weight)
             gain = np.sqrt((variance + NOISE) / (seen_variance + NOISE))
             correlation = _dot(level, seen, weight) * gain / (variance + NOISE)
@@ -164,9 +155,41 @@ def _refine(
     return found
 
 
-@compiled
-def _dot(first: np.ndarray, second: np.ndarray, weight: np.ndarray | None) -> np.float32:
+@jitable
+def _read_patch(picture: np.ndarray, u: float, v: float, padded: np.ndarray, patch: np.ndarray) -> None:
+    """Bilinear, about (u, v). Beyond its edges the picture goes on as it ends."""
+    (height, width), left, top = picture.shape, int(np.floor(u)), int(np.floor(v))
+    a, b = np.float32(u - left), np.float32(v - top)
+    for row in range(PITCH):
+        y = np.uint64(min(max(top + row - RADIUS, 0), height - 1))
+        for column in range(PITCH):
+            padded[row * PITCH + column] = picture[y, np.uint64(min(max(left + column - RADIUS, 0), width - 1))]
+    for at in range(len(patch)):
+        upper = padded[at] + a * (padded[at + 1] - padded[at])
+        lower = padded[at + PITCH] + a * (padded[at + PITCH + 1] - padded[at + PITCH])
+        patch[at] = upper + b * (lower - upper)
+
+
+@jitable
+def _centre(values: np.ndarray, weight: np.ndarray) -> None:
+    mean = np.float32(0)
+    for at in range(len(weight)):
+        mean += values[at] * weight[at]
+    for at in range(len(weight)):
+        values[at] -= mean
+
+
+@jitable
+def _dot(first: np.ndarray, second: np.ndarray, weight: np.ndarray) -> np.float32:
     total = np.float32(0)
-    for at in range(len(first)):
-        total += first[at] * second[at] * (np.float32(1) if weight is None else weight[at])
+    for at in range(len(weight)):
+        total += first[at] * second[at] * weight[at]
+    return total
+
+
+@jitable
+def _sum(values: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for at in range(len(values)):
+        total += values[at]
     return total

@@ -12,7 +12,7 @@ from twinfill.imaging.pixels import as_bytes
 
 CENSUS_RADIUS = 2
 CENSUS_DEAD_BAND = 1
-UNSEEN_COST = 22
+UNSEEN, UNSEEN_COST = -1, 22
 SLOPE_COST = 10
 JUMP_COST = 90
 """P1 and P2. Higher gives smoother depth on plain surfaces, and loses thin things."""
@@ -23,10 +23,15 @@ def match_semi_globally(
     target: np.ndarray, known: Mask, reference: np.ndarray, usable: Mask, start: Positions, step: np.ndarray, count: int
 ) -> tuple[np.ndarray, Mask]:
     """For each known grey pixel, how many `step`s from `start` it lies in the reference, and whether that is sure."""
-    pictures = [as_bytes(image) for image in (target, reference)]
-    census = [_census(cv2.copyMakeBorder(p, *[CENSUS_RADIUS] * 4, cv2.BORDER_REPLICATE)) for p in pictures]
-    costs = _costs(pictures[0], census[0], known, pictures[1], census[1], usable, start, step, count)
-    return _choose(_aggregate(costs, pictures[0], known), known, usable, start, step)
+    guide, theirs = as_bytes(target), np.where(usable, _described(as_bytes(reference)), UNSEEN)
+    costs = _costs(_described(guide), known, theirs, start, step, count)
+    return _choose(_aggregate(costs, guide, known), known, usable, start, step)
+
+
+def _described(picture: np.ndarray) -> np.ndarray:
+    """int64: each pixel's census code, above the byte of its level."""
+    codes = _census(cv2.copyMakeBorder(picture, *[CENSUS_RADIUS] * 4, cv2.BORDER_REPLICATE))
+    return codes.astype(np.int64) << 8 | picture
 
 
 @compiled
@@ -53,33 +58,28 @@ def _count_bits(bits: Any) -> Any:
 
 @compiled
 def _costs(
-    target: np.ndarray,
-    target_census: np.ndarray,
-    known: Mask,
-    reference: np.ndarray,
-    reference_census: np.ndarray,
-    usable: Mask,
-    start: Positions,
-    step: np.ndarray,
-    count: int,
+    target: np.ndarray, known: Mask, reference: np.ndarray, start: Positions, step: np.ndarray, count: int
 ) -> np.ndarray:
+    """Both pictures are `_described`. Each line is read first, so that its costs are found in vector registers."""
     height, width = known.shape
-    costs = np.zeros((height, width, count), np.uint8)
+    costs, listed = np.zeros((height, width, count), np.uint8), np.append(reference.ravel(), UNSEEN)
+    places, line = np.empty(count, np.int32), np.empty(count, np.int64)
     for y in range(height):
         for x in range(width):
             if not known[y, x]:
                 continue
-            code, level = np.int64(target_census[y, x]), np.int64(target[y, x])
-            u0, v0, du, dv = start[y, x, 0] + 0.5, start[y, x, 1] + 0.5, step[y, x, 0], step[y, x, 1]
+            own, half = target[y, x], np.float32(0.5)
+            u0, v0, du, dv = start[y, x, 0] + half, start[y, x, 1] + half, step[y, x, 0], step[y, x, 1]
             for label in range(count):
-                u, v = u0 + label * du, v0 + label * dv
-                cost: Any = UNSEEN_COST
-                if 0 <= u < width and 0 <= v < height:
-                    row, column = np.uint32(v), np.uint32(u)
-                    if usable[row, column]:
-                        cost = 2 * _count_bits(code ^ np.int64(reference_census[row, column]))
-                        cost += min(abs(level - np.int64(reference[row, column])) >> 1, MAX_COLOUR_COST)
-                costs[y, x, label] = cost
+                u, v = u0 + np.float32(label) * du, v0 + np.float32(label) * dv
+                inside = (0 <= u) & (u < np.float32(width)) & (0 <= v) & (v < np.float32(height))
+                places[label] = np.int32(v) * np.int32(width) + np.int32(u) if inside else height * width
+            for label in range(count):
+                line[label] = listed[min(np.uint32(places[label]), np.uint32(height * width))]
+            for label in range(count):
+                other = line[label]
+                cost = 2 * _count_bits((own ^ other) >> 8) + min(abs((own & 255) - (other & 255)) >> 1, MAX_COLOUR_COST)
+                costs[y, x, label] = UNSEEN_COST if other == UNSEEN else cost
     return costs
 
 
@@ -124,6 +124,15 @@ def _aggregate(costs: np.ndarray, guide: np.ndarray, known: Mask) -> np.ndarray:
     return total
 
 
+@jitable
+def _argmin(totals: np.ndarray) -> int:
+    """Of at most 256. Unlike NumPy's, it runs in vector registers."""
+    least = np.int32(2**30)
+    for label in range(len(totals)):
+        least = min(least, np.int32(np.int32(totals[label]) << 8 | label))
+    return int(least) & 255
+
+
 @compiled
 def _choose(
     total: np.ndarray, known: Mask, usable: Mask, start: Positions, step: np.ndarray
@@ -138,7 +147,7 @@ def _choose(
                 if not known[y, x]:
                     continue
                 if not checking:
-                    labels[y, x] = np.argmin(total[y, x])
+                    labels[y, x] = _argmin(total[y, x])
                 label = labels[y, x]
                 u, v = start[y, x, 0] + label * step[y, x, 0] + 0.5, start[y, x, 1] + label * step[y, x, 1] + 0.5
                 if not (0 <= u < width and 0 <= v < height and usable[int(v), int(u)]):
