@@ -19,7 +19,9 @@ def parallel_map(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[
     items = list(items)
     if len(items) < 2:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
+    cores = min(os.cpu_count() or 1, MAX_THREADS)
+    # One job too many shares the cores with the others. Run after them, it would leave all but one idle.
+    with ThreadPoolExecutor(cores + (len(items) == cores + 1)) as pool:
         return list(pool.map(work, items))
 
 

@@ -135,7 +135,7 @@ class Completion(nn.Module):
         return _factor(self.stiffen(features)), _factor(belief), rest, description + self.remember(features)
 
 
-def complete(inputs: CompletionInputs, network: Completion | None) -> list[Tensor]:
+def complete(inputs: CompletionInputs, network: Completion | None, rounds: int = SOFTENED_ROUNDS) -> list[Tensor]:
     """Parallax at every node, after each round: first the smooth plate, last the one that best follows edges."""
     precision, _, agreed, unique = inputs.quality.split(1, 1)
     trust = inputs.count * (0.3 + 0.7 * agreed * unique) * MATCH_NOISE**2 / (1 / precision + MATCH_NOISE**2)
@@ -156,7 +156,7 @@ def complete(inputs: CompletionInputs, network: Completion | None) -> list[Tenso
     stiffness[:, 6:8] /= 4
     first = fit_thin_plate(samples, measured, trust, 2 * stiffness)
     surfaces = [fit_thin_plate(samples, measured, believed(first), stiffness / 4)]
-    for _ in range(SOFTENED_ROUNDS):
+    for _ in range(rounds):
         surface = surfaces[-1].detach()
         strain, weights = differences(surface)[:, :, 0] / tear, believed(surface)
         softened, rest = stiffness * edges / (1 + strain**2).sqrt(), torch.zeros_like(surface)

@@ -23,12 +23,13 @@ from twinfill.imaging.filters import distance_to
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.threads import parallel_map, run_concurrently
 from twinfill.inputs import Reference
+from twinfill.networks.completion import SOFTENED_ROUNDS
 from twinfill.networks.device import Runtime
 from twinfill.proposals.spec import Kind, ProposalSpec, match_source
 
 MIN_FOR_PARALLAX = 30
-FEW_PLANES = 2
-"""For each reference but the best. With several, depth is measured, and more planes add only time."""
+FEW_PLANES, FEW_ROUNDS = 2, 1
+"""For each reference but the best. With several, depth is measured, and more planes or completion add only time."""
 MAX_PATCHES = 700
 """That homographies are refined on. More add time, and little exactness."""
 
@@ -84,7 +85,7 @@ def propose_from_dense(
     if len(dense.epipolar_matches) < MIN_FOR_PARALLAX:
         return _propose_without_depth(window, alignment, is_best)
     surfaces, rest, lines = run_concurrently(
-        lambda: runtime.run(partial(complete_parallax, stereo, dense)),
+        lambda: runtime.run(partial(complete_parallax, stereo, dense, SOFTENED_ROUNDS if is_best else FEW_ROUNDS)),
         lambda: _propose_without_depth(window, alignment, is_best),
         lambda: Lines.find(stereo.reference),
     )

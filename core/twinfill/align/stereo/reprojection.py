@@ -19,7 +19,9 @@ MARCH = 1.5
 """Pixels between the tries along each line of sight."""
 
 
-def complete_parallax(pair: StereoPair, dense: DenseMatches, device: str, networks: Networks | None) -> np.ndarray:
+def complete_parallax(
+    pair: StereoPair, dense: DenseMatches, rounds: int, device: str, networks: Networks | None
+) -> np.ndarray:
     """Parallax on a coarse grid over the reference's window: one that follows its edges, and a smooth one."""
     nodes = node_frame(pair.usable.shape)
     size = NODE_PIXELS * nodes.size[0], NODE_PIXELS * nodes.size[1]
@@ -36,7 +38,7 @@ def complete_parallax(pair: StereoPair, dense: DenseMatches, device: str, networ
     }
     tensors = upload([array[None] for array in arrays.values()], device)
     inputs = CompletionInputs(**dict(zip(arrays, tensors, strict=True)))
-    surfaces = complete(inputs, networks.completion if networks else None)
+    surfaces = complete(inputs, networks.completion if networks else None, rounds)
     return torch.cat([surfaces[-1], surfaces[0]], 1)[0].cpu().numpy()
 
 
