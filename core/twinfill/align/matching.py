@@ -22,7 +22,7 @@ from twinfill.progress import CancelToken
 COARSE_PIXELS, FINE_PIXELS = (110_000, 190_000), 330_000
 """What SIFT looks at. A fill tries the coarse size first, since dense matching follows."""
 COARSE_STEP = 5
-"""That size grows, within its bounds, to keep a pixel this near the photo's. A rougher start misleads the flow."""
+"""That size grows to keep a pixel this near the photo's, and shrinks as more photos share the time."""
 FEW_PHOTOS = 6
 """Among more, some will match easily, and the time is better spent on those."""
 ENOUGH_COARSE = 60
@@ -67,7 +67,8 @@ def match_references(
     describer: PatchDescriber | None = None,
 ) -> list[PairMatches]:
     fine = FINE_PIXELS if len(references) <= FEW_PHOTOS else FINE_PIXELS // 2
-    coarse = int(np.clip(Box.of(target).area / COARSE_STEP**2, *COARSE_PIXELS))
+    least, most = COARSE_PIXELS
+    coarse = max(int(min(Box.of(target).area / COARSE_STEP**2, 2 * most / (1 + len(references)))), least)
     tolerance = Frame.fitting(Box.of(target), fine).step
     pairs = [
         PairMatches(index, each, NO_MATCHES, np.ones(0, bool), tolerance, _problem_before_matching(each, target))

@@ -12,7 +12,6 @@ from twinfill.imaging.filters import distance_to
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Positions, transform_points
 from twinfill.imaging.threads import parallel_map
-from twinfill.networks.fusion_inputs import REDUCTION
 
 WIDE_PIXELS = (240_000, 500_000)
 """The least and most that alignment looks at. More is more exact, and slower in proportion."""
@@ -101,10 +100,7 @@ def _frames(hole: Mask, box: Box) -> tuple[int, Frame, Frame]:
     context = max(int(np.clip(0.35 * box.area**0.5, 0.04 * longest, 0.1 * longest)), 32)
     wide_box, close_box = box.grown(context).clipped(whole), box.grown(context // 4).clipped(whole)
     wide = Frame.fitting(wide_box, np.clip(wide_box.area / MAX_STEP**2, *WIDE_PIXELS))
-    close = Frame.fitting(close_box, min(CLOSE_PIXELS, close_box.area / wide.step**2))
-    if close.step > 1 and min(close.size) > 10 * REDUCTION:  # OpenCV shrinks by a whole factor three times as fast.
-        close = Frame(close_box, (close.size[0] // REDUCTION * REDUCTION, close.size[1] // REDUCTION * REDUCTION))
-    return context, wide, close
+    return context, wide, Frame.fitting(close_box, min(CLOSE_PIXELS, close_box.area / wide.step**2))
 
 
 def group_holes(hole: Mask) -> list[Box]:

@@ -62,7 +62,7 @@ class ReferenceProposals:
 
 
 def align_densely(window: Window, alignments: list[CoarseAlignment]) -> list[DenseAlignment]:
-    """Match each reference on the known pixels, and against the others inside the hole."""
+    """Match each reference on the known pixels, and against the others inside the hole. The best comes first."""
     searched = ~window.wide.hole & (distance_to(window.wide.filled) * window.wide.frame.step < window.context)
 
     def align(coarse: CoarseAlignment) -> DenseAlignment:
@@ -71,7 +71,8 @@ def align_densely(window: Window, alignments: list[CoarseAlignment]) -> list[Den
         boxes = Box.of(window.hole), Box.of(pair.reference.image)
         stereo = StereoPair.of(window.wide, crop, coarse.homography, boxes)
         seeds = stereo.in_window(pair.matches[pair.inliers])
-        return DenseAlignment(coarse, crop, stereo, match_densely(stereo, seeds, searched))
+        matches = match_densely(stereo, seeds, searched, rough=coarse is not alignments[0])
+        return DenseAlignment(coarse, crop, stereo, matches)
 
     aligned = parallel_map(align, alignments)
     pooled = add_multi_view_depth([each.stereo for each in aligned], [each.matches for each in aligned], searched)
@@ -87,7 +88,7 @@ def propose_from_dense(
     surfaces, rest, lines = run_concurrently(
         lambda: runtime.run(partial(complete_parallax, stereo, dense, SOFTENED_ROUNDS if is_best else FEW_ROUNDS)),
         lambda: _propose_without_depth(window, alignment, is_best),
-        lambda: Lines.find(stereo.reference),
+        lambda: Lines.find(stereo.reference) if is_best else None,
     )
     by_depth = _warp_by_depth(window, alignment, surfaces, lines)
     specs = [ProposalSpec(kind.name.lower(), kind, rest.specs[0].source, warp) for kind, warp in by_depth.items()]
@@ -109,14 +110,16 @@ def _propose_without_depth(window: Window, alignment: DenseAlignment, is_best: b
     return ReferenceProposals(specs, layers)
 
 
-def _warp_by_depth(window: Window, alignment: DenseAlignment, surfaces: np.ndarray, lines: Lines) -> dict[Kind, Warp]:
+def _warp_by_depth(
+    window: Window, alignment: DenseAlignment, surfaces: np.ndarray, lines: Lines | None
+) -> dict[Kind, Warp]:
     stereo, dense = alignment.stereo, alignment.matches
     wide, close = window.wide.frame, window.close.frame
     target_points = transform_points(wide.from_photo, close.points)
     warps = {}
     for kind, surface in zip((Kind.PARALLAX, Kind.SMOOTH), surfaces, strict=True):
         parallax, stretch = reproject(stereo, dense, surface, target_points)
-        if kind is Kind.PARALLAX:
+        if lines and kind is Kind.PARALLAX:
             parallax += straighten(lines, window.wide.hole, dense.epipolar, surface, target_points)
         flow = transform_points(wide.to_photo, dense.epipolar.to_reference(target_points, parallax)) - close.points
         warps[kind] = Warp(alignment.coarse.homography, close, flow, stretch)

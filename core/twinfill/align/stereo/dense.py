@@ -63,12 +63,15 @@ class DenseMatches:
     quality: MatchQuality
 
 
-def match_densely(pair: StereoPair, seeds: Matches, searched: Mask) -> DenseMatches:
-    """Optical flow finds the geometry; semi-global matching along its lines finds what flow misses."""
+def match_densely(pair: StereoPair, seeds: Matches, searched: Mask, *, rough: bool = False) -> DenseMatches:
+    """Optical flow finds the geometry; semi-global matching along its lines finds what flow misses.
+
+    A `rough` flow is found at half the size, in a quarter of the time.
+    """
     target, reference = grey(pair.target), grey(pair.reference)
     matcher = PatchMatcher(target, ~pair.crop.hole, reference, pair.usable)
     points = strongest_edges(target, searched & (pair.crop.distance > 1.5), CELL)
-    free = matcher.refine(points, points + sample(optical_flow(target, reference), points))
+    free = matcher.refine(points, points + sample(optical_flow(target, reference, rough=rough), points))
     epipolar, span = _find_geometry(pair, seeds, free)
     direction = epipolar.direction(transform_points(epipolar.homography, points))
     on_line = matcher.refine(points, epipolar.to_reference(points, epipolar.split(free.matches)[0]), direction)
@@ -88,13 +91,14 @@ def match_densely(pair: StereoPair, seeds: Matches, searched: Mask) -> DenseMatc
     return DenseMatches(epipolar, patches, matches, epipolar.split(matches)[0], quality.of(kept))
 
 
-def optical_flow(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def optical_flow(first: np.ndarray, second: np.ndarray, *, rough: bool = False) -> np.ndarray:
     """Dense inverse search, from one grey picture to another of its size."""
     height, width = first.shape
     # The solver crashes on slivers, so they are padded.
     padding = 0, max(12 * PATCH - height, 0), 0, max(12 * PATCH - width, 0)
     padded = [cv2.copyMakeBorder(as_bytes(picture), *padding, cv2.BORDER_REPLICATE) for picture in (first, second)]
     solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    solver.setFinestScale(2 if rough else 1)
     solver.setPatchSize(PATCH)
     solver.setPatchStride(PATCH * 3 // 8)
     solver.setVariationalRefinementAlpha(FLOW_SMOOTHNESS)

@@ -62,7 +62,7 @@ def _match_references(
     one, two = one[ours], two[theirs]
     seeds = Matches(one.reference_points, two.reference_points + one.target_points - two.target_points)
     near = first.crop.hole | (searched & (first.crop.distance < RING * first.crop.distance[searched].max()))
-    found = match_densely(pair, seeds.thinned(200), near & first.usable)
+    found = match_densely(pair, seeds.thinned(200), near & first.usable, rough=True)
     matches = found.epipolar_matches
     clear = sample(crop.distance, matches.target_points) > EDGE_MARGIN
     clear &= sample(distance_to(~second.usable), matches.reference_points) > EDGE_MARGIN
