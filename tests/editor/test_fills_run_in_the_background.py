@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import cv2
 import numpy as np
 import psutil
@@ -7,6 +9,7 @@ from tests.editor.worker_calls import leave_the_gpu
 from tests.scenes import psnr
 from twinfill.inputs import SINGLE_PHOTO
 from twinfill.progress import CancelToken
+from twinfill.proposals import from_reference
 from twinfill_editor.app import begin
 from twinfill_editor.model.tasks import Lane
 from twinfill_editor.worker.channel import TaskContext
@@ -37,6 +40,16 @@ def test_a_cancelled_fill_never_lands(painted):
     engine.call(TaskContext(CancelToken()), Service.forget)  # It is answered only after the fill has been.
     painted.settle()
     assert painted.state == before and painted.result.picture is None
+
+
+def test_alignments_are_kept_from_fill_to_fill_until_the_settings_change(painted, monkeypatch):
+    matcher, service, task = Mock(wraps=from_reference.match_densely), Service(), TaskContext(CancelToken())
+    monkeypatch.setattr(from_reference, "match_densely", matcher)
+    counts = []
+    for fill_id, device in enumerate(["auto", "auto", "cpu"]):
+        service.solve(task, EngineConfig(device), painted.state.job, fill_id, None)
+        counts.append(matcher.call_count)
+    assert counts == [1, 1, 2]
 
 
 def test_a_stale_result_never_lands_on_a_newer_hole(painted):

@@ -47,13 +47,19 @@ def test_tensors_get_what_arrays_get(seed, spacing):
     assert np.quantile(np.abs(on_device - resample(PHOTO, points, spacing)), 0.98) < 1e-3
 
 
-@given(st.integers(0, 1000), st.sampled_from([1, 2, 9]))
-def test_a_barred_pixel_is_never_read(seed, spacing):
-    barred = np.random.default_rng(seed).random(PHOTO.shape[:2]) < 0.5
+@given(st.integers(0, 1000), st.sampled_from([1, 2, 9]), st.sampled_from([0.03, 0.5]))
+def test_a_barred_pixel_is_never_read(seed, spacing, density):
+    barred = np.random.default_rng(seed).random(PHOTO.shape[:2]) < density
     photo = np.where(barred[..., None], PHOTO, np.uint8(51))
     colours, covered = resample_outside(photo, barred, points_for(seed), spacing)
     assert covered.any()
     assert np.abs(colours - 0.2 * covered[:, None]).max() < 1e-5
+
+
+def test_a_neighbour_that_is_no_number_does_not_reach_a_point():
+    photo = np.ones((20, 20, 3), np.float32)
+    photo[:, 12:] = np.nan
+    assert resample(photo, np.float32([[9.5, 9.5]]), 1) == pytest.approx(1)
 
 
 def test_points_that_are_no_numbers_read_within_the_photo():

@@ -21,7 +21,7 @@ from twinfill.imaging.boxes import Image
 from twinfill.imaging.filters import distance_to, gaussian_blur
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
-from twinfill.imaging.regression import cauchy, geman_mcclure
+from twinfill.imaging.regression import cauchy, correlation, geman_mcclure
 from twinfill.imaging.sampling import sample
 
 SAMPLES = 6000
@@ -141,13 +141,13 @@ def _fit_rising(seen: np.ndarray, wanted: np.ndarray, trust: np.ndarray) -> Colo
     alike = _alike_after_gain(seen, wanted)
     same_light = float(np.interp(np.average(alike, weights=trust), SAME_LIGHT, (0, 1)))
     # In the same light, what spoils the correlation is a crowd of bystanders, who must not set the fit.
-    crowded = same_light * np.interp(_correlation(seen, wanted, trust / trust.sum()), CROWDED, (1, 0))
+    crowded = same_light * np.interp(correlation(seen, wanted, trust), CROWDED, (1, 0))
     kept = 1 - crowded + crowded * alike**2
     weights = trust * kept / (trust @ kept)
     top, orders = 1.1 * float(seen.max()) + 1e-6, [np.argsort(side.T) for side in (seen, wanted)]
     is_bounded = max(seen.max(), wanted.max()) <= 1.05
     for _ in range(ROUNDS):
-        doubt = 1 - np.interp(_correlation(seen, wanted, weights), CORRELATIONS, (0, 1))
+        doubt = 1 - np.interp(correlation(seen, wanted, weights), CORRELATIONS, (0, 1))
         stiffness, floor = (low * (high / low) ** doubt for low, high in (STIFFNESS, MIXING_FLOOR))
         quantiles = [_quantiles(side, order, weights) for side, order in zip((seen, wanted), orders, strict=True)]
         prior = _exposure_curves(quantiles[0], quantiles[1], top, rounding=doubt * is_bounded)
@@ -166,12 +166,6 @@ def _alike_after_gain(seen: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     ratios = np.log((np.abs(wanted) + floor) / (np.abs(seen) + floor))
     distances = np.stack([np.square(ratios - each).mean(1) for each in ratios[:: len(ratios) // 24 + 1]]) / ALIKE**2
     return geman_mcclure(distances[geman_mcclure(10 * distances).sum(1).argmax()])
-
-
-def _correlation(seen: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> float:
-    first, second = (side - weights @ side for side in (seen, wanted))
-    spreads = (weights @ first**2).sum() * (weights @ second**2).sum()
-    return float((weights @ (first * second)).sum() / (spreads**0.5 + 1e-20))
 
 
 def _quantiles(colours: np.ndarray, orders: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ from twinfill.imaging.filters import distance_to, gaussian_blur
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Homography, Positions, norm, transform_points
 from twinfill.imaging.pixels import grey
+from twinfill.imaging.regression import correlation
 from twinfill.imaging.sampling import sample_mask
 
 OUTLINE_PIXELS = 10_000
@@ -92,8 +93,7 @@ def _fit_at_rim(pair: SmallPair, homography: Homography) -> float:
         return 0.0
     cover = gaussian_blur(pair.known.astype(np.float32), BLUR)[ring & shown]
     ours, theirs = (gaussian_blur(grey(each) * pair.known, BLUR)[ring & shown] / cover for each in (pair.own, seen))
-    ours, theirs = ours - ours.mean(), theirs - theirs.mean()
-    return float(ours @ theirs / (norm(ours) * norm(theirs) + 1e-9))
+    return correlation(ours, theirs)
 
 
 def _outside(features: ImageFeatures, outline: Positions) -> Keypoints:

@@ -23,6 +23,14 @@ def tukey(squared: np.ndarray) -> np.ndarray:
     return np.square(1 - squared.clip(0, 1))
 
 
+def correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """Pearson's, of (n,) samples, or of (n, channels) pooled."""
+    shares = np.full(len(first), 1 / len(first)) if weights is None else weights / weights.sum()
+    first, second = (side - shares @ side for side in (first, second))
+    spreads = np.sum(shares @ first**2) * np.sum(shares @ second**2)
+    return float(np.sum(shares @ (first * second)) / (spreads**0.5 + 1e-20))
+
+
 def ridge_regression(terms: np.ndarray, values: np.ndarray, weights: np.ndarray, ridge: float) -> np.ndarray:
     """Coefficients (k, ...) for terms (n, k), values (n, ...) and weights (n,)."""
     weighted = terms.T * weights

@@ -1,4 +1,4 @@
-"""Reading an array between its pixels."""
+"""Reading an array between its pixels, and gathering scattered values into one."""
 
 import cv2
 import numpy as np
@@ -18,6 +18,12 @@ def sample(picture: np.ndarray, positions: Positions, interpolation: int = cv2.I
 def sample_mask(mask: Mask, positions: Positions) -> Mask:
     """False beyond the mask's edges."""
     return _remap(mask.view(np.uint8), positions, cv2.INTER_NEAREST, cv2.BORDER_CONSTANT) > 0
+
+
+def splat(values: np.ndarray, positions: Positions, shape: tuple[int, int]) -> np.ndarray:
+    """(h, w, channels) float32: the sum of the (channels, n) values that lie nearest to each pixel."""
+    index = np.ravel_multi_index(tuple(np.rint(positions.T[::-1]).astype(int)), shape, mode="clip")
+    return np.dstack([np.bincount(index, each, np.prod(shape)).reshape(shape) for each in values]).astype(np.float32)
 
 
 def _remap(picture: np.ndarray, positions: Positions, interpolation: int, border: int) -> np.ndarray:

@@ -14,6 +14,7 @@ from twinfill.imaging.filters import dilate, gaussian_blur, resize
 from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.pixels import grey
+from twinfill.imaging.regression import correlation
 from twinfill.photo.clips import Clip, decoded_frames, frame_pixels, read_frames
 from twinfill.photo.colour import for_display
 from twinfill.photo.raster import Photo
@@ -119,7 +120,7 @@ def _aligned_frames(
         homography = _homography(features, _features(detector, pixels)) if len(features[0]) >= MIN_INLIERS else None
         last_known = last_known if homography is None else homography
         colours = _colours_at(pixels, transform_points(last_known, points))
-        if homography is not None or _correlation(colours[inside:], own[inside:]) > MIN_CORRELATION:
+        if homography is not None or _rank_correlation(colours[inside:], own[inside:]) > MIN_CORRELATION:
             aligned.append(AlignedFrame(seconds, _sharpness(pixels), _tone_matched(colours, own, inside)))
     return aligned
 
@@ -144,14 +145,13 @@ def _homography(target: tuple, frame: tuple) -> np.ndarray | None:
     return homography if homography is not None and inliers.sum() >= MIN_INLIERS else None
 
 
-def _correlation(first: np.ndarray, second: np.ndarray) -> float:
-    """Of ranks, as Spearman's: dark passers-by on a plain floor would outweigh the floor's own faint tones."""
+def _rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Spearman's, since dark passers-by on a plain floor would outweigh the floor's own faint tones."""
     shared = np.isfinite(first[:, 0])
     if np.count_nonzero(shared) < MIN_INLIERS:
         return 0.0
     ranks = (np.searchsorted(np.sort(levels), levels) for levels in (first[shared].sum(1), second[shared].sum(1)))
-    first, second = (each - each.mean() for each in ranks)
-    return float(np.sum(first * second) / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))
+    return correlation(*ranks)
 
 
 def _without_the_frame_at(frames: list[AlignedFrame], seconds: float) -> list[AlignedFrame]:

@@ -29,6 +29,8 @@ MIN_CORRELATION = 0.6
 """Lower keeps more matches on faint texture, and more wrong ones."""
 MIN_PRECISION = 0.3
 PATCH = 8
+MIN_ROUGH_SIDE = 200
+"""A smaller window is quick anyway, and has too few patches for a rough flow."""
 FLOW_SMOOTHNESS = 8.0
 """Below OpenCV's 20, so that the flow breaks at depth edges. The patches reject what noise it then follows."""
 MAX_CORNERS = 2000
@@ -98,7 +100,7 @@ def optical_flow(first: np.ndarray, second: np.ndarray, *, rough: bool = False) 
     padding = 0, max(12 * PATCH - height, 0), 0, max(12 * PATCH - width, 0)
     padded = [cv2.copyMakeBorder(as_bytes(picture), *padding, cv2.BORDER_REPLICATE) for picture in (first, second)]
     solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    solver.setFinestScale(2 if rough else 1)
+    solver.setFinestScale(2 if rough and min(height, width) >= MIN_ROUGH_SIDE else 1)
     solver.setPatchSize(PATCH)
     solver.setPatchStride(PATCH * 3 // 8)
     solver.setVariationalRefinementAlpha(FLOW_SMOOTHNESS)

@@ -9,7 +9,7 @@ from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import transform_points
 from twinfill.imaging.membrane import membrane
 from twinfill.imaging.regression import cauchy, irls
-from twinfill.imaging.sampling import sample
+from twinfill.imaging.sampling import sample, splat
 
 CELL = 6
 SMOOTHING = 1.2
@@ -25,15 +25,11 @@ def interpolate_flow(patches: PatchMatches, wide: Frame, close: Frame) -> np.nda
     cells = Frame(window, window.scaled_size(1 / CELL))
     flows = patches.matches.reference_points - patches.matches.target_points
     places = transform_points(cells.from_photo, patches.matches.target_points)
-    index = np.ravel_multi_index(tuple(np.rint(places.T[::-1]).astype(int)), cells.shape, mode="clip")
     trust = np.clip(2.5 * patches.correlation - 1.5, 0, 1) ** 3
 
     def solve(robust: np.ndarray) -> np.ndarray:
         terms = np.c_[flows, np.ones(len(flows))].T * trust * robust
-        sums = np.dstack(
-            [np.bincount(index, each, cells.size[0] * cells.size[1]).reshape(cells.shape) for each in terms]
-        )
-        smooth = gaussian_blur(sums.astype(np.float32), SMOOTHING)
+        smooth = gaussian_blur(splat(terms, places, cells.shape), SMOOTHING)
         support = smooth[..., 2]
         return membrane(smooth[..., :2] / (support[..., None] + 1e-9), np.minimum(support / MIN_SUPPORT, 1) ** 2, 8)
 

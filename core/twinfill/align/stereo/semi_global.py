@@ -72,7 +72,7 @@ def _costs(
             u0, v0, du, dv = start[y, x, 0] + half, start[y, x, 1] + half, step[y, x, 0], step[y, x, 1]
             for label in range(count):
                 u, v = u0 + np.float32(label) * du, v0 + np.float32(label) * dv
-                inside = (0 <= u) & (u < np.float32(width)) & (0 <= v) & (v < np.float32(height))
+                inside = (u >= 0) & (u < np.float32(width)) & (v >= 0) & (v < np.float32(height))
                 places[label] = np.int32(v) * np.int32(width) + np.int32(u) if inside else height * width
             for label in range(count):
                 line[label] = listed[min(np.uint32(places[label]), np.uint32(height * width))]

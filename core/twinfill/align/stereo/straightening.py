@@ -17,7 +17,7 @@ from twinfill.imaging.frames import Frame
 from twinfill.imaging.geometry import Positions, cross, norm, transform_points
 from twinfill.imaging.pixels import grey
 from twinfill.imaging.regression import cauchy, geman_mcclure, irls
-from twinfill.imaging.sampling import sample, sample_mask
+from twinfill.imaging.sampling import sample, sample_mask, splat
 from twinfill.imaging.segments import detect_segments, find_vanishing_points, label_collinear
 
 SEGMENT_PIXELS, MAX_SCALE = 80_000, 0.6
@@ -137,10 +137,7 @@ def _spread(
 ) -> np.ndarray:
     """By normalised convolution, from the lines' places to what lies beside them."""
     cells = Frame(Box.of(hole), Box.of(hole).scaled_size(1 / CELL))
-    rows_and_columns = np.rint(transform_points(cells.from_photo, places)).astype(int).T[::-1]
-    index = np.ravel_multi_index(tuple(rows_and_columns), cells.shape, mode="clip")
-    pull, weight = (
-        np.bincount(index, each, np.prod(cells.shape)).reshape(cells.shape) for each in (change * weights, weights)
-    )
-    sums = gaussian_blur(np.dstack([pull, weight + RIM_WEIGHT * ~cells.mask(hole)]).astype(np.float32), REACH)
+    sums = splat(np.stack([change * weights, weights]), transform_points(cells.from_photo, places), cells.shape)
+    sums[..., 1] += RIM_WEIGHT * ~cells.mask(hole)
+    sums = gaussian_blur(sums, REACH)
     return sample(sums[..., 0] / (sums[..., 1] + REST_WEIGHT), transform_points(cells.from_photo, target_points))
