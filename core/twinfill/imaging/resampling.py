@@ -40,7 +40,8 @@ def resample_outside(photo: Image, barred: Mask, points: Positions, spacing: flo
     listed = np.ascontiguousarray(points, np.float32).reshape(-1, 2)
     colours, covered = np.zeros((len(listed), 3), np.float32), np.zeros(len(listed), bool)
     gain, run = np.float32(1 / white_of(photo.dtype)), np.empty(RUN, np.float32)
-    _gather(*map(_read_only, (photo, barred, listed)), np.float32(spacing), gain, colours, covered, run)
+    photo, barred, listed = map(_read_only, (photo, barred, listed))
+    _gather(photo, barred, listed, np.float32(spacing), gain, colours, covered, run)
     return colours.reshape(*points.shape[:-1], 3), covered.reshape(points.shape[:-1])
 
 

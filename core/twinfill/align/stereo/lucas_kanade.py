@@ -81,10 +81,10 @@ class PatchMatcher:
     def refine(self, target_points: Positions, guess: Positions, along: np.ndarray | None = None) -> PatchMatches:
         """Improve the guess for each whole pixel `target_points`, only in the direction `along` if that is given."""
         along = np.zeros_like(guess) if along is None else along
-        refine, count = partial(_refine, self._target, self._reference, self._usable), len(guess) // BATCH + 1
+        refine, count = partial(_refine, CELLS, self._target, self._reference, self._usable), len(guess) // BATCH + 1
         batches = (np.array_split(each, count) for each in (target_points.astype(np.int64), guess, along))
         x, y, correlation, xx, xy, yy = np.vstack(
-            parallel_map(lambda each: refine(*each, CELLS), zip(*batches, strict=True))
+            parallel_map(lambda each: refine(*each), zip(*batches, strict=True))
         ).T
         precision = np.stack([xx, xy, xy, yy], 1).reshape(-1, 2, 2)
         return PatchMatches(Matches(target_points, np.stack([x, y], 1)), correlation, precision)
@@ -92,13 +92,13 @@ class PatchMatcher:
 
 @compiled
 def _refine(
+    cells: int,
     target: np.ndarray,
     reference: np.ndarray,
     usable: Mask,
     target_points: np.ndarray,
     guess: Positions,
     along: np.ndarray,
-    cells: int,
 ) -> np.ndarray:
     """`cells` is passed in, since a loop of constant length is unrolled and then not vectorised."""
     found = np.zeros((len(target_points), 6), np.float32)
