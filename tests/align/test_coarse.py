@@ -1,6 +1,5 @@
 import cv2
 import numpy as np
-import pytest
 
 from tests.scenes import painting
 from twinfill.align.coarse import align_coarsely
@@ -12,12 +11,11 @@ from twinfill.imaging.pixels import grey
 from twinfill.inputs import Reference
 
 
-@pytest.mark.parametrize("quick", [False, True])
-def test_features_match_across_a_turn_and_a_zoom(quick):
+def test_features_match_across_a_turn_and_a_zoom():
     picture = grey(painting(400, 300))
     motion = np.vstack([cv2.getRotationMatrix2D((200, 150), 30, 1.4), [0, 0, 1]])
     ours, theirs = (
-        detect_keypoints(each, np.ones(each.shape, bool), np.eye(3), quick=quick)
+        detect_keypoints(each, np.ones(each.shape, bool), np.eye(3))
         for each in (picture, cv2.warpPerspective(picture, motion, (400, 300)))
     )
     right = transfer_error(motion, match_keypoints(ours, theirs, 1)) < 2

@@ -50,11 +50,11 @@ class _Cell:
         pixels = (array[self.seen.slices].tobytes() for array in (self.picture, self.usable))
         return hashlib.sha256(repr((self.frame, self.box)).encode() + b"".join(pixels)).digest()
 
-    def detect_keypoints(self, quick: bool) -> Keypoints:
+    def detect_keypoints(self) -> Keypoints:
         seen, corner = self.seen, np.eye(3)
         corner[:2, 2] = seen[:2]
         most = round(MAX_FEATURES * seen.area / self.picture.size)
-        found = detect_keypoints(self.picture[seen.slices], self.usable[seen.slices], corner, most, quick=quick)
+        found = detect_keypoints(self.picture[seen.slices], self.usable[seen.slices], corner, most)
         own = ((found.points >= self.box[:2]) & (found.points < self.box[2:])).all(1)
         return Keypoints(transform_points(self.frame.to_photo, found.points[own]), found.descriptors[own])
 
@@ -63,20 +63,18 @@ class FeatureCache:
     """Keeps the last photos' features. A photo with a mask is searched in parts, so a stroke costs only its own."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[int, bool], dict[bytes, Keypoints]] = {}
-        """By the size of the copies, and whether they were described quickly."""
+        self._known: dict[int, dict[bytes, Keypoints]] = {}
+        """By the size of the copies."""
 
-    def describe(
-        self, photos: Sequence[tuple[Image, Mask | None]], pixels: int, *, quick: bool = False
-    ) -> list[ImageFeatures]:
+    def describe(self, photos: Sequence[tuple[Image, Mask | None]], pixels: int) -> list[ImageFeatures]:
         """On copies of about so many pixels. Each photo comes with what is hidden in it, if anything is."""
         divided = parallel_map(lambda photo: _divide(*photo, pixels), photos)
-        kind, wanted = (pixels, quick), {part.fingerprint: part for parts in divided for part in parts}
-        known = {key: found for key, found in self._known.get(kind, {}).items() if key in wanted}
+        wanted = {part.fingerprint: part for parts in divided for part in parts}
+        known = {key: found for key, found in self._known.get(pixels, {}).items() if key in wanted}
         missing = sorted((part for key, part in wanted.items() if key not in known), key=lambda part: -part.box.area)
-        known |= parallel_map(lambda part: (part.fingerprint, part.detect_keypoints(quick)), missing)
-        others = [(other, kept) for other, kept in self._known.items() if other != kind]
-        self._known = dict([*others[1 - KEPT_SIZES :], (kind, known)])
+        known |= parallel_map(lambda part: (part.fingerprint, part.detect_keypoints()), missing)
+        others = [(size, kept) for size, kept in self._known.items() if size != pixels]
+        self._known = dict([*others[1 - KEPT_SIZES :], (pixels, known)])
         keypoints = (Keypoints.joined([known[part.fingerprint] for part in parts]) for parts in divided)
         return [
             ImageFeatures(p.frame, p.picture, p.usable, found)

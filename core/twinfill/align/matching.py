@@ -78,7 +78,7 @@ def match_references(
         if unmatched := [pair for pair in pairs if pair.problem == UNRELATED]:
             token.check()
             photos = [(pair.reference.image, pair.reference.exclude) for pair in unmatched]
-            own, *others = cache.describe([(target, hole), *photos], pixels, quick=match is _match_once)
+            own, *others = cache.describe([(target, hole), *photos], pixels)
             matched = parallel_map(partial(match, own, token), others)
             for pair, (matches, inliers) in zip(unmatched, matched, strict=True):
                 if len(matches):

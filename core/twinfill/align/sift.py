@@ -1,8 +1,6 @@
 """SIFT features of a photo, found on a small copy and placed in full-size pixels."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import cv2
@@ -16,10 +14,6 @@ from twinfill.imaging.membrane import membrane
 MAX_FEATURES = 3000
 FAINTEST_CONTRAST = 0.012
 """Far below OpenCV's default, so that plain walls and dim rooms still give features."""
-SIGMA = 1.6
-"""Lowe's blur at the foot of each octave, which is OpenCV's default."""
-OCTAVE_BITS = 0xFF
-"""Of OpenCV's `octave`, which holds the layer too."""
 CLEARANCE = 3
 THIN_HOLE = 13
 
@@ -35,9 +29,7 @@ class Keypoints:
         return cls(np.concatenate([p.points for p in parts]), np.concatenate([p.descriptors for p in parts]))
 
 
-def detect_keypoints(
-    picture: np.ndarray, usable: Mask, to_photo: Homography, most: int = MAX_FEATURES, *, quick: bool = False
-) -> Keypoints:
+def detect_keypoints(picture: np.ndarray, usable: Mask, to_photo: Homography, most: int = MAX_FEATURES) -> Keypoints:
     """Describe a grey uint8 `picture` where it is `usable`. The rest is smoothed over, so that it adds no edges."""
     # Descriptors span a thin hole, and must: behind a fence no feature is clear of it.
     wide = cv2.morphologyEx((~usable).view(np.uint8), cv2.MORPH_OPEN, np.ones((THIN_HOLE,) * 2, np.uint8)) > 0
@@ -45,20 +37,11 @@ def detect_keypoints(
         known = usable & ~dilate(wide, 1)
         picture = membrane(picture[..., None].astype(np.float32), known, sweeps=2)[..., 0].astype(np.uint8)
     detector = cv2.SIFT_create(most, contrastThreshold=FAINTEST_CONTRAST, enable_precise_upscale=True)
-    describe = partial(_describe_quickly, detector) if quick else detector.detectAndCompute
-    keypoints, descriptors = describe(picture, (~dilate(wide, CLEARANCE)).view(np.uint8))
+    keypoints, descriptors = detector.detectAndCompute(picture, (~dilate(wide, CLEARANCE)).view(np.uint8))
     if not keypoints:
         return Keypoints(np.empty((0, 2), np.float32), np.empty((0, 128), np.float32))
     descriptors = np.sqrt(descriptors / np.maximum(descriptors.sum(1, keepdims=True), 1))
     return Keypoints(transform_points(to_photo, cv2.KeyPoint_convert(keypoints)), descriptors)
-
-
-def _describe_quickly(detector: cv2.SIFT, picture: np.ndarray, mask: np.ndarray) -> tuple[Sequence, np.ndarray]:
-    """One octave up in a pyramid of half the blur, on a quarter of the samples. It loses 3% of the matches."""
-    keypoints = detector.detect(picture, mask)
-    for keypoint in keypoints:
-        keypoint.octave = keypoint.octave & ~OCTAVE_BITS | (keypoint.octave + 1) & OCTAVE_BITS
-    return cv2.SIFT_create(sigma=SIGMA / 2).compute(picture, keypoints) if keypoints else ((), np.empty(0))
 
 
 def detect_tilted(picture: np.ndarray, usable: Mask, to_photo: Homography) -> Keypoints:
