@@ -1,6 +1,7 @@
 """Using every core. OpenCV, torch and the compiled loops all release the interpreter's lock."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -15,13 +16,22 @@ Answer = TypeVar("Answer")
 MAX_THREADS = 8
 
 
+class _Worker(threading.local):
+    peers = 1
+    """How many threads share the cores with this one, itself included."""
+
+
+_worker = _Worker()
+
+
 def parallel_map(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
     items = list(items)
     if len(items) < 2:
         return [work(item) for item in items]
     cores = min(os.cpu_count() or 1, MAX_THREADS)
     # One job too many shares the cores with the others. Run after them, it would leave all but one idle.
-    with ThreadPoolExecutor(cores + (len(items) == cores + 1)) as pool:
+    count = len(items) if len(items) <= cores + 1 else cores
+    with ThreadPoolExecutor(count, initializer=setattr, initargs=(_worker, "peers", _worker.peers * count)) as pool:
         return list(pool.map(work, items))
 
 
@@ -39,6 +49,11 @@ class unlocked_property(cached_property[Answer]):
 def single_threaded_blas() -> AbstractContextManager:
     """Ours are small: BLAS's own threads gain nothing, and they spin on the cores that other work needs."""
     return _thread_pools().limit(limits=1, user_api="blas")
+
+
+def shared_openmp(threads: int) -> AbstractContextManager:
+    """Limit this thread's OpenMP team to its part of `threads`. A team waits for any member that lacks a core."""
+    return _thread_pools().select(user_api="openmp").limit(limits=max(threads // _worker.peers, 1))
 
 
 @cache

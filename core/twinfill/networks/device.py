@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from twinfill.errors import InputError
+from twinfill.imaging.threads import shared_openmp
 from twinfill.networks.bundle import Networks, load_networks
 
 Answer = TypeVar("Answer")
@@ -71,4 +72,5 @@ class Runtime:
 
     @torch.no_grad()
     def _run_on(self, device: str, work: Callable[[str, Networks | None], Answer]) -> Answer:
-        return work(device, load_networks(self._weights, device) if self._weights else None)
+        with shared_openmp(torch.get_num_threads()):
+            return work(device, load_networks(self._weights, device) if self._weights else None)
