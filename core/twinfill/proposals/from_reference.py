@@ -116,14 +116,15 @@ def _warp_by_depth(
     stereo, dense = alignment.stereo, alignment.matches
     wide, close = window.wide.frame, window.close.frame
     target_points = transform_points(wide.from_photo, close.points)
-    warps = {}
-    for kind, surface in zip((Kind.PARALLAX, Kind.SMOOTH), surfaces, strict=True):
+
+    def warp(kind: Kind, surface: np.ndarray) -> tuple[Kind, Warp]:
         parallax, stretch = reproject(stereo, dense, surface, target_points)
         if lines and kind is Kind.PARALLAX:
             parallax += straighten(lines, window.wide.hole, dense.epipolar, surface, target_points)
         flow = transform_points(wide.to_photo, dense.epipolar.to_reference(target_points, parallax)) - close.points
-        warps[kind] = Warp(alignment.coarse.homography, close, flow, stretch)
-    return warps
+        return kind, Warp(alignment.coarse.homography, close, flow, stretch)
+
+    return dict(run_concurrently(lambda: warp(Kind.PARALLAX, surfaces[0]), lambda: warp(Kind.SMOOTH, surfaces[1])))
 
 
 def _warp_by_flow(window: Window, alignment: DenseAlignment) -> Warp | None:
