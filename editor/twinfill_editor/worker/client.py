@@ -15,6 +15,8 @@ from twinfill_editor.worker.server import serve
 T = TypeVar("T")
 
 STOPPED = "The engine stopped unexpectedly, perhaps for lack of memory. Your work is unchanged."
+ENGINE_LIMITS = {"MALLOC_ARENA_MAX": 2, "ONEDNN_PRIMITIVE_CACHE_CAPACITY": 128, "LRU_CACHE_CAPACITY": 64}
+"""For the engine to inherit. Linux keeps freed memory in each thread's heap, and torch a kernel for each shape."""
 
 
 class EngineProcess:
@@ -62,8 +64,8 @@ class EngineProcess:
 
 class _Connection:
     def __init__(self) -> None:
-        # Linux gives threads heaps of their own, and each keeps its freed memory. The engine inherits this limit.
-        os.environ.setdefault("MALLOC_ARENA_MAX", "2")
+        for name, limit in ENGINE_LIMITS.items():
+            os.environ.setdefault(name, str(limit))
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
         self.process = context.Process(target=serve, args=(theirs,), name="twinfill-worker", daemon=True)
