@@ -70,8 +70,8 @@ def test_patches_are_matched_between_pixels_beside_a_hole_and_at_the_edges(right
 
 def test_a_patch_that_lies_outside_the_reference_matches_nothing():
     scene, known = texture((60, 80)), np.ones((60, 80), bool)
-    guesses = np.float32([[-50, 30], [40, 500], [81, 61]])
-    assert not PatchMatcher(scene, known, scene, known).refine(np.float32([[40, 30]] * 3), guesses).correlation.any()
+    guesses = np.float32([[-50, 30], [40, 500], [81, 61], [np.nan, 30], [40, -np.inf], [1e30, 1e30]])
+    assert not PatchMatcher(scene, known, scene, known).refine(np.float32([[40, 30]] * 6), guesses).correlation.any()
 
 
 @pytest.mark.parametrize("rough", [False, True])

@@ -111,8 +111,9 @@ def _refine(
         u, v = guess[point, 0], guess[point, 1]
         found[point, 0], found[point, 1] = u, v
         left, top = target_points[point, 0] - RADIUS, target_points[point, 1] - RADIUS
-        other_left, other_top, count = int(u + 0.5) - RADIUS, int(v + 0.5) - RADIUS, 0
-        weight[:] = 0
+        # A wild guess must not overflow the bounds below.
+        other_left, other_top = max(int(u + 0.5), -SIDE) - RADIUS, max(int(v + 0.5), -SIDE) - RADIUS
+        weight[:], count = 0, 0
         for row in range(max(0, -top, -other_top), min(SIDE, len(usable) - max(top, other_top))):
             for column in range(max(0, -left, -other_left), min(SIDE, usable.shape[1] - max(left, other_left))):
                 y, x, cell = np.uint64(top + row), np.uint64(left + column), np.uint64(row * PITCH + column)
