@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 
 from twinfill.errors import InputError
-from twinfill.imaging.threads import shared_openmp
 from twinfill.networks.bundle import Networks, load_networks
 
 Answer = TypeVar("Answer")
@@ -72,5 +71,7 @@ class Runtime:
 
     @torch.no_grad()
     def _run_on(self, device: str, work: Callable[[str, Networks | None], Answer]) -> Answer:
+        from twinfill.imaging.threads import shared_openmp  # The training loop runs without threadpoolctl.
+
         with shared_openmp(torch.get_num_threads()):
             return work(device, load_networks(self._weights, device) if self._weights else None)
